@@ -5,32 +5,20 @@
 //!
 //! The stable interface is the command line and its JSON; [`run`] is that command line.
 
+mod apply;
+mod base;
 mod choices;
-mod cli;
-mod config;
-mod diff;
-mod doctor;
-mod error;
+mod diagnose;
 mod explain;
-mod facts;
 mod fetch;
-mod host;
-mod inventory;
-mod model;
-mod output;
-mod pipeline;
+mod machine;
 mod plan;
-mod probe;
-mod project;
-mod prompt;
-mod questions;
 mod render;
-mod tui;
-mod verify;
+mod session;
+mod ui;
 mod workspace;
-mod write;
 
 /// Runs the `cudaconf` command with these arguments, the first being the program's name.
 pub fn run(arguments: impl IntoIterator<Item = std::ffi::OsString>) -> std::process::ExitCode {
-    cli::run(&host::Host::real(), arguments)
+    ui::cli::run(&base::host::Host::real(), arguments)
 }

@@ -3,10 +3,7 @@
 use std::fmt;
 
 use super::value::Problem;
-use crate::{
-    facts::gpus,
-    model::{Arch, Sm, nearest},
-};
+use crate::base::{Arch, Sm, facts::gpus, nearest};
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub enum ArchWish {
@@ -110,7 +107,7 @@ mod tests {
     use super::*;
 
     fn parsed(text: &str) -> Option<String> {
-        ArchWish::parse_list(text).ok().map(crate::model::listed)
+        ArchWish::parse_list(text).ok().map(crate::base::listed)
     }
 
     #[test]

@@ -3,7 +3,7 @@
 use std::{fmt, path::PathBuf};
 
 use super::value::Problem;
-use crate::model::Version;
+use crate::base::Version;
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum Wanted {

@@ -1,7 +1,7 @@
 //! Who outranks whom.
 
 use super::{AUTO, Choice, Choices, Key};
-use crate::model::Finding;
+use crate::base::Finding;
 
 /// Every source of choices, the strongest first.
 #[derive(Debug, Clone, Default, PartialEq)]

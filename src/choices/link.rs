@@ -3,7 +3,7 @@
 use std::{collections::BTreeMap, fmt};
 
 use super::value::Problem;
-use crate::model::{Library, Linkage};
+use crate::base::{Library, Linkage};
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct LinkWish {

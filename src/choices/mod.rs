@@ -2,6 +2,8 @@
 //! the machine can meet them is the planner's business.
 
 mod arch;
+pub mod file;
+pub mod inherited;
 mod install;
 mod key;
 mod layers;
@@ -9,8 +11,6 @@ mod link;
 mod resolved;
 mod value;
 pub mod variables;
-
-use std::{collections::BTreeMap, fmt, path::PathBuf};
 
 pub use arch::ArchWish;
 pub use install::Wanted;
@@ -20,9 +20,11 @@ pub use link::LinkWish;
 pub use resolved::Resolved;
 pub use value::{Base, leading_version};
 
-use crate::{
+use std::{collections::BTreeMap, fmt, path::PathBuf};
+
+use crate::base::{
     error::{Error, Result},
-    model::shell_word,
+    shell_word,
 };
 
 /// The value that takes a choice back, so that the team's file or the default decides again.

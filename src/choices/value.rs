@@ -3,7 +3,7 @@
 use std::path::{Component, Path, PathBuf};
 
 use super::{AUTO, ArchWish, Key, Kind, LinkWish, Wanted};
-use crate::model::{Version, listed, nearest};
+use crate::base::{Version, listed, nearest};
 
 /// Far above any real value.
 const LENGTH_LIMIT: usize = 8192;

@@ -2,10 +2,13 @@
 
 use super::{ArchWish, Base, Choices, Key, Source, value::switch};
 use crate::{
-    error::{Error, Result},
-    facts::projects::Script,
-    model::{Arch, Finding, shell_word},
-    project::Project,
+    base::{
+        Arch, Finding,
+        error::{Error, Result},
+        facts::projects::Script,
+        shell_word,
+    },
+    workspace::project::Project,
 };
 
 /// Variables that are one choice each. Of two for one choice the later wins, as a path is more exact than a version.
@@ -170,7 +173,7 @@ fn architectures(list: &str) -> String {
     let all_dotted = words.clone().all(|word| word.contains('.') && !word.contains('+'));
     let target = |wish| if let ArchWish::Target(arch) = wish { Some(arch.sm) } else { None };
     match ArchWish::parse_list(list) {
-        Ok(wishes) if all_dotted => crate::model::listed(Arch::with_newest_ptx(wishes.into_iter().filter_map(target))),
+        Ok(wishes) if all_dotted => crate::base::listed(Arch::with_newest_ptx(wishes.into_iter().filter_map(target))),
         _ => list.to_owned(),
     }
 }

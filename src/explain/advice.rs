@@ -6,9 +6,12 @@ use super::{
     scan::Sighting,
 };
 use crate::{
-    facts::{packages::compiler_command, releases},
-    inventory::{Addon, CompilerKind, Inventory, Toolkit},
-    model::{Arch, Finding, Linkage, Sm, Version, shell_word},
+    base::{
+        Arch, Finding, Linkage, Sm, Version,
+        facts::{packages::compiler_command, releases},
+        shell_word,
+    },
+    machine::inventory::{Addon, CompilerKind, Inventory, Toolkit},
 };
 
 pub fn fit(finding: Finding, seen: &Sighting, machine: &Inventory) -> Finding {

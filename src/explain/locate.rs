@@ -4,9 +4,12 @@
 use std::path::{Path, PathBuf};
 
 use crate::{
-    facts::{packages::Installer, releases},
-    inventory::{Files, Inventory, SharedLibrary, Toolkit},
-    model::{Finding, listed, shell_word},
+    base::{
+        Finding,
+        facts::{packages::Installer, releases},
+        listed, shell_word,
+    },
+    machine::inventory::{Files, Inventory, SharedLibrary, Toolkit},
 };
 
 /// How each name begins, and its table in `packages.toml`.

@@ -10,8 +10,8 @@ mod signatures;
 use std::io::{self, Read};
 
 use crate::{
-    inventory::Inventory,
-    model::{Finding, Severity},
+    base::{Finding, Severity},
+    machine::inventory::Inventory,
 };
 use scan::Sighting;
 

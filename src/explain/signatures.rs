@@ -8,7 +8,7 @@ use std::{
 use regex::bytes::{Regex, RegexBuilder};
 use serde::Deserialize;
 
-use crate::facts::table;
+use crate::base::facts::table;
 
 const WORDS: &str = include_str!("../../assets/facts/signatures/words.toml");
 const FILES: [&str; 6] = [

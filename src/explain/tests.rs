@@ -1,7 +1,7 @@
 //! Every wording in `tests/fixtures/logs`, and the rules that the signatures must keep.
 
 use super::{anchors::SHORTEST, causes, signatures};
-use crate::{inventory::Inventory, model::Finding};
+use crate::{base::Finding, machine::inventory::Inventory};
 
 /// `# id` starts a group, and each line after it is a log of its own; `|` continues the line before.
 const WORDINGS: &str = include_str!("../../tests/fixtures/logs/wordings.txt");
@@ -28,7 +28,7 @@ fn each_wording_gives_its_one_cause() {
     let wrong: Vec<String> = wordings()
         .into_iter()
         .filter_map(|(expected, log)| {
-            let ids = crate::model::listed(explain(&log).into_iter().map(|finding| finding.id));
+            let ids = crate::base::listed(explain(&log).into_iter().map(|finding| finding.id));
             (ids != expected.replace("nothing", "")).then(|| format!("[{ids}], not {expected}: {log}"))
         })
         .collect();

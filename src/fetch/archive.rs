@@ -10,7 +10,7 @@ use super::{
     tool,
     tree::{BYTE_LIMIT, ENTRY_LIMIT, SourceTree, VERSION_FILE, is_wanted, read_limited, too_large},
 };
-use crate::{host::Host, model::printable};
+use crate::base::{host::Host, printable};
 
 /// How each of the rarer compressions starts, and the program that undoes it.
 const DECOMPRESSORS: [(&[u8], &str); 3] = [(b"\xfd7zXZ", "xz"), (b"BZh", "bzip2"), (b"\x28\xb5\x2f\xfd", "zstd")];

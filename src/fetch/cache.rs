@@ -10,7 +10,7 @@ use fs_err as fs;
 
 use super::tree::{SourceTree, read_file};
 use crate::{
-    model::{Finding, text::sha256},
+    base::{Finding, text::sha256},
     plan::NcclSource,
 };
 

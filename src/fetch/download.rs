@@ -4,8 +4,7 @@ use std::path::Path;
 
 use super::tool;
 use crate::{
-    host::Host,
-    model::{Finding, text::sha256},
+    base::{Finding, host::Host, text::sha256},
     plan::{SourceOrigin, checksum_mismatch},
 };
 

@@ -6,10 +6,12 @@ use anyhow::Context;
 
 use super::{symmetric, tool, tree::SourceTree};
 use crate::{
+    base::{
+        Finding,
+        error::Result,
+        host::{self, Host},
+    },
     choices::{AUTO, Key},
-    error::Result,
-    host::{self, Host},
-    model::Finding,
 };
 
 const GENERATOR: &str = "src/device/generate.py";

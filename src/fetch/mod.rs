@@ -12,16 +12,20 @@ mod symmetric;
 mod tool;
 mod tree;
 
-use anyhow::Context;
-use tree::SourceTree;
 pub use tree::look;
 
+use anyhow::Context;
+
 use crate::{
-    error::{Error, Result},
-    host::Host,
-    model::{Finding, text::sha256},
+    base::{
+        Finding,
+        error::{Error, Result},
+        host::Host,
+        text::sha256,
+    },
     plan::{NcclSource, SourceOrigin, release_verdict},
 };
+use tree::SourceTree;
 
 /// What is still to be done before Bazel can build one source.
 #[derive(Debug, Clone, PartialEq)]

@@ -6,7 +6,7 @@
 use std::collections::BTreeMap;
 
 use super::generate::Generated;
-use crate::model::Finding;
+use crate::base::Finding;
 
 /// The files by their place in `generated/`. `left_out` has the stem of each ordinary file that the
 /// filter dropped, such as `all_reduce_sum_f16`.

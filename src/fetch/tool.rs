@@ -7,7 +7,7 @@ use std::{
 };
 
 use super::tree::{BYTE_LIMIT, read_limited};
-use crate::{host::Host, model::Finding};
+use crate::base::{Finding, host::Host};
 
 pub fn command(host: &Host, name: &str) -> Result<Command, Finding> {
     let program = host.which(name).ok_or_else(|| {
@@ -21,7 +21,7 @@ pub fn command(host: &Host, name: &str) -> Result<Command, Finding> {
 /// What `command` prints for `input`, up to the size limit. A failure is told in its own last words.
 pub fn output(command: &mut Command, input: &[u8]) -> io::Result<Vec<u8>> {
     let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
-    let _running = crate::host::Running::note(&child);
+    let _running = crate::base::host::Running::note(&child);
     let (Some(mut stdin), Some(stdout), Some(mut stderr)) =
         (child.stdin.take(), child.stdout.take(), child.stderr.take())
     else {

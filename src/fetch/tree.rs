@@ -8,8 +8,8 @@ use std::{
 };
 
 use crate::{
-    inventory::{LocalSource, Sources},
-    model::{Finding, Version, text::sha256},
+    base::{Finding, Version, text::sha256},
+    machine::inventory::{LocalSource, Sources},
 };
 
 /// The most that a source may weigh, packed or unpacked. NCCL 2.29.7 weighs 6 MB.
@@ -24,7 +24,7 @@ pub const HEADER_TEMPLATE: &str = "src/nccl.h.in";
 pub struct SourceTree(pub BTreeMap<String, Vec<u8>>);
 
 /// The cache folder, and what is at each of `paths`. Nothing is unpacked or run.
-pub fn look<'a>(host: &crate::host::Host, paths: impl IntoIterator<Item = &'a Path>) -> Sources {
+pub fn look<'a>(host: &crate::base::host::Host, paths: impl IntoIterator<Item = &'a Path>) -> Sources {
     let seen = |path: &Path| {
         let source = if path.is_dir() {
             SourceTree::of_folder(path)

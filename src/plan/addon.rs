@@ -4,10 +4,12 @@ use std::cmp::Reverse;
 
 use super::{Context, DeviceCompiler, Nccl, Pick, chosen_by, in_cuda_paths, link, nccl_source, outcome_at};
 use crate::{
+    base::{
+        Finding, Library, Linkage,
+        facts::{libraries::recipe, packages::Installer},
+    },
     choices::{AUTO, Choices, Key, Wanted},
-    facts::{libraries::recipe, packages::Installer},
-    inventory::{Addon, Inventory, Toolkit},
-    model::{Finding, Library, Linkage},
+    machine::inventory::{Addon, Inventory, Toolkit},
 };
 
 /// What tells cuDNN's step from NCCL's.

@@ -2,10 +2,13 @@
 
 use super::{Compilers, Context, DeviceCompiler, Pick, Resolution, chosen_by, driver};
 use crate::{
+    base::{
+        Arch, Finding, Sm, Version,
+        facts::{gpus, releases},
+        listed,
+    },
     choices::{AUTO, ArchWish, Choice, Choices, Key},
-    facts::{gpus, releases},
-    inventory::Toolkit,
-    model::{Arch, Finding, Sm, Version, listed},
+    machine::inventory::Toolkit,
 };
 
 /// Thor's target is sm_101 before CUDA 13 and sm_110 from then on.

@@ -4,14 +4,16 @@ use std::{cmp::Reverse, path::Path};
 
 use super::{Compilers, Context, DeviceCompiler, Pick, chosen_by, outcome_at};
 use crate::{
-    choices::{Choice, Choices, Key},
-    facts::{
-        breakages,
-        packages::{Installer, compiler_command},
-        releases,
+    base::{
+        Finding, Severity,
+        facts::{
+            breakages,
+            packages::{Installer, compiler_command},
+            releases,
+        },
     },
-    inventory::{Compiler, CompilerKind, Toolkit},
-    model::{Finding, Severity},
+    choices::{Choice, Choices, Key},
+    machine::inventory::{Compiler, CompilerKind, Toolkit},
 };
 
 pub(super) fn pick(context: &Context, choices: &Choices, toolkit: &Toolkit) -> Pick<Compilers> {

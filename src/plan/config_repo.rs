@@ -3,9 +3,9 @@
 
 use super::{Context, Pick, chosen_by};
 use crate::{
+    base::Finding,
     choices::{Choice, Choices, Key},
-    model::Finding,
-    project::Rules,
+    workspace::project::Rules,
 };
 
 #[derive(Debug, Clone, PartialEq)]

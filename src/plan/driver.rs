@@ -1,9 +1,11 @@
 //! Whether this machine's driver can run what a toolkit builds.
 
 use crate::{
-    facts::releases::{self, Release},
-    inventory::{Driver, Inventory, Toolkit},
-    model::{Finding, Version},
+    base::{
+        Finding, Version,
+        facts::releases::{self, Release},
+    },
+    machine::inventory::{Driver, Inventory, Toolkit},
 };
 
 fn pair<'a>(inventory: &'a Inventory, toolkit: &Toolkit) -> Option<(&'a Driver, &'static Release)> {

@@ -4,10 +4,13 @@ use std::collections::BTreeMap;
 
 use super::{Context, Nccl, Pick, Resolution, Step, chosen_by};
 use crate::{
+    base::{
+        Finding, Library, Linkage,
+        facts::{libraries::recipe, packages::Installer},
+        listed,
+    },
     choices::{Choices, Key, LinkWish},
-    facts::{libraries::recipe, packages::Installer},
-    inventory::{Archive, Files},
-    model::{Finding, Library, Linkage, listed},
+    machine::inventory::{Archive, Files},
 };
 
 pub(super) fn wish(choices: &Choices) -> LinkWish {

@@ -32,9 +32,9 @@ pub use resolution::{Resolution, Step};
 pub use toolkit::toolkit_selector;
 
 use crate::{
+    base::Finding,
     choices::{Choice, Choices, Key, Resolved},
-    inventory::{Inventory, Toolkit},
-    model::Finding,
+    machine::inventory::{Inventory, Toolkit},
     workspace::Workspace,
 };
 

@@ -3,8 +3,8 @@
 use std::{collections::BTreeMap, fmt, path::PathBuf};
 
 use crate::{
-    inventory::{Addon, Compiler, System, Toolkit},
-    model::{Arch, Library, Linkage, Version},
+    base::{Arch, Library, Linkage, Version},
+    machine::inventory::{Addon, Compiler, System, Toolkit},
     workspace::{FOLDER, Workspace},
 };
 

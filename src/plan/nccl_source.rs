@@ -4,10 +4,14 @@ use std::path::Path;
 
 use super::{Context, DeviceCompiler, Nccl, NcclSource, Pick, SourceOrigin, SourceTools, chosen_by, link};
 use crate::{
+    base::{
+        Finding, Library, Linkage, Version,
+        facts::{nccl::RELEASES, packages::Installer},
+        listed,
+        text::sha256,
+    },
     choices::{AUTO, Choice, Choices, Key},
-    facts::{nccl::RELEASES, packages::Installer},
-    inventory::{LocalSource, Toolkit},
-    model::{Finding, Library, Linkage, Version, listed, text::sha256},
+    machine::inventory::{LocalSource, Toolkit},
 };
 
 /// Raised whenever a prepared folder would differ for the same source, so that no old one is used.

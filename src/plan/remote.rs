@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use super::Pick;
 use crate::{
+    base::Finding,
     choices::{Choices, Key},
-    model::Finding,
 };
 
 /// The toolkit is known only by its paths inside an image.

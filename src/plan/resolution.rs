@@ -4,10 +4,13 @@ use std::{collections::BTreeMap, path::PathBuf};
 
 use super::{Compilers, Context, Cuda, Image, Nccl, Pick, Plan, Setup};
 use crate::{
+    base::{
+        Arch, Finding, Library, Linkage, Sm,
+        error::{Error, Result},
+        listed,
+    },
     choices::{LinkWish, Resolved},
-    error::{Error, Result},
-    inventory::{Addon, System, Toolkit},
-    model::{Arch, Finding, Library, Linkage, Sm, listed},
+    machine::inventory::{Addon, System, Toolkit},
     workspace::Workspace,
 };
 

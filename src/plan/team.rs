@@ -2,8 +2,8 @@
 
 use super::Resolution;
 use crate::{
+    base::Arch,
     choices::{Choice, Choices, Key, Source},
-    model::Arch,
 };
 
 impl Resolution {

@@ -4,10 +4,13 @@ use std::cmp::Reverse;
 
 use super::{Context, Pick, Resolution, Step, chosen_by, driver, in_cuda_paths, outcome_at, with_toolkit};
 use crate::{
+    base::{
+        Finding,
+        facts::{packages::Installer, releases},
+        shell_word,
+    },
     choices::{AUTO, Choices, Key, Wanted},
-    facts::{packages::Installer, releases},
-    inventory::{Inventory, Toolkit},
-    model::{Finding, shell_word},
+    machine::inventory::{Inventory, Toolkit},
 };
 
 pub(super) fn pick<'a>(context: &Context<'a>, choices: &Choices) -> Pick<&'a Toolkit> {

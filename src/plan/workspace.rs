@@ -1,9 +1,8 @@
 //! What the workspace itself means for a configuration.
 
 use crate::{
-    model::Finding,
-    project::Rules,
-    workspace::{KNOWN_BAZELS, Mode, Workspace, rc},
+    base::Finding,
+    workspace::{KNOWN_BAZELS, Mode, Workspace, project::Rules, rc},
 };
 
 /// Words in the label or macro of a C++ toolchain.

@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::{Entry, Tree, cuda, project, quote, template::fill, visibility};
 use crate::{
-    error::Result,
+    base::error::Result,
     plan::{Cuda, DeviceCompiler, Nccl, Plan},
     workspace::{FOLDER, Workspace, rc},
 };

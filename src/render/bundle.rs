@@ -105,7 +105,7 @@ impl Starlark {
             (["@", "//", ":"].iter().position(|start| label.starts_with(start)), label.split_once(':'))
         });
         let line = |(label, symbols): (&String, &BTreeSet<String>)| {
-            format!("load(\"{label}\", {}){}\n", crate::model::listed(symbols), super::template::excuse(label))
+            format!("load(\"{label}\", {}){}\n", crate::base::listed(symbols), super::template::excuse(label))
         };
         let loads: String = loads.into_iter().map(line).collect();
         format!("{}\n\n{loads}{}{}", self.heading, if loads.is_empty() { "" } else { "\n" }, self.body)

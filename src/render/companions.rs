@@ -1,7 +1,7 @@
 //! When a library must come with another that its install brings, such as a conda prefix's libstdc++.
 
 use crate::{
-    inventory::{Files, SharedLibrary, System},
+    machine::inventory::{Files, SharedLibrary, System},
     plan::Cuda,
 };
 

@@ -6,9 +6,9 @@ use super::{
     project, quote,
 };
 use crate::{
-    error::Result,
+    base::error::Result,
     plan::{ConfigRepo, Plan},
-    project::Rules,
+    workspace::project::Rules,
 };
 
 pub fn fragment(plan: &Plan, repository: &ConfigRepo) -> Result<Entry> {

@@ -7,9 +7,8 @@ use std::{
 
 use super::{Entry, Tree, dialect::Dialect, quote, template::fill, wrapper};
 use crate::{
-    error::Result,
-    inventory::CompilerKind,
-    model::{Library, Linkage},
+    base::{Library, Linkage, error::Result},
+    machine::inventory::CompilerKind,
     plan::{Cuda, Plan},
 };
 

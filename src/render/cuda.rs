@@ -5,9 +5,8 @@ use super::{
     view, wrapper,
 };
 use crate::{
-    error::Result,
-    inventory::Files,
-    model::{Library, Linkage},
+    base::{Library, Linkage, error::Result},
+    machine::inventory::Files,
     plan::{Cuda, DeviceCompiler, Plan},
 };
 

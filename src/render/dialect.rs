@@ -1,7 +1,7 @@
 //! What generated Starlark must say differently from one Bazel to another.
 
 use crate::{
-    model::Version,
+    base::Version,
     workspace::{
         Mode, Workspace,
         starlark::{argument, calls},

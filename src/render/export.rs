@@ -3,7 +3,11 @@
 use std::path::Path;
 
 use super::{CUDA, Entry, NCCL, Tree, bazelrc, cuda, project, quote, template::fill, visibility};
-use crate::{error::Result, model::Finding, plan::Plan, project::Rules, workspace::FOLDER};
+use crate::{
+    base::{Finding, error::Result},
+    plan::Plan,
+    workspace::{FOLDER, project::Rules},
+};
 
 /// Each repository by its folder's name. The rc file and the instructions are in the first.
 pub fn export(plan: &Plan) -> Result<[(&'static str, Tree); 2]> {

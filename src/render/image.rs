@@ -10,8 +10,7 @@ use serde::Serialize;
 
 use super::{CUDA, Entry, NCCL, Tree, bundle, dialect::Dialect, quote, template::fill, view};
 use crate::{
-    error::Result,
-    model::{shell_word, text::sha256},
+    base::{error::Result, shell_word, text::sha256},
     plan::{Cuda, Image, Nccl, Plan},
 };
 

@@ -9,9 +9,11 @@ use super::{
     view,
 };
 use crate::{
-    facts::{headers, packages::Installer},
-    inventory::{Files, System},
-    model::Library,
+    base::{
+        Library,
+        facts::{headers, packages::Installer},
+    },
+    machine::inventory::{Files, System},
     plan::{Cuda, DeviceCompiler},
 };
 

@@ -9,9 +9,8 @@ use super::{
     template::{fill, sorted},
 };
 use crate::{
-    facts::libraries::recipe,
-    inventory::{Files, System},
-    model::{Library, Linkage},
+    base::{Library, Linkage, facts::libraries::recipe},
+    machine::inventory::{Files, System},
     plan::{Cuda, Nccl},
 };
 

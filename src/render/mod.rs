@@ -22,13 +22,17 @@ mod view;
 mod visibility;
 mod wrapper;
 
-use std::path::{Component, PathBuf};
-
 pub use export::export;
 pub use output::{Edit, Entry, Rendered, Step, Tree};
 pub use trial::trial;
 
-use crate::{error::Result, model::Finding, plan::Plan, workspace::Workspace};
+use std::path::{Component, PathBuf};
+
+use crate::{
+    base::{Finding, error::Result},
+    plan::Plan,
+    workspace::Workspace,
+};
 
 const CUDA: &str = "local_config_cuda";
 const NCCL: &str = "local_config_nccl";

@@ -1,11 +1,8 @@
-//! Keeps text as text in each language that cudaconf writes. For the shell, see [`crate::model::shell_word`].
+//! Keeps text as text in each language that cudaconf writes. For the shell, see [`crate::base::shell_word`].
 
 use std::path::Path;
 
-use crate::{
-    error::Result,
-    model::{Finding, printable},
-};
+use crate::base::{Finding, error::Result, printable};
 
 /// A path that is to be written into a file. Bazel has no spelling for the ones that this refuses.
 pub fn path(path: &Path) -> Result<&str> {
@@ -54,7 +51,7 @@ mod tests {
         test_runner::{Config, RngSeed, TestRunner},
     };
 
-    use crate::{model::shell_word, workspace::rc};
+    use crate::{base::shell_word, workspace::rc};
 
     fn awkward_texts() -> Vec<String> {
         let mut runner = TestRunner::new(Config { rng_seed: RngSeed::Fixed(1), ..Config::default() });

@@ -9,7 +9,7 @@ use minijinja::{
 };
 
 use super::quote;
-use crate::model::shell_word;
+use crate::base::shell_word;
 
 /// The text of a template, given its path and its values as a JSON object.
 macro_rules! fill {

@@ -1,7 +1,7 @@
 //! The trial: the generated wrapper and links, given the flags that Bazel will give them.
 
 use super::{CUDA, Entry, Step, Tree, crosstool::Flags, cuda, libraries::Libraries, template::fill, wrapper};
-use crate::{error::Result, plan::Plan};
+use crate::{base::error::Result, plan::Plan};
 
 /// A scratch execution root, and the commands that compile and link a tiny kernel in it as Bazel would.
 pub fn trial(plan: &Plan) -> Result<(Tree, Vec<Step>)> {

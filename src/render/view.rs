@@ -4,7 +4,7 @@
 use std::path::{Path, PathBuf};
 
 use super::{Entry, Tree, template::fill, under};
-use crate::inventory::{Addon, Files, Toolkit};
+use crate::machine::inventory::{Addon, Files, Toolkit};
 
 /// What CUDA 13 moved into `include/cccl`. The view has these in both places.
 pub const CCCL: [&str; 4] = ["cub", "cuda", "nv", "thrust"];

@@ -3,8 +3,7 @@
 
 use super::{CUDA, Edit, NCCL, bazelrc::FRAGMENT, quote};
 use crate::{
-    error::Result,
-    model::Finding,
+    base::{Finding, error::Result},
     plan::Plan,
     workspace::{
         FOLDER, Mode, Workspace,

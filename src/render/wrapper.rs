@@ -4,9 +4,8 @@ use std::path::Path;
 
 use super::{Entry, image, quote, template::fill};
 use crate::{
-    error::Result,
-    inventory::CompilerKind,
-    model::shell_word,
+    base::{error::Result, shell_word},
+    machine::inventory::CompilerKind,
     plan::{Cuda, DeviceCompiler},
 };
 

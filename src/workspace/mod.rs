@@ -1,15 +1,18 @@
 //! What a Bazel workspace is, as plain data: its Bazel, its rc lines and the text of its root files.
 
+pub mod project;
 pub mod rc;
+pub mod read;
 pub mod starlark;
-
-use std::{collections::BTreeMap, fmt, ops::RangeInclusive, path::PathBuf};
+pub mod tools;
 
 pub use rc::RcLine;
 
+use std::{collections::BTreeMap, fmt, ops::RangeInclusive, path::PathBuf};
+
 use crate::{
-    model::Version,
-    project::{Project, Rules},
+    base::Version,
+    workspace::project::{Project, Rules},
 };
 
 /// The folder that cudaconf owns, in the workspace's root.

@@ -4,12 +4,15 @@
 
 use super::limits::unavailable;
 use crate::{
+    base::{
+        Finding, Version,
+        facts::{projects::downloads, releases},
+        listed,
+    },
     choices::{AUTO, Choice, Choices, Key, Wanted},
-    facts::{projects::downloads, releases},
-    inventory::{Addon, Compiler, CompilerKind, Toolkit},
-    model::{Finding, Version, listed},
+    machine::inventory::{Addon, Compiler, CompilerKind, Toolkit},
     plan::{self, Compilers, Context, DeviceCompiler, Nccl, Pick, Resolution, addon, chosen_by},
-    project::{
+    workspace::project::{
         Rules,
         hermetic::{self, CUDA_VERSION, CUDNN_VERSION},
     },

@@ -1,15 +1,18 @@
 //! What a project's own rules can't honour, and what its code can't do without.
 
 use crate::{
-    choices::{AUTO, Choices, Key},
-    facts::{
-        libraries::recipe,
-        packages::{Installer, compiler_command},
+    base::{
+        Arch, Finding, Library, Sm, Suffix,
+        facts::{
+            libraries::recipe,
+            packages::{Installer, compiler_command},
+        },
+        listed,
     },
-    inventory::{Compiler, CompilerKind, Toolkit},
-    model::{Arch, Finding, Library, Sm, Suffix, listed},
+    choices::{AUTO, Choices, Key},
+    machine::inventory::{Compiler, CompilerKind, Toolkit},
     plan::{Context, Resolution, Step, addon},
-    project::{Rules, hermetic, rules_cuda},
+    workspace::project::{Rules, hermetic, rules_cuda},
 };
 
 /// TensorFlow, XLA and JAX include the headers of all of these.

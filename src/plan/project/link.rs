@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 
 use super::limits::unavailable;
 use crate::{
+    base::{Finding, Library, Linkage, listed},
     choices::{Choice, Choices, Key, LinkWish},
-    model::{Finding, Library, Linkage, listed},
     plan::{Context, Nccl, Pick, Resolution, chosen_by, link},
-    project::hermetic,
+    workspace::project::hermetic,
 };
 
 type Linkages = BTreeMap<Library, Linkage>;

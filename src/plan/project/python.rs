@@ -3,10 +3,10 @@
 use std::path::Path;
 
 use crate::{
+    base::{Finding, Version, listed},
     choices::{AUTO, Choices, Key},
-    model::{Finding, Version, listed},
     plan::{Context, Pick, chosen_by},
-    project::Python,
+    workspace::project::Python,
 };
 
 /// The interpreter, and the version for the checkout's hermetic Python.

@@ -4,13 +4,14 @@ use std::cmp::Reverse;
 
 use super::{download::own_clang, limits, python};
 use crate::{
+    base::{Finding, facts::projects::Script, shell_word},
     choices::{AUTO, Choices, Key, Source},
-    facts::projects::Script,
-    inventory::{Compiler, CompilerKind},
-    model::{Finding, shell_word},
+    machine::inventory::{Compiler, CompilerKind},
     plan::{Context, Pick, Resolution, Step, chosen_by, compiler},
-    project::{Project, Python, Rules},
-    workspace::rc,
+    workspace::{
+        project::{Project, Python, Rules},
+        rc,
+    },
 };
 
 #[derive(Debug, Clone, Default, PartialEq)]

@@ -2,11 +2,10 @@
 
 use super::{Settings, configs, repo_env};
 use crate::{
-    error::Result,
-    model::Arch,
+    base::{Arch, error::Result},
     plan::{Nccl, Plan},
-    project::NCCL_SOURCES,
     render::{CUDA, Entry, Tree, quote, template::fill},
+    workspace::project::NCCL_SOURCES,
 };
 
 pub fn add(settings: &mut Settings, plan: &Plan) -> Result<()> {

@@ -3,10 +3,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::{
-    inventory::CompilerKind,
+    machine::inventory::CompilerKind,
     plan::{DeviceCompiler, Plan},
-    project::{Rules, hermetic::cuda_config},
-    workspace::{Workspace, rc},
+    workspace::{
+        Workspace,
+        project::{Rules, hermetic::cuda_config},
+        rc,
+    },
 };
 
 const WITH_CLANG: [&str; 2] = ["build_cuda_with_clang", "cuda_clang"];

@@ -3,20 +3,21 @@
 
 use super::{Settings, configs, repo_env, starts_with_cuda};
 use crate::{
-    error::Result,
-    inventory::{Addon, CompilerKind},
-    model::{Arch, Library, Linkage},
+    base::{Arch, Library, Linkage, error::Result},
+    machine::inventory::{Addon, CompilerKind},
     plan::{Cuda, DeviceCompiler, Nccl, Plan},
-    project::{
-        Rules,
-        hermetic::{CUDA_VERSION, CUDNN_VERSION, OWN_CLANG, default_version, has_own_clang, may_link_statically},
-    },
     render::{
         Entry, Tree,
         bazelrc::{self, FRAGMENT, Section, lines},
         companions, quote, view,
     },
-    workspace::rc::RcOption,
+    workspace::{
+        project::{
+            Rules,
+            hermetic::{CUDA_VERSION, CUDNN_VERSION, OWN_CLANG, default_version, has_own_clang, may_link_statically},
+        },
+        rc::RcOption,
+    },
 };
 
 const CROSSTOOL: &str = "@local_config_cuda//crosstool";

@@ -6,9 +6,9 @@ pub mod hermetic;
 mod rules_cuda;
 mod script;
 
-use std::path::PathBuf;
-
 pub use classic::nccl_archive;
+
+use std::path::PathBuf;
 
 use super::{
     Edit, Entry, Tree,
@@ -16,7 +16,11 @@ use super::{
     cuda::NO_WANDERING,
     quote, under,
 };
-use crate::{error::Result, model::text::sha256, plan::Plan, project::Rules};
+use crate::{
+    base::{error::Result, text::sha256},
+    plan::Plan,
+    workspace::project::Rules,
+};
 
 /// Where the trees of links for other rules go, in a configuration's folder.
 const INSTALLS: &str = "installs";

@@ -2,11 +2,10 @@
 
 use super::{Settings, repo_env};
 use crate::{
-    error::Result,
-    model::{Arch, Library, Linkage},
+    base::{Arch, Library, Linkage, error::Result},
     plan::{DeviceCompiler, Plan},
-    project::rules_cuda::{repository, toolkit_repository},
     render::{quote, view},
+    workspace::project::rules_cuda::{repository, toolkit_repository},
 };
 
 pub fn add(settings: &mut Settings, plan: &Plan) -> Result<()> {

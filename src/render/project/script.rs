@@ -2,18 +2,18 @@
 
 use super::repo_env;
 use crate::{
-    error::Result,
-    facts::projects::Script,
-    inventory::{Compiler, CompilerKind},
-    model::shell_word,
+    base::{error::Result, facts::projects::Script, shell_word},
+    machine::inventory::{Compiler, CompilerKind},
     plan::Plan,
-    project::hermetic::{OWN_CLANG, has_own_clang},
     render::{
         Edit, Entry, Tree,
         bazelrc::{Section, lines},
         quote,
     },
-    workspace::FOLDER,
+    workspace::{
+        FOLDER,
+        project::hermetic::{OWN_CLANG, has_own_clang},
+    },
 };
 
 /// In `.cudaconf`. The checkout's own shell file only leads here, so that it never has to change.

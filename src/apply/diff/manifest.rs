@@ -1,0 +1,85 @@
+//! cudaconf's record of what it wrote, by which it tells a hand edit and takes its own work back.
+
+use std::{
+    collections::BTreeMap,
+    path::{Component, Path, PathBuf},
+};
+
+use anyhow::Context;
+use serde::{Deserialize, Serialize};
+
+use super::{Disk, Owner, edit::Applied};
+use crate::{
+    base::{
+        error::{Error, Result},
+        facts::projects,
+        text::sha256,
+    },
+    machine::inventory::FORMAT,
+    render::Entry,
+    workspace::MARKERS,
+};
+
+pub const FILE: &str = "manifest.toml";
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Manifest {
+    format: u32,
+    /// Oldest first.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(super) edits: Vec<Applied>,
+    /// The digest of each file and link, by what it belongs to and then by path.
+    pub(super) files: BTreeMap<String, BTreeMap<PathBuf, String>>,
+}
+
+impl Manifest {
+    /// One that is missing or unreadable is empty, which makes every file that differs a hand edit.
+    pub fn of(disk: &Disk) -> Result<Self> {
+        let Some(Some(Entry::File { text, .. })) = disk.folder.get(Path::new(FILE)) else { return Ok(Self::default()) };
+        let table: toml::Table = text.parse().unwrap_or_default();
+        let format = table.get("format").and_then(|format| u32::try_from(format.as_integer()?).ok());
+        if let Some(format) = format.filter(|format| *format > FORMAT) {
+            return Err(Error::NewerFormat { place: disk.name.join(FILE).display().to_string(), format });
+        }
+        let mut manifest: Self = table.try_into().unwrap_or_default();
+        // It may have come with a clone, and must not reach files that cudaconf would never edit.
+        manifest.edits.retain(|edit| {
+            let is_plain = |part: Component| matches!(part, Component::Normal(name) if name != ".git");
+            let is_bazels = edit.path.file_name().is_some_and(|name| name.to_string_lossy().contains("bazel"));
+            let scripts = projects::all().iter().filter_map(|script| script.python.script.as_deref());
+            let is_known = scripts.chain(MARKERS).any(|path| edit.path == Path::new(path));
+            is_known || is_bazels && edit.path.components().all(is_plain)
+        });
+        Ok(manifest)
+    }
+
+    /// The user's files that cudaconf has edited.
+    pub fn edited_files(&self) -> impl Iterator<Item = PathBuf> {
+        self.edits.iter().map(|edit| edit.path.clone())
+    }
+
+    pub fn owners(&self) -> impl Iterator<Item = Owner> {
+        self.files.keys().map(|name| Owner::named(name))
+    }
+
+    pub(super) fn wrote(&self, path: &Path, entry: &Entry) -> bool {
+        self.files.values().any(|files| files.get(path) == Some(&digest(entry)))
+    }
+
+    pub(super) fn entry(mut self) -> Result<Entry> {
+        self.format = FORMAT;
+        let body = toml::to_string(&self).context("recording what was written")?;
+        Ok(Entry::text(format!("# What cudaconf wrote, so that it can notice edits and take it back.\n{body}")))
+    }
+}
+
+/// A lost mode bit is no edit to keep, so it is left out.
+pub(super) fn digest(entry: &Entry) -> String {
+    let mut digest = match entry {
+        Entry::File { text, .. } => sha256(text),
+        Entry::Link(target) => sha256([b"\0link ", target.as_os_str().as_encoded_bytes()].concat()),
+    };
+    digest.truncate(16);
+    digest
+}

@@ -1,0 +1,4 @@
+//! Compares rendered files with the disk, and writes the difference.
+
+pub mod diff;
+pub mod write;

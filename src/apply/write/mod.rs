@@ -1,0 +1,76 @@
+//! The only code that changes the machine. A write does exactly what was previewed, or nothing.
+
+mod folder;
+mod user_file;
+
+pub use folder::scratch;
+pub use user_file::save;
+
+use std::{fs::File, path::Path};
+
+use anyhow::Context;
+
+use super::diff::ChangeSet;
+use crate::base::error::Result;
+
+/// Keeps other runs of cudaconf out of a workspace until it is dropped.
+pub struct Lock {
+    _root: File,
+}
+
+impl Lock {
+    pub fn take(root: &Path) -> Result<Self> {
+        let folder = File::open(root).with_context(|| format!("can't open {}", root.display()))?;
+        // Some network file systems have no locks; the check against the preview still guards those.
+        let _ = folder.lock();
+        Ok(Self { _root: folder })
+    }
+}
+
+/// Clears away what a killed run left beside `folder`.
+pub fn tidy(folder: &Path, _lock: &Lock) -> Result<()> {
+    Ok(folder::tidy(folder)?)
+}
+
+pub fn create_folder(path: &Path) -> Result<()> {
+    Ok(fs_err::create_dir_all(path)?)
+}
+
+pub fn apply(root: &Path, changes: &ChangeSet, _lock: &Lock) -> Result<()> {
+    let result = stage_and_commit(root, changes);
+    let tidied = folder::tidy(&root.join(&changes.before.name));
+    result.context("nothing was changed, since the write failed")?;
+    Ok(tidied?)
+}
+
+fn stage_and_commit(root: &Path, changes: &ChangeSet) -> anyhow::Result<()> {
+    let live = root.join(&changes.before.name);
+    if changes.changes_folder() {
+        folder::stage(&live, &changes.folder)?;
+    }
+    // The order is what makes a kill harmless. The user's lines do nothing until the import of our
+    // folder is there, so that comes last; on removal they go while the record of them still exists.
+    let removing = !changes.folder.contains_key(Path::new(super::diff::MANIFEST_FILE));
+    let exchange = || if changes.changes_folder() { folder::exchange(&live) } else { Ok(()) };
+    if removing {
+        edit_user_files(root, changes)?;
+        exchange().inspect_err(|_| restore_user_files(root, changes))
+    } else {
+        exchange()?;
+        edit_user_files(root, changes).inspect_err(|_| drop(exchange()))
+    }
+}
+
+fn edit_user_files(root: &Path, changes: &ChangeSet) -> anyhow::Result<()> {
+    let mut files: Vec<_> = changes.user_files.iter().collect();
+    files.sort_by_key(|(path, _)| path.to_string_lossy().contains("bazelrc"));
+    let mut all = files.into_iter();
+    all.try_for_each(|(path, bytes)| user_file::set(&root.join(path), bytes.as_deref()))
+        .inspect_err(|_| restore_user_files(root, changes))
+}
+
+fn restore_user_files(root: &Path, changes: &ChangeSet) {
+    for (path, _) in &changes.user_files {
+        let _ = user_file::set(&root.join(path), changes.before.user_files.get(path).and_then(Option::as_deref));
+    }
+}

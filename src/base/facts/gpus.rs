@@ -1,0 +1,97 @@
+//! GPU names and their compute capabilities.
+
+use std::sync::LazyLock;
+
+use serde::Deserialize;
+
+use crate::base::Sm;
+
+#[derive(Deserialize)]
+struct Table {
+    qualifiers: Vec<String>,
+    gpus: Vec<GpuClass>,
+}
+
+/// The GPUs that share one compute capability.
+#[derive(Debug, Deserialize)]
+pub struct GpuClass {
+    pub sm: Sm,
+    pub family: String,
+    pub names: Vec<String>,
+    #[serde(default)]
+    pub common: bool,
+    #[serde(default)]
+    pub socs: Vec<String>,
+}
+
+static TABLE: LazyLock<Table> = LazyLock::new(|| super::table(include_str!("../../../assets/facts/gpus.toml")));
+
+pub fn all() -> &'static [GpuClass] {
+    &TABLE.gpus
+}
+
+/// The GPUs that `sm` is the target for, whatever its suffix.
+pub fn class_of(sm: Sm) -> Option<&'static GpuClass> {
+    all().iter().find(|class| class.sm.number == sm.number)
+}
+
+/// The compute capability of a GPU with a name such as "NVIDIA A100-SXM4-80GB", "rtx4090" or "4090".
+pub fn by_name(name: &str) -> Option<Sm> {
+    let given = words(name);
+    let known = || all().iter().flat_map(|class| class.names.iter().map(|name| (class.sm, words(name))));
+    let whole = known().filter(|(_, words)| words.iter().all(|word| given.contains(word)));
+    if let Some((sm, _)) = whole.max_by_key(|(_, words)| words.len()) {
+        return Some(sm);
+    }
+    // A model number alone will do, as long as it leaves no doubt.
+    let has_number = given.iter().any(|word| word.len() >= 3 && word.contains(|c: char| c.is_ascii_digit()));
+    let mut partial =
+        known().filter(|(_, words)| has_number && given.iter().all(|word| words.contains(word))).map(|(sm, _)| sm);
+    let first = partial.next()?;
+    partial.all(|other| other == first).then_some(first)
+}
+
+/// The GPU whose name has all of `given` and which they leave no doubt about, with that name.
+pub fn called(given: &[String]) -> Option<(Sm, &'static str)> {
+    let sm = by_name(&given.join(" "))?;
+    let names = class_of(sm)?.names.iter();
+    let has_all = |name: &&String| given.iter().all(|word| words(name).contains(word));
+    names.filter(has_all).min_by_key(|name| name.len()).map(|name| (sm, name.as_str()))
+}
+
+/// Whether `word` only dresses up a GPU's name, as "GeForce", "Ti" and "80GB" do.
+pub fn is_qualifier(word: &str) -> bool {
+    let letters = word.trim_matches(|c: char| c.is_ascii_digit());
+    TABLE.qualifiers.iter().any(|qualifier| qualifier == letters)
+}
+
+/// Whole words, so that A10 is not found in A100.
+pub fn words(name: &str) -> Vec<String> {
+    let spaced = name.to_lowercase().replace("rtx", "rtx ").replace("gtx", "gtx ");
+    spaced.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).map(str::to_owned).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::by_name;
+
+    #[test]
+    fn names_match_by_whole_words() {
+        for (name, number) in [
+            ("NVIDIA A100-SXM4-80GB", Some(80)),
+            ("A10", Some(86)),
+            ("Tesla T4", Some(75)),
+            ("rtx4090", Some(89)),
+            ("4090", Some(89)),
+            ("Quadro RTX 6000", Some(75)),
+            ("NVIDIA RTX A6000", Some(86)),
+            ("NVIDIA RTX 6000 Ada Generation", Some(89)),
+            ("RTX PRO 6000", Some(120)),
+            ("Jetson Orin Nano", Some(87)),
+            ("RTX 6000", None),
+            ("RTX", None),
+        ] {
+            assert_eq!(by_name(name).map(|sm| sm.number), number, "{name}");
+        }
+    }
+}

@@ -1,0 +1,120 @@
+//! What each upstream configure script writes, and what hermetic rules can download.
+
+use std::{collections::BTreeMap, sync::LazyLock};
+
+use serde::Deserialize;
+
+use crate::{
+    base::Version,
+    machine::inventory::{Compiler, CompilerKind},
+};
+
+#[derive(Deserialize)]
+struct Table {
+    projects: Vec<Script>,
+    downloads: Downloads,
+}
+
+/// A kind of checkout, and its configure script. The table explains each field.
+#[derive(Debug, PartialEq, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Script {
+    pub name: String,
+    pub title: String,
+    pub script: String,
+    pub markers: Vec<Vec<String>>,
+    pub import_from: Vec<String>,
+    #[serde(default)]
+    pub answers_in: Vec<String>,
+    #[serde(default)]
+    pub needs_clang: bool,
+    #[serde(default)]
+    pub python: PythonUse,
+    #[serde(default)]
+    pub opt: Opt,
+    pub tests: Option<Tests>,
+    #[serde(default)]
+    pub configs: Vec<Config>,
+    pub flags: Vec<CompilerFlag>,
+}
+
+#[derive(Debug, Default, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct PythonUse {
+    pub path: bool,
+    pub packages: bool,
+    /// A shell file from which the checkout's own scripts learn the path.
+    pub script: Option<String>,
+}
+
+#[derive(Debug, Default, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Opt {
+    pub config: Option<String>,
+    pub default: String,
+    pub by_cpu: BTreeMap<String, String>,
+}
+
+#[derive(Debug, Default, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Tests {
+    always: Vec<String>,
+    cuda: Vec<String>,
+    cpu: Vec<String>,
+    last: Vec<String>,
+    /// Tags that keep a test from being run, but not from being built.
+    pub built_anyway: Vec<String>,
+    pub command: String,
+    pub config: Option<String>,
+}
+
+#[derive(Debug, PartialEq, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Config {
+    pub name: String,
+    pub cpu: String,
+    #[serde(default)]
+    pub unless_opt: bool,
+}
+
+#[derive(Debug, PartialEq, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct CompilerFlag {
+    pub flag: String,
+    compiler: CompilerKind,
+    from: Option<u32>,
+    to: Option<u32>,
+}
+
+#[derive(Debug, Deserialize)]
+pub struct Downloads {
+    pub cuda: Vec<Version>,
+    pub cudnn: Vec<Version>,
+    pub default_cuda: Version,
+    pub default_cudnn: Version,
+    pub for_cuda_13: BTreeMap<String, Version>,
+    pub clang: Version,
+}
+
+static TABLE: LazyLock<Table> = LazyLock::new(|| super::table(include_str!("../../../assets/facts/projects.toml")));
+
+pub fn all() -> &'static [Script] {
+    &TABLE.projects
+}
+
+pub fn downloads() -> &'static Downloads {
+    &TABLE.downloads
+}
+
+impl Tests {
+    pub fn tags(&self, cuda_is_on: bool) -> Vec<String> {
+        [&self.always[..], if cuda_is_on { &self.cuda } else { &self.cpu }, &self.last].concat()
+    }
+}
+
+impl CompilerFlag {
+    pub fn is_for(&self, compiler: &Compiler) -> bool {
+        let majors = self.from.unwrap_or(0)..=self.to.unwrap_or(u32::MAX);
+        compiler.kind == self.compiler && majors.contains(&compiler.version.major())
+    }
+}

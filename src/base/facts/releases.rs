@@ -1,0 +1,91 @@
+//! What each CUDA and clang release supports.
+
+use std::sync::LazyLock;
+
+use serde::Deserialize;
+
+use crate::base::{Sm, Version};
+
+#[derive(Deserialize)]
+struct Table {
+    releases: Vec<Release>,
+    clang: Vec<ClangRelease>,
+}
+
+#[derive(Debug, Deserialize)]
+pub struct Release {
+    pub version: Version,
+    pub driver: Version,
+    pub floor: Version,
+    pub gcc: u32,
+    pub clang: u32,
+    oldest: u32,
+    #[serde(default)]
+    adds: Vec<Sm>,
+    #[serde(default)]
+    drops: Vec<u32>,
+}
+
+#[derive(Debug, Deserialize)]
+pub struct ClangRelease {
+    pub version: u32,
+    pub knows: Version,
+    pub major: u32,
+}
+
+static TABLE: LazyLock<Table> = LazyLock::new(|| super::table(include_str!("../../../assets/facts/releases.toml")));
+
+/// Every known release, oldest first.
+pub fn all() -> &'static [Release] {
+    &TABLE.releases
+}
+
+/// The row for exactly this major and minor.
+pub fn exact(version: &Version) -> Option<&'static Release> {
+    all().iter().find(|release| version.starts_with(&release.version))
+}
+
+/// The newest row that is no newer than `version`: a lower bound for a release that has no row.
+pub fn at_or_before(version: &Version) -> Option<&'static Release> {
+    all().iter().rfind(|release| release.version <= *version)
+}
+
+pub fn clang(major: u32) -> Option<&'static ClangRelease> {
+    TABLE.clang.iter().rfind(|release| release.version <= major).or(TABLE.clang.first())
+}
+
+/// The first clang that reads the headers of this CUDA major version.
+pub fn first_clang_for(cuda_major: u32) -> Option<u32> {
+    TABLE.clang.iter().find(|release| release.major >= cuda_major).map(|release| release.version)
+}
+
+/// The first and the last known release that compile for `sm`.
+pub fn range_of(sm: Sm) -> Option<(&'static Release, &'static Release)> {
+    let has = |release: &&Release| release.architectures().contains(&sm);
+    Some((all().iter().find(has)?, all().iter().rfind(has)?))
+}
+
+impl Release {
+    pub fn architectures(&self) -> Vec<Sm> {
+        let mut list: Vec<Sm> = all()
+            .iter()
+            .filter(|release| release.version <= self.version)
+            .flat_map(|release| release.adds.iter().copied())
+            .filter(|sm| sm.number >= self.oldest && !self.drops.contains(&sm.number))
+            .collect();
+        list.sort();
+        list
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn cuda_13_has_exactly_the_targets_that_its_nvcc_lists() {
+        let release = exact(&"13.0.88".parse().unwrap()).unwrap();
+        let plain: Vec<u32> = release.architectures().iter().filter(|sm| sm.is_plain()).map(|sm| sm.number).collect();
+        assert_eq!(plain, [75, 80, 86, 87, 88, 89, 90, 100, 103, 110, 120, 121]);
+    }
+}

@@ -1,0 +1,55 @@
+//! The JSON schema of `cudaconf.toml` and `config.toml`.
+
+use serde_json::{Map, Value, json};
+
+use crate::{
+    base::Library,
+    choices::{AUTO, Key, Kind},
+    machine::inventory::FORMAT,
+};
+
+pub fn schema() -> Value {
+    let choices: Map<_, _> = Key::ALL.iter().map(|key| (key.name().to_owned(), value_of(*key))).collect();
+    let references = || -> Map<_, _> {
+        choices.keys().map(|name| (name.clone(), json!({ "$ref": format!("#/definitions/{name}") }))).collect()
+    };
+    let mut properties = references();
+    properties.insert("format".into(), json!({ "description": "The version of this file's format", "const": FORMAT }));
+    let profiles = json!({
+        "description": "Further configurations, each built with `bazel build --config=NAME`",
+        "type": "object",
+        "additionalProperties": { "type": "object", "properties": references(), "additionalProperties": false },
+    });
+    properties.insert("profiles".into(), profiles);
+    json!({
+        "$schema": "http://json-schema.org/draft-07/schema#",
+        "title": "cudaconf.toml",
+        "type": "object",
+        "properties": properties,
+        "additionalProperties": false,
+        "definitions": choices,
+    })
+}
+
+fn value_of(key: Key) -> Value {
+    let mut value = match key.kind() {
+        Kind::OneOf(values) => json!({ "enum": ([values, &[AUTO]].concat()) }),
+        Kind::Switch => json!({ "enum": [true, false, "true", "false", AUTO] }),
+        Kind::Install => json!({ "type": ["string", "number", "boolean"] }),
+        Kind::Version => json!({ "type": ["string", "number"] }),
+        Kind::Archs => json!({ "type": ["string", "number", "array"], "items": { "type": ["string", "number"] } }),
+        Kind::Link => {
+            let names: Vec<_> = Library::ALL.iter().map(Library::to_string).chain(["default".into()]).collect();
+            json!({
+                "type": ["string", "array", "object"],
+                "propertyNames": { "enum": names },
+                "additionalProperties": { "enum": ["shared", "static"] },
+            })
+        }
+        Kind::Pairs => json!({ "type": ["string", "array", "object"] }),
+        Kind::Paths => json!({ "type": ["string", "array"] }),
+        _ => json!({ "type": "string" }),
+    };
+    value["description"] = key.help().into();
+    value
+}

@@ -1,0 +1,85 @@
+//! What `doctor` found: named checks in a fixed order, each with its findings.
+
+use serde::Serialize;
+
+use crate::base::{Finding, Severity, error::Error};
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Report {
+    pub checks: Vec<Check>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct Check {
+    pub name: String,
+    pub status: Status,
+    /// What was seen, in one line; for a skipped check, why.
+    pub summary: String,
+    /// More of the same, for `-v`.
+    pub evidence: Vec<String>,
+    #[serde(skip)]
+    pub findings: Vec<Finding>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Status {
+    Skipped,
+    Ok,
+    Warn,
+    Fail,
+}
+
+impl Report {
+    pub fn findings(&self) -> impl Iterator<Item = &Finding> {
+        self.checks.iter().flat_map(|check| &check.findings)
+    }
+
+    pub fn count(&self, severity: Severity) -> usize {
+        self.findings().filter(|finding| finding.severity == severity).count()
+    }
+}
+
+impl Check {
+    pub fn ok(name: impl Into<String>, summary: impl Into<String>) -> Self {
+        Self {
+            name: name.into(),
+            status: Status::Ok,
+            summary: summary.into(),
+            evidence: Vec::new(),
+            findings: Vec::new(),
+        }
+    }
+
+    pub fn skipped(name: impl Into<String>, why: impl Into<String>) -> Self {
+        Self { status: Status::Skipped, ..Self::ok(name, why) }
+    }
+
+    /// A check that could not finish spoils only its own line.
+    pub fn crashed(name: impl Into<String>, error: &Error) -> Self {
+        let findings = match error {
+            Error::Refused(findings) => findings.clone(),
+            Error::Usage { message, fix } => vec![Finding::error("check-failed", message).fix(fix)],
+            other => vec![Finding::error("check-failed", other.to_string()).fix("mend that, and run doctor again")],
+        };
+        Self::ok(name, "could not be checked").with(findings)
+    }
+
+    pub fn evidence(mut self, lines: impl IntoIterator<Item = impl ToString>) -> Self {
+        self.evidence.extend(lines.into_iter().map(|line| line.to_string()));
+        self
+    }
+
+    /// The worst finding decides the status.
+    pub fn with(mut self, findings: impl IntoIterator<Item = Finding>) -> Self {
+        for finding in findings {
+            self.status = self.status.max(match finding.severity {
+                Severity::Error => Status::Fail,
+                Severity::Warning => Status::Warn,
+                Severity::Note => Status::Skipped,
+            });
+            self.findings.push(finding);
+        }
+        self
+    }
+}

@@ -1,0 +1,174 @@
+//! Careful reading of files that may be missing, huge, or no files at all.
+
+use std::{
+    ffi::OsStr,
+    fs::{self, File},
+    io::Read,
+    os::unix::fs::{FileExt, MetadataExt, PermissionsExt},
+    path::{Component, Path, PathBuf},
+};
+
+use memchr::memmem;
+
+use crate::base::Version;
+
+/// `path` with every link followed. Every format that cudaconf writes is text, so a path that is not counts as absent.
+pub fn real(path: impl AsRef<Path>) -> Option<PathBuf> {
+    fs::canonicalize(path).ok().filter(|real| real.to_str().is_some())
+}
+
+/// `path` in its real folder, under its own name even if that is a link.
+pub fn in_real_folder(path: &Path) -> Option<PathBuf> {
+    Some(real(path.parent()?)?.join(path.file_name()?.to_str()?))
+}
+
+/// `path` without `.` and `..`, by its text alone.
+pub fn normalized(path: &Path) -> PathBuf {
+    let mut result = PathBuf::new();
+    for part in path.components() {
+        match part {
+            Component::ParentDir => drop(result.pop()),
+            part => result.push(part),
+        }
+    }
+    result
+}
+
+/// The last part of `path`, or nothing.
+pub fn name(path: &Path) -> &str {
+    path.file_name().and_then(OsStr::to_str).unwrap_or_default()
+}
+
+/// The folder `levels` above `path`, or the top one.
+pub fn up(path: &Path, levels: usize) -> &Path {
+    path.ancestors().take(levels + 1).last().unwrap_or(path)
+}
+
+/// What all the names of one file share, hard links included.
+pub fn identity(path: &Path) -> Option<(u64, u64)> {
+    fs::metadata(path).ok().map(|file| (file.dev(), file.ino()))
+}
+
+pub fn is_program(path: &Path) -> bool {
+    fs::metadata(path).is_ok_and(|file| file.is_file() && file.permissions().mode() & 0o111 != 0)
+}
+
+/// Whether `path` is a link to nothing, or to itself.
+pub fn is_broken_link(path: &Path) -> bool {
+    path.is_symlink() && !path.exists()
+}
+
+/// A regular file. Opening a pipe would wait for ever.
+pub fn open(path: &Path) -> Option<File> {
+    path.is_file().then(|| File::open(path).ok())?
+}
+
+/// At most the first `limit` bytes of a file.
+pub fn start(path: &Path, limit: usize) -> Option<String> {
+    let mut bytes = Vec::with_capacity(limit.min(1 << 16));
+    open(path)?.take(limit as u64).read_to_end(&mut bytes).ok()?;
+    Some(String::from_utf8(bytes).unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned()))
+}
+
+/// A small text file.
+pub fn text(path: impl AsRef<Path>) -> Option<String> {
+    start(path.as_ref(), 1 << 20)
+}
+
+/// Streams the first `limit` bytes of a file, and offers `read` the text before and after each `marker`.
+pub fn find<T>(path: &Path, marker: &[u8], limit: u64, read: impl Fn(&str, &str) -> Option<T>) -> Option<T> {
+    const CHUNK: usize = 1 << 16;
+    const CONTEXT: usize = 64;
+    let (file, finder) = (open(path)?, memmem::Finder::new(marker));
+    let mut buffer = vec![0; CONTEXT + CHUNK + marker.len() + CONTEXT];
+    for chunk in (0..limit).step_by(CHUNK) {
+        let lead_in = if chunk == 0 { 0 } else { CONTEXT };
+        let length = file.read_at(&mut buffer, chunk - lead_in as u64).ok().filter(|length| *length > 0)?;
+        let bytes = &buffer[..length];
+        for at in finder.find_iter(bytes).filter(|at| (lead_in..lead_in + CHUNK).contains(at)) {
+            let end = at + marker.len();
+            let before = String::from_utf8_lossy(&bytes[at.saturating_sub(CONTEXT)..at]);
+            let after = String::from_utf8_lossy(&bytes[end..length.min(end + CONTEXT)]);
+            if let Some(found) = read(&before, &after) {
+                return Some(found);
+            }
+        }
+    }
+    None
+}
+
+/// The number that a header defines `name` as.
+pub fn defined(header: &Path, name: &str) -> Option<u32> {
+    find(header, name.as_bytes(), 4 << 20, |before, after| {
+        let is_definition = before.trim_end().ends_with("define") && after.starts_with([' ', '\t']);
+        is_definition.then(|| Some(leading_version(after.trim_start())?.major()))?
+    })
+}
+
+/// The version that a header spells out in several macros.
+pub fn defined_version(header: &Path, names: &[impl AsRef<str>]) -> Option<Version> {
+    let parts: Vec<u32> = names.iter().map_while(|name| defined(header, name.as_ref())).collect();
+    (!parts.is_empty()).then(|| Version::new(&parts))
+}
+
+/// The version that `text` starts with.
+pub fn leading_version(text: &str) -> Option<Version> {
+    let end = text.find(|c: char| !c.is_ascii_digit() && c != '.').unwrap_or(text.len());
+    text[..end].trim_end_matches('.').parse().ok()
+}
+
+/// The first word of `text` that starts as a version of two parts or more.
+pub fn first_version(text: &str) -> Option<Version> {
+    text.split([' ', '\t', '\n', '-']).filter_map(leading_version).find(|version| version.parts().len() > 1)
+}
+
+/// Whether `name` fits `pattern`, in which `*` is any text.
+pub fn fits(pattern: &str, name: &str) -> bool {
+    let Some((head, rest)) = pattern.split_once('*') else { return pattern == name };
+    let Some(tail) = name.strip_prefix(head) else { return false };
+    rest.is_empty() || tail.char_indices().any(|(at, _)| fits(rest, &tail[at..]))
+}
+
+pub fn fits_any(patterns: &[String], name: &str) -> bool {
+    let first = name.as_bytes().first();
+    patterns
+        .iter()
+        .any(|pattern| (pattern.as_bytes().first() == first || pattern.starts_with('*')) && fits(pattern, name))
+}
+
+/// `items` in order, each once.
+pub fn distinct<T: PartialEq>(items: impl IntoIterator<Item = T>) -> Vec<T> {
+    let mut kept = Vec::new();
+    for item in items {
+        if !kept.contains(&item) {
+            kept.push(item);
+        }
+    }
+    kept
+}
+
+/// The real paths of those of `paths` that are folders, each once.
+pub fn real_folders(paths: impl IntoIterator<Item = PathBuf>) -> Vec<PathBuf> {
+    distinct(paths.into_iter().filter(|path| path.is_dir()).filter_map(real))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_marker_is_found_wherever_the_chunks_divide_it() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        for padding in (1 << 16) - 40..(1 << 16) + 10 {
+            fs::write(&file, " ".repeat(padding) + "#define CUDA_VERSION 12080\n").unwrap();
+            assert_eq!(defined(file.path(), "CUDA_VERSION"), Some(12080), "after {padding} bytes");
+        }
+    }
+
+    #[test]
+    fn a_star_is_any_text() {
+        assert!(fits("sm_*_functions.h*", "sm_20_atomic_functions.h"));
+        assert!(fits("*-packages", "dist-packages"));
+        assert!(!fits("cublas*.h", "cublas.hpp"));
+    }
+}

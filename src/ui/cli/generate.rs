@@ -1,0 +1,63 @@
+use std::process::ExitCode;
+
+use super::{answer, choices::ChoiceFlags};
+use crate::{
+    base::{error::Result, host::Host},
+    plan::Resolution,
+    session::Session,
+    ui::output::{self, DIM, changes, findings::findings, paint, summary},
+};
+
+/// Write the configuration, with no questions
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  cudaconf generate                                  the recommended configuration, or the last one again
+  cudaconf generate --cuda 12.8 --arch A100,H100 --link static
+  cudaconf generate --profile clang --compiler clang
+  cudaconf generate --check                          in CI: fail if the files are stale")]
+pub struct Args {
+    /// Print the diff, and write nothing
+    #[arg(long)]
+    dry_run: bool,
+    /// Write nothing, and exit with 1 if the files are stale
+    #[arg(long)]
+    check: bool,
+    /// Don't compile and link a test kernel first
+    #[arg(long)]
+    skip_trial: bool,
+    /// Overwrite generated files that were edited by hand, keeping copies
+    #[arg(long)]
+    force: bool,
+    #[command(flatten)]
+    choices: ChoiceFlags,
+}
+
+pub fn report_trial(resolution: &Resolution) {
+    output::report(&format!("{}\n", paint(DIM, summary::trying(resolution))));
+}
+
+pub fn run(host: &Host, args: &Args) -> Result<ExitCode> {
+    let host = &args.choices.host(host)?;
+    let mut session = Session::open(host, &args.choices.request(host)?)?;
+    session.scan()?;
+    if args.dry_run || args.check {
+        let preview = session.preview()?;
+        output::report(&findings(&preview.findings));
+        if args.dry_run {
+            output::print(&(summary::answers(&preview) + "\n" + &changes::diff(&preview.changes)))?;
+        }
+        output::print(&if args.check {
+            summary::staleness(&session, &preview)
+        } else {
+            summary::preparation(&preview) + &summary::not_written(&preview.changes)
+        })?;
+        return Ok(answer(!(args.check && preview.is_stale())));
+    }
+    if !args.skip_trial {
+        session.settle(&mut report_trial)?;
+    }
+    let preview = session.generate(args.force, &mut |step| output::report(&summary::preparing(step)))?;
+    output::report(&findings(&preview.findings));
+    output::print(&summary::written(&session, &preview))?;
+    Ok(ExitCode::SUCCESS)
+}

@@ -1,0 +1,35 @@
+use std::process::ExitCode;
+
+use super::choices::PlaceFlags;
+use crate::{
+    base::{error::Result, host::Host},
+    session::Removal,
+    ui::output::{self, changes, summary},
+};
+
+/// Take back everything that cudaconf wrote, or one profile
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  cudaconf remove --dry-run
+  cudaconf remove --profile cuda13")]
+pub struct Args {
+    /// Print the diff, and remove nothing
+    #[arg(long)]
+    dry_run: bool,
+    /// Also remove generated files that were edited by hand, keeping copies
+    #[arg(long)]
+    force: bool,
+    #[command(flatten)]
+    place: PlaceFlags,
+}
+
+pub fn run(host: &Host, args: &Args) -> Result<ExitCode> {
+    let removal = Removal::preview(host, &args.place.request(), !args.dry_run)?;
+    if args.dry_run {
+        output::print(&(changes::diff(&removal.changes) + &summary::not_written(&removal.changes)))?;
+    } else {
+        removal.apply(args.force)?;
+        output::print(&summary::removed(&removal.changes))?;
+    }
+    Ok(ExitCode::SUCCESS)
+}

@@ -1,0 +1,42 @@
+use std::{
+    process::ExitCode,
+    sync::{Arc, atomic::AtomicBool},
+};
+
+use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
+
+use super::{answer, choices::PlaceFlags};
+use crate::{
+    base::{error::Result, host::Host},
+    diagnose::verify,
+    session::Session,
+    ui::output,
+};
+
+/// Build smoke tests with the workspace's Bazel, and run them if there is a GPU
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  cudaconf verify\n  cudaconf verify --profile clang --json")]
+pub struct Args {
+    /// Print the stages and findings as JSON
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    place: PlaceFlags,
+}
+
+pub fn run(host: &Host, args: &Args) -> Result<ExitCode> {
+    let mut session = Session::open(host, &args.place.request())?;
+    session.scan()?;
+    let cancel = Arc::new(AtomicBool::new(false));
+    for signal in [SIGINT, SIGTERM, SIGHUP] {
+        signal_hook::flag::register(signal, cancel.clone())?;
+    }
+    let report = verify::run(&session, &cancel, &mut output::verify::progress);
+    output::verify::erase_progress();
+    let report = report?;
+    match args.json {
+        true => output::print_json(&report)?,
+        false => output::print(&output::verify::text(&report))?,
+    }
+    Ok(answer(report.passed()))
+}

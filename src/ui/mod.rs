@@ -1,0 +1,7 @@
+//! The front ends. They show what a session gives them, and hold no rules.
+
+pub mod cli;
+mod output;
+mod prompt;
+mod questions;
+mod tui;

@@ -1,0 +1,56 @@
+//! Line output for people and for scripts. Results go to standard output, the rest to standard error.
+
+pub mod changes;
+pub mod doctor;
+pub mod findings;
+pub mod inventory;
+pub mod summary;
+pub mod verify;
+
+use std::io::{self, Write};
+
+use anstyle::{AnsiColor, Style};
+
+// The terminal's own palette, which its user has made legible.
+pub const BOLD: Style = Style::new().bold();
+pub const DIM: Style = Style::new().dimmed();
+pub const GOOD: Style = AnsiColor::Green.on_default();
+pub const BAD: Style = AnsiColor::Red.on_default();
+pub const CAUTION: Style = AnsiColor::Yellow.on_default();
+pub const ACCENT: Style = AnsiColor::Cyan.on_default();
+
+/// `text` in `style`, with its control characters spelled out.
+pub fn paint(style: Style, text: impl std::fmt::Display) -> String {
+    format!("{style}{}{style:#}", plain(text))
+}
+
+/// `text` with its control characters spelled out.
+pub fn plain(text: impl std::fmt::Display) -> String {
+    crate::base::printable(&text.to_string())
+}
+
+/// "1 file", "2 files".
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+pub fn demo_label() -> String {
+    paint(CAUTION.bold(), "Demo:") + " a sample machine and a scratch workspace. Nothing of yours is read or changed.\n"
+}
+
+/// Prints a result. A reader that has seen enough and closed the pipe is no failure.
+pub fn print(text: &str) -> io::Result<()> {
+    match anstream::stdout().write_all(text.as_bytes()) {
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        result => result,
+    }
+}
+
+pub fn print_json(value: &impl serde::Serialize) -> io::Result<()> {
+    print(&(serde_json::to_string_pretty(value)? + "\n"))
+}
+
+/// Prints progress or a warning. There is nowhere to report that this failed.
+pub fn report(text: &str) {
+    let _ = anstream::stderr().write_all(text.as_bytes());
+}

@@ -1,0 +1,104 @@
+//! Asking one thing: through inquire, or by number where the terminal has no cursor control.
+
+use std::io::{self, BufRead};
+
+use inquire::{Autocomplete, Confirm, CustomUserError, InquireError, Select, Text, autocompletion::Replacement};
+
+use crate::{
+    base::error::{Error, Result},
+    session::Session,
+    ui::{
+        output::{plain, report},
+        questions::Field,
+    },
+};
+
+const PAGE: usize = 12;
+
+#[derive(Clone, Copy)]
+pub struct Console {
+    pub numbered: bool,
+}
+
+/// Each method gives None where the user backs out.
+impl Console {
+    pub fn select(self, prompt: &str, options: &[String], start: usize) -> Result<Option<usize>> {
+        if !self.numbered {
+            let select = Select::new(prompt, options.iter().map(plain).collect()).with_starting_cursor(start);
+            let select = select
+                .with_page_size(PAGE)
+                .with_help_message("arrows move, typing filters, Enter takes, Esc goes back");
+            return Ok(answered(select.raw_prompt())?.map(|option| option.index));
+        }
+        let numbered =
+            options.iter().enumerate().map(|(index, option)| format!("  {}. {}\n", index + 1, plain(option)));
+        report(&format!("{prompt}\n{}", numbered.collect::<String>()));
+        loop {
+            let reply = line(&format!("Number [{}]: ", start + 1))?;
+            match reply.trim().parse::<usize>() {
+                _ if reply.trim().is_empty() => return Ok(Some(start)),
+                Ok(number) if (1..=options.len()).contains(&number) => return Ok(Some(number - 1)),
+                _ if ["q", "quit"].contains(&reply.trim()) => return Err(Error::Cancelled),
+                _ => report(&format!("Type a number from 1 to {}, or q to leave.\n", options.len())),
+            }
+        }
+    }
+
+    pub fn text(self, field: Field, session: &Session) -> Result<Option<String>> {
+        let prompt = format!("{}:", field.title());
+        report(&format!("{}. An empty line goes back.\n", field.help()));
+        let reply = match self.numbered {
+            true => Some(line(&format!("{prompt} "))?),
+            false => {
+                let (initial, completer) = (field.initial(session), Completer(field, Box::new(session.clone())));
+                let text = Text::new(&prompt).with_initial_value(&initial).with_autocomplete(completer);
+                answered(text.with_help_message("Tab completes").prompt())?
+            }
+        };
+        Ok(reply.filter(|reply| !reply.trim().is_empty()))
+    }
+
+    /// Only an explicit yes is one.
+    pub fn confirm(self, prompt: &str) -> Result<bool> {
+        match self.numbered {
+            true => Ok(["y", "yes"].contains(&line(&format!("{prompt} (y/N) "))?.trim().to_lowercase().as_str())),
+            false => Ok(answered(Confirm::new(prompt).with_default(false).prompt())? == Some(true)),
+        }
+    }
+}
+
+fn answered<T>(reply: Result<T, InquireError>) -> Result<Option<T>> {
+    match reply {
+        Ok(value) => Ok(Some(value)),
+        Err(InquireError::OperationCanceled) => Ok(None),
+        Err(InquireError::OperationInterrupted) => {
+            report("\n");
+            Err(Error::Cancelled)
+        }
+        Err(error) => Err(Error::Failed(error.into())),
+    }
+}
+
+fn line(prompt: &str) -> Result<String> {
+    report(prompt);
+    let mut bytes = Vec::new();
+    if io::stdin().lock().read_until(b'\n', &mut bytes)? == 0 {
+        report("\n");
+        return Err(Error::Cancelled);
+    }
+    Ok(String::from_utf8_lossy(&bytes).trim_end_matches(['\n', '\r']).into())
+}
+
+/// It lists nothing as the user types, which a screen reader would read out at every key.
+#[derive(Clone)]
+struct Completer(Field, Box<Session>);
+
+impl Autocomplete for Completer {
+    fn get_suggestions(&mut self, _: &str) -> Result<Vec<String>, CustomUserError> {
+        Ok(Vec::new())
+    }
+
+    fn get_completion(&mut self, typed: &str, _: Option<String>) -> Result<Replacement, CustomUserError> {
+        Ok(Some(self.0.completed(&self.1, typed)).filter(|path| !path.contains(char::is_control)))
+    }
+}

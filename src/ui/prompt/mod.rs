@@ -1,0 +1,194 @@
+//! `--plain`: the wizard's questions, line by line. Everything is said in words, for a screen reader.
+
+mod console;
+mod review;
+mod step;
+
+use std::{
+    path::PathBuf,
+    sync::{
+        Arc, Mutex,
+        atomic::{AtomicBool, Ordering},
+    },
+    thread,
+};
+
+use signal_hook::{
+    consts::{SIGHUP, SIGINT, SIGTERM},
+    iterator::Signals,
+};
+use textwrap::{WordSeparator, WordSplitter};
+
+use super::{
+    output::{self, BOLD, DIM, paint, plain, report},
+    questions::{self, Detail, State, Tone},
+};
+use crate::{
+    base::{
+        error::{Error, Result},
+        host, listed,
+    },
+    session::Session,
+};
+use console::Console;
+
+pub struct Options {
+    pub numbered: bool,
+    pub skip_trial: bool,
+}
+
+struct Interview {
+    console: Console,
+    skip_trial: bool,
+    state: State,
+    /// What had been chosen when the last trial ran.
+    tried: Option<crate::choices::Layers>,
+    shared: Arc<Shared>,
+}
+
+/// What the signal thread needs to know.
+#[derive(Default)]
+struct Shared {
+    /// Held by work that must end in its own way, which `cancel` asks it to do.
+    working: Mutex<()>,
+    cancel: AtomicBool,
+    has_written: AtomicBool,
+    demo: Mutex<Option<PathBuf>>,
+}
+
+/// Where to go after a question.
+enum Turn {
+    Next,
+    Back,
+    Again,
+    To(usize),
+    End,
+}
+
+pub fn run(session: Session, options: Options) -> Result<()> {
+    let shared = Arc::<Shared>::default();
+    end_on_signal(shared.clone(), options.numbered)?;
+    let console = Console { numbered: options.numbered };
+    let state = State::of(session.clone());
+    let mut interview = Interview { console, skip_trial: options.skip_trial, state, tried: None, shared };
+    interview.open(session)?;
+    let mut place = 0;
+    loop {
+        let mut topics = interview.state.topics();
+        topics.retain(|topic| (topic.is_asked)(&interview.state));
+        place = topics.len().min(place);
+        let turn = match topics.get(place) {
+            Some(topic) => interview.step(topic, place, topics.len() + 1)?,
+            None => interview.review(&topics)?,
+        };
+        place = match turn {
+            Turn::Next => place + 1,
+            Turn::Back => place.saturating_sub(1),
+            Turn::Again => place,
+            Turn::To(place) => place,
+            Turn::End => return Ok(()),
+        };
+    }
+}
+
+impl Interview {
+    fn open(&mut self, session: Session) -> Result<()> {
+        if let Ok(mut demo) = self.shared.demo.lock() {
+            *demo = session.host.demo.as_ref().map(|folder| folder.path().into());
+        }
+        self.state = State::of(session);
+        if !self.state.session.in_workspace() {
+            return Ok(());
+        }
+        self.scan()?;
+        let session = &self.state.session;
+        let place = if session.host.demo.is_some() {
+            "the sample project".into()
+        } else {
+            self.state.short(&session.workspace.root)
+        };
+        let profile = session.profile.as_ref().map(|name| format!(", profile {name}")).unwrap_or_default();
+        let project = &session.workspace.project;
+        let project = if project.is_plain() { String::new() } else { format!("{project}; ") };
+        report(&format!("Configuring {} ({project}{}){profile}.\n", plain(place), session.workspace.bazel));
+        if !session.profiles().is_empty() {
+            report(&format!("Profiles: {}. --profile NAME opens one.\n", plain(listed(session.profiles()))));
+        }
+        if session.written.is_some() {
+            report("This workspace is configured.\n");
+            say(&questions::review::standing(&session.preview()));
+        }
+        Ok(())
+    }
+
+    fn scan(&mut self) -> Result<()> {
+        report(&format!("{}\n", paint(DIM, "Searching this machine...")));
+        let mut session = self.state.session.clone();
+        session.scan()?;
+        (self.state, self.tried) = (State::of(session), None);
+        Ok(())
+    }
+
+    /// Runs the trial, unless these very choices have had theirs.
+    fn settle(&mut self) -> Result<()> {
+        let mut session = self.state.session.clone();
+        if self.skip_trial || self.tried.as_ref() == Some(&session.layers) {
+            return Ok(());
+        }
+        let trying = |resolution: &_| report(&format!("{}\n", paint(DIM, output::summary::trying(resolution))));
+        let trial = session.settle(&mut { trying });
+        self.tried = trial.is_ok().then(|| session.layers.clone());
+        self.state = State::of(session);
+        trial.map(drop)
+    }
+
+    fn heading(&self, text: &str) {
+        let demo = if self.state.session.host.demo.is_some() { " (demo)" } else { "" };
+        report(&format!("\n{}{demo}\n", paint(BOLD, text)));
+    }
+}
+
+fn say(details: &[Detail]) {
+    for Detail { label, text, tone } in details {
+        let lead = if label.is_empty() { "  ".into() } else { format!("{label}: ") };
+        let line = format!("  {lead}{}", plain(text));
+        report(&if *tone == Tone::Command { line + "\n" } else { filled(&line, "    ") });
+    }
+}
+
+/// Prose, broken between words at the terminal's width. A command is never given to this.
+fn filled(text: &str, indent: &str) -> String {
+    let width = crossterm::terminal::window_size().map_or(0, |size| size.columns.into());
+    let options =
+        textwrap::Options::new(if width < 20 { 80 } else { width }).subsequent_indent(indent).break_words(false);
+    let options = options.word_separator(WordSeparator::AsciiSpace).word_splitter(WordSplitter::NoHyphenation);
+    textwrap::fill(text, options) + "\n"
+}
+
+/// A question blocks its thread, so another one puts the terminal back and ends the program.
+fn end_on_signal(shared: Arc<Shared>, numbered: bool) -> Result<()> {
+    let mut signals = Signals::new([SIGINT, SIGTERM, SIGHUP])?;
+    thread::spawn(move || {
+        let Some(signal) = signals.forever().next() else { return };
+        shared.cancel.store(true, Ordering::SeqCst);
+        let _idle = shared.working.lock();
+        host::stop_children();
+        if !numbered {
+            let _ = crossterm::terminal::disable_raw_mode();
+            let _ = crossterm::execute!(
+                std::io::stderr(),
+                crossterm::event::DisableBracketedPaste,
+                crossterm::cursor::Show
+            );
+        }
+        if let Some(folder) = shared.demo.lock().ok().and_then(|folder| folder.clone()) {
+            let _ = std::fs::remove_dir_all(folder);
+        }
+        report("\n");
+        if !shared.has_written.load(Ordering::SeqCst) {
+            report(&output::findings::error(&Error::Cancelled));
+        }
+        std::process::exit(128 + signal);
+    });
+    Ok(())
+}

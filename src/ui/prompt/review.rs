@@ -1,0 +1,132 @@
+//! Review, the write, and what follows it.
+
+use std::sync::atomic::Ordering;
+
+use super::{Interview, Turn, say};
+use crate::{
+    apply::diff::Role,
+    base::error::{Error, Result},
+    diagnose::verify,
+    session::{Preview, SaveAs},
+    ui::{
+        output::{self, changes, findings, plain, report, summary},
+        questions::{Topic, review},
+    },
+};
+
+impl Interview {
+    pub(super) fn review(&mut self, topics: &[&Topic]) -> Result<Turn> {
+        self.heading(&format!("Step {0} of {0}: Review", topics.len() + 1));
+        let preview = match self.settle().and_then(|()| self.state.session.preview()) {
+            Ok(preview) => preview,
+            Err(error) => return self.blocked(error, topics),
+        };
+        report(&format!("{}\n{}\n", summary::answers(&preview), changes::list(&preview.changes)));
+        let own = preview.changes.changed().filter(|change| change.role == Role::Users || change.hand_edited);
+        report(&own.map(changes::file_diff).collect::<String>());
+        say(&review::before_writing(&preview, true));
+        let write = if preview.changes.is_empty() { "Finish" } else { "Write the files" };
+        let options = [write, "Show the whole diff", "Change an answer...", "Diagnose", "Leave without writing"]
+            .map(String::from);
+        loop {
+            match self.console.select("Go ahead?", &options, 0)? {
+                Some(0) if preview.changes.hand_edited().next().is_none() => {
+                    return self.write(&preview, false, topics);
+                }
+                Some(0) => {
+                    say(&review::overwriting(&preview.changes));
+                    if self.console.confirm("Overwrite your edits?")? {
+                        return self.write(&preview, true, topics);
+                    }
+                }
+                Some(1) => report(&changes::diff(&preview.changes)),
+                Some(2) => return self.which_step(topics),
+                Some(3) => return self.diagnose().map(|()| Turn::Again),
+                Some(_) => return Err(Error::Cancelled),
+                None => return Ok(Turn::Back),
+            }
+        }
+    }
+
+    /// Enter ends as `generate` would: with the error.
+    fn blocked(&mut self, error: Error, topics: &[&Topic]) -> Result<Turn> {
+        report(&findings::error(&error));
+        let options = ["Leave", "Change an answer...", "Diagnose", "Search the machine again"].map(String::from);
+        match self.console.select("This can't be written yet. What now?", &options, 0)? {
+            Some(0) => Err(error),
+            Some(1) => self.which_step(topics),
+            Some(2) => self.diagnose().map(|()| Turn::Again),
+            Some(_) => self.scan().map(|()| Turn::Again),
+            None => Ok(Turn::Back),
+        }
+    }
+
+    fn which_step(&self, topics: &[&Topic]) -> Result<Turn> {
+        let options: Vec<_> =
+            topics.iter().map(|topic| format!("{}: {}", topic.title, (topic.answer)(&self.state))).collect();
+        Ok(self.console.select("Which step?", &options, 0)?.map_or(Turn::Again, Turn::To))
+    }
+
+    fn write(&mut self, preview: &Preview, force: bool, topics: &[&Topic]) -> Result<Turn> {
+        let (session, shared) = (&self.state.session, self.shared.clone());
+        if let Err(error) =
+            session.prepare(preview, &mut |step| report(&format!("Preparing NCCL: {}...\n", plain(step))))
+        {
+            return self.blocked(error, topics);
+        }
+        let working = shared.working.lock();
+        if let Err(error) = session.apply(preview, force) {
+            drop(working);
+            return self.blocked(error, topics);
+        }
+        shared.has_written.store(true, Ordering::SeqCst);
+        self.heading("Done");
+        output::print(&summary::after_questions(session, preview))?;
+        drop(working);
+        match self.afterwards() {
+            Ok(()) | Err(Error::Cancelled) => Ok(Turn::End),
+            Err(error) => Err(error),
+        }
+    }
+
+    fn afterwards(&self) -> Result<()> {
+        let session = &self.state.session;
+        let options = [
+            "Leave",
+            "Verify: build and run a smoke test with Bazel",
+            "Save the choices as the team's cudaconf.toml",
+            "Save the choices as my defaults",
+        ];
+        let save = |place| {
+            let saved = review::saved(&self.state, place, &session.save(place)?);
+            Ok(output::print(&format!("Saved {}\n", plain(saved.text)))?)
+        };
+        loop {
+            let outcome = match self.console.select("Anything else?", &options.map(String::from), 0)? {
+                None | Some(0) => return Ok(()),
+                Some(1) => self.verify(),
+                Some(2) => save(SaveAs::TeamFile),
+                Some(_) => save(SaveAs::UserDefaults),
+            };
+            match outcome {
+                Ok(()) => {}
+                Err(Error::Cancelled) => return Ok(()),
+                Err(error) => report(&findings::error(&error)),
+            }
+        }
+    }
+
+    fn verify(&self) -> Result<()> {
+        if self.state.session.host.demo.is_some() {
+            report(&format!("{}\n", review::DEMO_CANNOT_VERIFY));
+            return Ok(());
+        }
+        let _working = self.shared.working.lock();
+        let verified = verify::run(&self.state.session, &self.shared.cancel, &mut |progress| {
+            if let verify::Progress::Step(step) = progress {
+                report(&format!("{}...\n", plain(step)));
+            }
+        })?;
+        Ok(output::print(&output::verify::text(&verified))?)
+    }
+}

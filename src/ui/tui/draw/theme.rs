@@ -1,0 +1,93 @@
+//! Colours and glyphs. Screens are drawn once, in full; [`restrict`] then takes away what a terminal lacks.
+
+use ratatui::{
+    buffer::Buffer,
+    style::{Color, Modifier, Style},
+    widgets::{Block, BorderType},
+};
+
+use super::text::span;
+use crate::ui::{questions::Tone, tui::Options};
+
+// The terminal's own palette, which its user has made legible.
+pub const PLAIN: Style = Style::new();
+pub const BOLD: Style = PLAIN.add_modifier(Modifier::BOLD);
+pub const FAINT: Style = PLAIN.add_modifier(Modifier::DIM);
+pub const ACCENT: Style = PLAIN.fg(Color::Cyan);
+pub const GOOD: Style = PLAIN.fg(Color::Green);
+pub const CAUTION: Style = PLAIN.fg(Color::Yellow);
+pub const BAD: Style = PLAIN.fg(Color::Red);
+pub const KEY: Style = ACCENT.add_modifier(Modifier::BOLD);
+pub const HIGHLIGHT: Style = KEY.add_modifier(Modifier::REVERSED).remove_modifier(Modifier::DIM);
+/// For what an overlay lies on.
+pub const BEHIND: Style = FAINT.fg(Color::Reset).remove_modifier(Modifier::BOLD.union(Modifier::REVERSED));
+
+const SPINNER: [&str; 4] = ["◐", "◓", "◑", "◒"];
+
+/// Every glyph, with its ASCII twin.
+const TWINS: [(&str, char); 17] = [
+    ("╭╮╰╯", '+'),
+    ("─◑", '-'),
+    ("│◐", '|'),
+    ("◓", '/'),
+    ("◒", '\\'),
+    ("▐", '#'),
+    ("▸→›", '>'),
+    ("←", '<'),
+    ("↑", '^'),
+    ("↓", 'v'),
+    ("✓", '+'),
+    ("✗", 'x'),
+    ("●", '*'),
+    ("○", 'o'),
+    ("·", '-'),
+    ("…", '*'),
+    ("┄", '.'),
+];
+
+pub fn style(tone: Tone) -> Style {
+    match tone {
+        Tone::Faint => FAINT,
+        Tone::Plain => PLAIN,
+        Tone::Command => ACCENT,
+        Tone::Good => GOOD,
+        Tone::Caution => CAUTION,
+        Tone::Bad => BAD,
+    }
+}
+
+/// What says a tone without colour.
+pub fn mark(tone: Tone) -> &'static str {
+    match tone {
+        Tone::Good => "✓",
+        Tone::Caution => "!",
+        Tone::Bad => "✗",
+        _ => "·",
+    }
+}
+
+pub fn spinner(frame: usize) -> &'static str {
+    SPINNER[frame % SPINNER.len()]
+}
+
+pub fn panel(title: &str, has_focus: bool) -> Block<'static> {
+    let block = Block::bordered().border_type(BorderType::Rounded);
+    let title = span(format!(" {title} "), PLAIN.fg(Color::Reset).remove_modifier(Modifier::DIM));
+    if has_focus {
+        block.border_style(ACCENT).title(title.patch_style(BOLD))
+    } else {
+        block.border_style(FAINT).title(title)
+    }
+}
+
+pub fn restrict(buffer: &mut Buffer, options: Options) {
+    for cell in &mut buffer.content {
+        if !options.colour {
+            cell.set_fg(Color::Reset);
+        }
+        if options.ascii && !cell.symbol().is_ascii() {
+            let twin = TWINS.iter().find(|(glyphs, _)| glyphs.contains(cell.symbol()));
+            cell.set_char(twin.map_or('?', |(_, twin)| *twin));
+        }
+    }
+}

@@ -1,0 +1,136 @@
+//! The full-screen wizard: a loop that draws [`App`], and then waits for a key or for work to end.
+//!
+//! It holds no rules. Whatever can take long runs on a thread, so the screen always answers.
+
+mod app;
+mod draw;
+mod keys;
+mod menu;
+mod mouse;
+mod review;
+mod terminal;
+#[cfg(test)]
+mod tests;
+mod trial;
+mod update;
+mod work;
+
+use std::{
+    process::ExitCode,
+    sync::mpsc::{self, Receiver, Sender},
+    thread::{self, JoinHandle},
+    time::{Duration, Instant},
+};
+
+use crossterm::event::{self, Event, KeyCode, KeyModifiers};
+use signal_hook::{
+    consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM},
+    iterator::Signals,
+};
+
+use super::output;
+use crate::{
+    base::{
+        error::{Error, Result},
+        host,
+    },
+    session::Session,
+};
+use app::App;
+use terminal::Screen;
+
+const SPINNER_STEP: Duration = Duration::from_millis(100);
+/// How long threads get to clear their scratch folders away.
+const LAST_WORDS: Duration = Duration::from_millis(500);
+
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Options {
+    pub ascii: bool,
+    pub colour: bool,
+    pub mouse: bool,
+    pub skip_trial: bool,
+}
+
+enum Message {
+    Input(Event),
+    Update(work::Update),
+    Signal(i32),
+    Panicked,
+}
+
+pub fn run(session: Session, options: Options) -> Result<ExitCode> {
+    let (sender, messages) = mpsc::channel();
+    let mut signals = Signals::new([SIGINT, SIGTERM, SIGHUP, SIGQUIT])?;
+    let (on_signal, on_input, on_panic) = (sender.clone(), sender.clone(), sender.clone());
+    thread::spawn(move || signals.forever().try_for_each(|signal| on_signal.send(Message::Signal(signal))));
+    let screen = Screen::enter(options.mouse, move || drop(on_panic.send(Message::Panicked)))?;
+    thread::spawn(move || {
+        while event::read().is_ok_and(|event| on_input.send(Message::Input(event)).is_ok()) {}
+        on_input.send(Message::Signal(SIGHUP))
+    });
+
+    let (mut app, mut workers) = (App::new(session, options), Vec::new());
+    let ended = turn(screen, &mut app, &sender, &messages, &mut workers);
+    host::stop_children();
+    let deadline = Instant::now() + LAST_WORDS;
+    while workers.iter().any(|worker| !worker.is_finished()) && Instant::now() < deadline {
+        thread::sleep(Duration::from_millis(2));
+    }
+    output::report(&app.warnings);
+    output::print(&app.transcript)?;
+    match (ended?, app.failure) {
+        (_, Some(error)) => Err(error),
+        (Some(signal), _) if signal != SIGINT => Ok(ExitCode::from(128 + signal as u8)),
+        _ if app.transcript.is_empty() => Err(Error::Cancelled),
+        _ => Ok(ExitCode::SUCCESS),
+    }
+}
+
+/// Runs the wizard to its end, and gives the signal that ended it, if one did.
+fn turn(
+    mut screen: Screen,
+    app: &mut App,
+    sender: &Sender<Message>,
+    messages: &Receiver<Message>,
+    workers: &mut Vec<JoinHandle<()>>,
+) -> Result<Option<i32>> {
+    let (started, mut signalled) = (Instant::now(), None);
+    while !app.has_ended() {
+        app.frame = (started.elapsed().as_millis() / SPINNER_STEP.as_millis()) as usize;
+        // A terminal that has gone must not cut a write short.
+        if let Err(error) = screen.draw(app.options.mouse, |frame| draw::screen(frame, app)) {
+            app.fail(error.into());
+        }
+        workers.retain(|worker| !worker.is_finished());
+        workers.extend(app.jobs.drain(..).map(|job| {
+            let sender = sender.clone();
+            thread::spawn(move || job(&|update| drop(sender.send(Message::Update(update)))))
+        }));
+        let first = match app.is_busy() || app.is_leaving {
+            true => messages.recv_timeout(SPINNER_STEP).ok(),
+            false => messages.recv().ok(),
+        };
+        for message in first.into_iter().chain(messages.try_iter()) {
+            match message {
+                Message::Input(Event::Key(key))
+                    if key.modifiers == KeyModifiers::CONTROL && key.code == KeyCode::Char('z') =>
+                {
+                    screen.suspend()?
+                }
+                Message::Input(Event::Key(key))
+                    if key.modifiers == KeyModifiers::CONTROL && key.code == KeyCode::Char('l') =>
+                {
+                    screen.repaint()?
+                }
+                Message::Input(event) => app.receive(event),
+                Message::Update(update) => app.apply(update),
+                Message::Signal(signal) => {
+                    signalled = Some(signal);
+                    app.leave();
+                }
+                Message::Panicked => return Err(anyhow::anyhow!("cudaconf has a bug, shown above").into()),
+            }
+        }
+    }
+    Ok(signalled)
+}

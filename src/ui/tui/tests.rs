@@ -1,0 +1,131 @@
+//! The wizard with no terminal and no threads, so that any order of keys and finished work can be tried.
+
+use std::{cell::Cell, io::Read};
+
+use crossterm::event::{Event, KeyCode, KeyEvent, KeyModifiers, MouseButton, MouseEvent, MouseEventKind};
+use proptest::{
+    prelude::*,
+    test_runner::{Config, RngSeed, TestRunner},
+};
+use ratatui::{Terminal, backend::TestBackend};
+
+use super::{
+    App, Options, Screen,
+    app::Place,
+    draw,
+    keys::{self, Mode},
+    work::Task,
+};
+use crate::session::{Request, Session, demo};
+
+#[derive(Debug, Clone)]
+enum Happening {
+    Input(Event),
+    Resize(u16, u16),
+    WorkEnds,
+}
+
+fn key(code: KeyCode) -> Happening {
+    Happening::Input(Event::Key(KeyEvent::from(code)))
+}
+
+fn happening() -> impl Strategy<Value = Happening> {
+    let bound = keys::BINDINGS.iter().flat_map(|binding| binding.keys).map(|(code, _)| *code);
+    let bound: Vec<_> = bound.filter(|code| *code != KeyCode::Char('q')).collect();
+    let kinds = vec![MouseEventKind::Down(MouseButton::Left), MouseEventKind::ScrollDown, MouseEventKind::ScrollUp];
+    let mouse = (prop::sample::select(kinds), 0..90u16, 0..23u16)
+        .prop_map(|(kind, column, row)| Event::Mouse(MouseEvent { kind, column, row, modifiers: KeyModifiers::NONE }));
+    prop_oneof![
+        12 => prop::sample::select(bound).prop_map(key),
+        2 => Just(key(KeyCode::Enter)),
+        1 => any::<char>().prop_map(|c| key(KeyCode::Char(c))),
+        1 => "(?s).{0,90}".prop_map(|text| Happening::Input(Event::Paste(text))),
+        2 => mouse.prop_map(Happening::Input),
+        1 => (0..200u16, 0..60u16).prop_map(|(columns, rows)| Happening::Resize(columns, rows)),
+        1 => (62..82u16, 16..26u16).prop_map(|(columns, rows)| Happening::Resize(columns, rows)),
+        6 => Just(Happening::WorkEnds),
+    ]
+}
+
+fn demo_app() -> App {
+    App::new(Session::open(&demo::host().unwrap(), &Request::default()).unwrap(), Options::default())
+}
+
+fn finish_one_job(app: &mut App) {
+    let updates = std::cell::RefCell::new(Vec::new());
+    app.jobs.pop().into_iter().for_each(|job| job(&|update| updates.borrow_mut().push(update)));
+    updates.take().into_iter().for_each(|update| app.apply(update));
+}
+
+#[test]
+fn random_keys_at_random_sizes_never_panic_or_write_unasked() {
+    let config = Config { cases: 48, rng_seed: RngSeed::Fixed(6), failure_persistence: None, ..Config::default() };
+    let writes = Cell::new(0);
+    let outcome = TestRunner::new(config).run(&prop::collection::vec(happening(), 120), |script| {
+        let mut app = demo_app();
+        let folder = app.state.session.workspace.root.join(".cudaconf");
+        let mut terminal = Terminal::new(TestBackend::new(80, 24)).unwrap();
+        let mut was_confirmed = false;
+        for happening in script {
+            let key_bar = terminal.draw(|frame| draw::screen(frame, &mut app)).unwrap().area.height.wrapping_sub(1);
+            let confirms = |event: &Event| {
+                event.as_key_event().is_some_and(|key| key.code == KeyCode::Enter)
+                    || event.as_mouse_event().is_some_and(|mouse| mouse.row == key_bar)
+            };
+            let mut is_asked = app.queue.iter().any(confirms);
+            match happening {
+                Happening::Input(event) => {
+                    is_asked = app.mode() == Mode::Review && confirms(&event);
+                    app.receive(event);
+                }
+                Happening::Resize(columns, rows) => terminal.backend_mut().resize(columns, rows),
+                Happening::WorkEnds => finish_one_job(&mut app),
+            }
+            if !was_confirmed && matches!(app.task, Some(Task::Prepare | Task::Write)) {
+                prop_assert!(is_asked && app.place == Place::Review);
+                was_confirmed = true;
+            }
+            prop_assert!(was_confirmed || !folder.exists());
+            prop_assert!(app.is_leaving || app.queue.is_empty() || !app.jobs.is_empty(), "keys wait for nothing");
+        }
+        writes.set(writes.get() + usize::from(folder.exists()));
+        Ok(())
+    });
+    outcome.unwrap();
+    assert!(writes.get() > 0, "no script got as far as a write");
+}
+
+#[test]
+fn no_key_has_two_meanings() {
+    for mode in keys::BINDINGS.iter().flat_map(|binding| binding.modes) {
+        let codes: Vec<_> = keys::bindings(*mode).flat_map(|binding| binding.keys).map(|(code, _)| code).collect();
+        assert!(codes.iter().all(|code| codes.iter().filter(|other| *other == code).count() == 1), "{mode:?}");
+    }
+}
+
+/// It runs itself again in a pseudo-terminal, where it takes the screen and panics.
+#[test]
+fn the_terminal_is_restored_before_a_panic_is_printed() {
+    const IN_TERMINAL: &str = "CUDACONF_TEST_IN_TERMINAL";
+    if std::env::var_os(IN_TERMINAL).is_some() {
+        std::mem::forget(Screen::enter(true, || {}).unwrap());
+        panic!("on purpose");
+    }
+    let pair = portable_pty::native_pty_system().openpty(Default::default()).unwrap();
+    let modes = || pair.master.get_termios().unwrap().local_flags;
+    let before = modes();
+    let mut command = portable_pty::CommandBuilder::new(std::env::current_exe().unwrap());
+    command.args(["--nocapture", "the_terminal_is_restored_before_a_panic_is_printed"]);
+    command.env(IN_TERMINAL, "1");
+    let mut child = pair.slave.spawn_command(command).unwrap();
+    drop(pair.slave);
+    let mut printed = String::new();
+    let _ = pair.master.try_clone_reader().unwrap().read_to_string(&mut printed);
+    assert!(!child.wait().unwrap().success());
+    let (until_panic, _) = printed.split_once("on purpose").unwrap();
+    let (_, taken) = until_panic.split_once("\x1b[?1049h").unwrap();
+    for undoing in ["\x1b[?1049l", "\x1b[?1000l", "\x1b[?2004l", "\x1b[?25h"] {
+        assert!(taken.contains(undoing), "{printed:?}");
+    }
+    assert_eq!(modes(), before);
+}
