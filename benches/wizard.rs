@@ -31,14 +31,30 @@ fn main() -> ExitCode {
     fs::write(home.join("MODULE.bazel"), "").unwrap();
     let first_frame = first_frames(home);
 
-    fs::write(home.join("machine.json"), cudaconf(home, &["detect", "--demo", "--json"]).output().unwrap().stdout)
-        .unwrap();
-    assert!(cudaconf(home, &["generate", "--machine", "machine.json"]).output().unwrap().status.success());
-    let edit: String =
-        (0..DIFF_LINES).map(|line| format!("build --copt=-DLINE_{line}={}\n", "x".repeat(line % 90))).collect();
+    fs::write(
+        home.join("machine.json"),
+        cudaconf(home, &["detect", "--demo", "--json"])
+            .output()
+            .unwrap()
+            .stdout,
+    )
+    .unwrap();
+    assert!(
+        cudaconf(home, &["generate", "--machine", "machine.json"])
+            .output()
+            .unwrap()
+            .status
+            .success()
+    );
+    let edit: String = (0..DIFF_LINES)
+        .map(|line| format!("build --copt=-DLINE_{line}={}\n", "x".repeat(line % 90)))
+        .collect();
     fs::write(home.join(".cudaconf/cuda.bazelrc"), edit).unwrap();
     let mut pty = Pty::sized(&cudaconf(home, &[]), 200, 60);
-    pty.send("4").shows("Which GPUs").send("H100\r").shows("Chosen");
+    pty.send("4")
+        .shows("Which GPUs")
+        .send("H100\r")
+        .shows("Chosen");
     let toggle = key_times(&mut pty, &[" "]);
     pty.send(&ENTER.repeat(3)).shows("(edited by hand)");
     let scroll = key_times(&mut pty, &[PAGE_DOWN]);
@@ -47,7 +63,11 @@ fn main() -> ExitCode {
     let before = wakings(pty.id());
     thread::sleep(IDLE);
     let woken = wakings(pty.id()) - before;
-    let peak = field(&fs::read_to_string(format!("/proc/{}/status", pty.id())).unwrap(), "VmHWM:") as f64 / 1024.0;
+    let peak = field(
+        &fs::read_to_string(format!("/proc/{}/status", pty.id())).unwrap(),
+        "VmHWM:",
+    ) as f64
+        / 1024.0;
     pty.send(CTRL_C).exits(130);
 
     println!("{:58}{:>8}{:>8}{:>8}", "", "median", "95th", "target");
@@ -64,9 +84,17 @@ fn main() -> ExitCode {
     let met = [
         timed("first frame while a probe hangs, ms", first_frame, 30.0),
         timed("toggling an architecture, ms", toggle, 16.0),
-        timed(&format!("paging through a diff of {DIFF_LINES} lines, ms"), scroll, 16.0),
+        timed(
+            &format!("paging through a diff of {DIFF_LINES} lines, ms"),
+            scroll,
+            16.0,
+        ),
         timed("switching to and from that file, ms", switch, 16.0),
-        counted(&format!("wakings in {} idle seconds", IDLE.as_secs()), woken as f64, 0.0),
+        counted(
+            &format!("wakings in {} idle seconds", IDLE.as_secs()),
+            woken as f64,
+            0.0,
+        ),
         counted("peak memory, MB", peak, 30.0),
     ];
     ExitCode::from(u8::from(met.contains(&false)))
@@ -74,7 +102,12 @@ fn main() -> ExitCode {
 
 fn cudaconf(home: &Path, arguments: &[&str]) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_cudaconf"));
-    command.args(arguments).env_clear().env("HOME", home).env("PATH", home).current_dir(home);
+    command
+        .args(arguments)
+        .env_clear()
+        .env("HOME", home)
+        .env("PATH", home)
+        .current_dir(home);
     command
 }
 
@@ -98,7 +131,8 @@ fn first_frames(home: &Path) -> Vec<f64> {
 fn key_times(pty: &mut Pty, keys: &[&str]) -> Vec<f64> {
     let press = |key: &&str| {
         let (seen, started) = (pty.look(|shown| shown.bytes.len()), Instant::now());
-        pty.send(key).until("a frame", |shown| shown.bytes.len() > seen);
+        pty.send(key)
+            .until("a frame", |shown| shown.bytes.len() > seen);
         started.elapsed().as_secs_f64() * 1000.0
     };
     keys.iter().cycle().take(KEYS).map(press).collect()
@@ -108,13 +142,20 @@ fn key_times(pty: &mut Pty, keys: &[&str]) -> Vec<f64> {
 fn wakings(process: u32) -> u64 {
     thread::sleep(Duration::from_millis(200));
     let threads = fs::read_dir(format!("/proc/{process}/task")).unwrap();
-    let statuses = threads.map(|thread| fs::read_to_string(thread.unwrap().path().join("status")).unwrap());
+    let statuses =
+        threads.map(|thread| fs::read_to_string(thread.unwrap().path().join("status")).unwrap());
     statuses
-        .map(|status| field(&status, "voluntary_ctxt_switches:") + field(&status, "nonvoluntary_ctxt_switches:"))
+        .map(|status| {
+            field(&status, "voluntary_ctxt_switches:")
+                + field(&status, "nonvoluntary_ctxt_switches:")
+        })
         .sum()
 }
 
 fn field(status: &str, name: &str) -> u64 {
-    let value = status.lines().find_map(|line| line.strip_prefix(name)).unwrap_or_else(|| panic!("no {name}"));
+    let value = status
+        .lines()
+        .find_map(|line| line.strip_prefix(name))
+        .unwrap_or_else(|| panic!("no {name}"));
     value.split_whitespace().next().unwrap().parse().unwrap()
 }

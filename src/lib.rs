@@ -20,5 +20,5 @@ mod workspace;
 
 /// Runs the `cudaconf` command with these arguments, the first being the program's name.
 pub fn run(arguments: impl IntoIterator<Item = std::ffi::OsString>) -> std::process::ExitCode {
-    ui::cli::run(&base::host::Host::real(), arguments)
+    ui::cli::run(&base::Host::real(), arguments)
 }

@@ -9,7 +9,10 @@ mod measure;
 mod support;
 
 fn main() {
-    let wanted: Vec<_> = std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
+    let wanted: Vec<_> = std::env::args()
+        .skip(1)
+        .filter(|argument| !argument.starts_with('-'))
+        .collect();
     let groups: [(&str, fn()); 5] = [
         ("detect", commands::detect),
         ("scale", commands::scale),

@@ -12,10 +12,18 @@ pub struct Sample {
 }
 
 /// Runs `command`, which must succeed.
-#[expect(clippy::zombie_processes, reason = "wait4 reaps it, and also gives its peak memory")]
+#[expect(
+    clippy::zombie_processes,
+    reason = "wait4 reaps it, and also gives its peak memory"
+)]
 pub fn once(command: &mut Command) -> Sample {
     let started = Instant::now();
-    let child = command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+    let child = command
+        .stdin(Stdio::null())
+        .stdout(Stdio::null())
+        .stderr(Stdio::null())
+        .spawn()
+        .unwrap();
     let mut status = 0;
     // SAFETY: all zeroes is a valid rusage, and both pointers are to live values.
     let usage = unsafe {
@@ -24,16 +32,30 @@ pub fn once(command: &mut Command) -> Sample {
         usage
     };
     assert_eq!(status, 0, "{command:?}");
-    Sample { seconds: started.elapsed().as_secs_f64(), megabytes: usage.ru_maxrss as f64 / 1024.0 }
+    Sample {
+        seconds: started.elapsed().as_secs_f64(),
+        megabytes: usage.ru_maxrss as f64 / 1024.0,
+    }
 }
 
 /// The median time and the peak memory of each job. They take turns, after a round to warm the caches.
-pub fn medians<const N: usize>(rounds: usize, mut jobs: [&mut dyn FnMut() -> Sample; N]) -> [Sample; N] {
-    let all: Vec<_> = (0..=rounds).map(|_| jobs.each_mut().map(|job| job())).collect();
+pub fn medians<const N: usize>(
+    rounds: usize,
+    mut jobs: [&mut dyn FnMut() -> Sample; N],
+) -> [Sample; N] {
+    let all: Vec<_> = (0..=rounds)
+        .map(|_| jobs.each_mut().map(|job| job()))
+        .collect();
     std::array::from_fn(|index| {
         let samples = all[1..].iter().map(|round| round[index]);
-        let megabytes = samples.clone().map(|sample| sample.megabytes).fold(0.0, f64::max);
-        Sample { seconds: median(samples.map(|sample| sample.seconds).collect()), megabytes }
+        let megabytes = samples
+            .clone()
+            .map(|sample| sample.megabytes)
+            .fold(0.0, f64::max);
+        Sample {
+            seconds: median(samples.map(|sample| sample.seconds).collect()),
+            megabytes,
+        }
     })
 }
 
@@ -57,5 +79,8 @@ pub fn ratio(what: &str, ours: f64, baseline: f64, target: f64) {
 }
 
 pub fn size(what: &str, megabytes: f64, target: f64) {
-    println!("{what:58} {megabytes:6.1} MB target {target:5} MB {}", verdict(megabytes, target));
+    println!(
+        "{what:58} {megabytes:6.1} MB target {target:5} MB {}",
+        verdict(megabytes, target)
+    );
 }

@@ -26,12 +26,20 @@ const TOUR: &[Scene] = &[
     (&[ESC, "?"], "Keys", "help"),
     (&[ESC, "2"], "Which cuDNN?", "cudnn"),
     (&[ENTER, UP], "g++-14", "compiler"),
-    (&[DOWN, ENTER, "H100", ENTER], "compute_89, sm_90", "architectures"),
+    (
+        &[DOWN, ENTER, "H100", ENTER],
+        "compute_89, sm_90",
+        "architectures",
+    ),
     (&[ENTER, DOWN, DOWN, " "], "Now      static", "linking"),
     (&[ENTER, DOWN, DOWN], "building NCCL is long", "nccl"),
     (&[UP, UP, ENTER], "(your file)", "review"),
     (&[ENTER], "Configured", "done"),
-    (&[ESC, "4", "A100", ENTER, "\t\t\t"], "Changes", "review-changes"),
+    (
+        &[ESC, "4", "A100", ENTER, "\t\t\t"],
+        "Changes",
+        "review-changes",
+    ),
 ];
 
 /// The same, with the time that each frame stays, in hundredths of a second.
@@ -47,7 +55,11 @@ const FILM: &[(&[&str], &str, u16)] = &[
     (&[ENTER], "libraries linked?", 110),
     (&[ENTER], "Where does NCCL", 110),
     (&[ENTER], "(your file)", 220),
-    (&[DOWN, DOWN, DOWN, DOWN, DOWN], ".cudaconf/cuda.bazelrc ─", 200),
+    (
+        &[DOWN, DOWN, DOWN, DOWN, DOWN],
+        ".cudaconf/cuda.bazelrc ─",
+        200,
+    ),
     (&[ENTER], "Configured", 350),
 ];
 
@@ -58,62 +70,142 @@ struct Look {
     variables: &'static [(&'static str, &'static str)],
 }
 
-const PUBLISHED: Look = Look { name: "published", size: (100, 28), theme: &DARK, variables: &[] };
+const PUBLISHED: Look = Look {
+    name: "published",
+    size: (100, 28),
+    theme: &DARK,
+    variables: &[],
+};
 const PROOFS: [Look; 6] = [
-    Look { name: "small-dark", size: (80, 24), ..PUBLISHED },
-    Look { name: "small-light", size: (80, 24), theme: &LIGHT, variables: &[] },
-    Look { name: "small-no-color", size: (80, 24), theme: &DARK, variables: &[("NO_COLOR", "1")] },
-    Look { name: "small-ascii", size: (80, 24), theme: &LIGHT, variables: &[("LANG", "C")] },
-    Look { name: "large-dark", size: (160, 44), ..PUBLISHED },
-    Look { name: "large-light", size: (160, 44), theme: &LIGHT, variables: &[] },
+    Look {
+        name: "small-dark",
+        size: (80, 24),
+        ..PUBLISHED
+    },
+    Look {
+        name: "small-light",
+        size: (80, 24),
+        theme: &LIGHT,
+        variables: &[],
+    },
+    Look {
+        name: "small-no-color",
+        size: (80, 24),
+        theme: &DARK,
+        variables: &[("NO_COLOR", "1")],
+    },
+    Look {
+        name: "small-ascii",
+        size: (80, 24),
+        theme: &LIGHT,
+        variables: &[("LANG", "C")],
+    },
+    Look {
+        name: "large-dark",
+        size: (160, 44),
+        ..PUBLISHED
+    },
+    Look {
+        name: "large-light",
+        size: (160, 44),
+        theme: &LIGHT,
+        variables: &[],
+    },
 ];
 
 fn main() {
-    let (folder, mut painter) = (Path::new(env!("CARGO_MANIFEST_DIR")).join("screenshots"), Painter::new());
+    let (folder, mut painter) = (
+        Path::new(env!("CARGO_MANIFEST_DIR")).join("screenshots"),
+        Painter::new(),
+    );
     for (name, picture) in tour(&mut painter, &PUBLISHED) {
         picture.save(&folder.join(format!("{name}.png")));
     }
     let home = tempfile::tempdir().unwrap();
     let mut pty = start(&PUBLISHED, home.path(), &["--demo"]);
-    let frame = |(keys, text, time): &(&[&str], &str, u16)| (shoot(&mut painter, &mut pty, keys, text, &DARK), *time);
-    picture::animate(&FILM.iter().map(frame).collect::<Vec<_>>(), &folder.join("wizard.gif"));
+    let frame = |(keys, text, time): &(&[&str], &str, u16)| {
+        (shoot(&mut painter, &mut pty, keys, text, &DARK), *time)
+    };
+    picture::animate(
+        &FILM.iter().map(frame).collect::<Vec<_>>(),
+        &folder.join("wizard.gif"),
+    );
 
-    let Some(proofs) = std::env::var_os("PROOFS") else { return };
+    let Some(proofs) = std::env::var_os("PROOFS") else {
+        return;
+    };
     for look in &PROOFS {
-        let pictures: Vec<_> = tour(&mut painter, look).into_iter().map(|(_, picture)| picture).collect();
-        for (number, group) in pictures.chunks(if look.size.0 > 80 { 4 } else { 6 }).enumerate() {
-            Picture::sheet(group).save(&Path::new(&proofs).join(format!("{}-{number}.png", look.name)));
+        let pictures: Vec<_> = tour(&mut painter, look)
+            .into_iter()
+            .map(|(_, picture)| picture)
+            .collect();
+        for (number, group) in pictures
+            .chunks(if look.size.0 > 80 { 4 } else { 6 })
+            .enumerate()
+        {
+            Picture::sheet(group)
+                .save(&Path::new(&proofs).join(format!("{}-{number}.png", look.name)));
         }
     }
 }
 
 fn start(look: &Look, home: &Path, flags: &[&str]) -> Pty {
     let mut command = Command::new(env!("CARGO_BIN_EXE_cudaconf"));
-    command.args(flags).env("HOME", home).env("TMPDIR", home).current_dir(home).envs(look.variables.iter().copied());
+    command
+        .args(flags)
+        .env("HOME", home)
+        .env("TMPDIR", home)
+        .current_dir(home)
+        .envs(look.variables.iter().copied());
     Pty::sized(&command, look.size.0, look.size.1)
 }
 
-fn shoot(painter: &mut Painter, pty: &mut Pty, keys: &[&str], text: &str, theme: &Theme) -> Picture {
-    pty.send(&keys.concat()).until(text, |shown| shown.text().contains(text) && !shown.text().contains("typed ahead"));
+fn shoot(
+    painter: &mut Painter,
+    pty: &mut Pty,
+    keys: &[&str],
+    text: &str,
+    theme: &Theme,
+) -> Picture {
+    pty.send(&keys.concat()).until(text, |shown| {
+        shown.text().contains(text) && !shown.text().contains("typed ahead")
+    });
     pty.look(|shown| painter.paint(shown.screen(), theme))
 }
 
 fn tour(painter: &mut Painter, look: &Look) -> Vec<(&'static str, Picture)> {
     let home = tempfile::tempdir().unwrap();
     let mut pty = start(look, home.path(), &["--demo"]);
-    let scene = |(keys, text, name): &Scene| (*name, shoot(painter, &mut pty, keys, text, look.theme));
+    let scene =
+        |(keys, text, name): &Scene| (*name, shoot(painter, &mut pty, keys, text, look.theme));
     let mut pictures: Vec<_> = TOUR.iter().map(scene).collect();
 
     // The screens that the demo never reaches, in a home folder that holds only what they need.
     let mut alone = |name, flags: &[&str], keys: &[&str], text| {
-        pictures.push((name, shoot(painter, &mut start(look, home.path(), flags), keys, text, look.theme)));
+        pictures.push((
+            name,
+            shoot(
+                painter,
+                &mut start(look, home.path(), flags),
+                keys,
+                text,
+                look.theme,
+            ),
+        ));
     };
     alone("welcome", &[], &[], "Try the demo");
     let write = |name: &str, text: &[u8]| std::fs::write(home.path().join(name), text).unwrap();
-    let sample = Command::new(env!("CARGO_BIN_EXE_cudaconf")).args(["detect", "--demo", "--json"]).output().unwrap();
+    let sample = Command::new(env!("CARGO_BIN_EXE_cudaconf"))
+        .args(["detect", "--demo", "--json"])
+        .output()
+        .unwrap();
     let mut machine: serde_json::Value = serde_json::from_slice(&sample.stdout).unwrap();
     machine["toolkits"] = serde_json::json!([]);
-    machine["searched"].as_array_mut().unwrap().iter_mut().for_each(|place| place["outcome"] = "no such folder".into());
+    machine["searched"]
+        .as_array_mut()
+        .unwrap()
+        .iter_mut()
+        .for_each(|place| place["outcome"] = "no such folder".into());
     write("MODULE.bazel", b"");
     write("bare.json", machine.to_string().as_bytes());
     write("sample.json", &sample.stdout);

@@ -24,12 +24,16 @@ pub struct Theme {
 pub const DARK: Theme = Theme {
     background: 0x1b1e24,
     foreground: 0xd8dce3,
-    palette: [0x1b1e24, 0xef6f78, 0x9ccc7a, 0xe8c277, 0x66adf0, 0xc780de, 0x5cc2cf, 0xd8dce3],
+    palette: [
+        0x1b1e24, 0xef6f78, 0x9ccc7a, 0xe8c277, 0x66adf0, 0xc780de, 0x5cc2cf, 0xd8dce3,
+    ],
 };
 pub const LIGHT: Theme = Theme {
     background: 0xffffff,
     foreground: 0x24282e,
-    palette: [0x24282e, 0xcc0000, 0x3f8a06, 0xb08a00, 0x3465a4, 0x75507b, 0x06898b, 0xd3d7cf],
+    palette: [
+        0x24282e, 0xcc0000, 0x3f8a06, 0xb08a00, 0x3465a4, 0x75507b, 0x06898b, 0xd3d7cf,
+    ],
 };
 
 #[derive(Clone)]
@@ -48,47 +52,78 @@ fn rgb(colour: u32) -> Rgb {
 }
 
 fn mixed(back: Rgb, front: Rgb, shade: u32) -> Rgb {
-    [0, 1, 2].map(|i| ((u32::from(back[i]) * (SHADES - shade) + u32::from(front[i]) * shade) / SHADES) as u8)
+    [0, 1, 2].map(|i| {
+        ((u32::from(back[i]) * (SHADES - shade) + u32::from(front[i]) * shade) / SHADES) as u8
+    })
 }
 
 impl Painter {
     pub fn new() -> Self {
         let font = |style: &str| {
-            let found = Command::new("fc-match").args(["-f", "%{file}", &format!("DejaVu Sans Mono{style}")]).output();
+            let found = Command::new("fc-match")
+                .args(["-f", "%{file}", &format!("DejaVu Sans Mono{style}")])
+                .output();
             let path = String::from_utf8(found.expect("fc-match, from fontconfig").stdout).unwrap();
-            assert!(path.contains("DejaVuSansMono"), "install the font DejaVu Sans Mono");
+            assert!(
+                path.contains("DejaVuSansMono"),
+                "install the font DejaVu Sans Mono"
+            );
             Font::from_bytes(std::fs::read(path).unwrap(), FontSettings::default()).unwrap()
         };
-        Self { fonts: [font(""), font(":bold")], glyphs: HashMap::new() }
+        Self {
+            fonts: [font(""), font(":bold")],
+            glyphs: HashMap::new(),
+        }
     }
 
     pub fn paint(&mut self, screen: &vt100::Screen, theme: &Theme) -> Picture {
         let (rows, columns) = (screen.size().0.get(), screen.size().1.get());
         let width = usize::from(columns) * CELL.0 + 2 * MARGIN;
-        let mut pixels = vec![rgb(theme.background); width * (usize::from(rows) * CELL.1 + 2 * MARGIN)];
-        for (row, column) in (0..rows).flat_map(|row| (0..columns).map(move |column| (row, column))) {
+        let mut pixels =
+            vec![rgb(theme.background); width * (usize::from(rows) * CELL.1 + 2 * MARGIN)];
+        for (row, column) in (0..rows).flat_map(|row| (0..columns).map(move |column| (row, column)))
+        {
             let cell = screen.cell(row, column).unwrap();
             let (mut back, mut front) = match cell.fgcolor() {
-                vt100::Color::Idx(index) => (rgb(theme.background), rgb(theme.palette[usize::from(index % 8)])),
+                vt100::Color::Idx(index) => (
+                    rgb(theme.background),
+                    rgb(theme.palette[usize::from(index % 8)]),
+                ),
                 _ => (rgb(theme.background), rgb(theme.foreground)),
             };
             if cell.dim() {
                 front = mixed(back, front, 4);
             }
-            if cell.inverse() != (!screen.hide_cursor() && screen.cursor_position() == (row, column)) {
+            if cell.inverse()
+                != (!screen.hide_cursor() && screen.cursor_position() == (row, column))
+            {
                 (back, front) = (front, back);
             }
-            let (symbol, font) = (cell.contents().chars().next().unwrap_or(' '), &self.fonts[usize::from(cell.bold())]);
-            let (metrics, ink) =
-                self.glyphs.entry((symbol, cell.bold())).or_insert_with(|| font.rasterize(symbol, FONT_SIZE));
+            let (symbol, font) = (
+                cell.contents().chars().next().unwrap_or(' '),
+                &self.fonts[usize::from(cell.bold())],
+            );
+            let (metrics, ink) = self
+                .glyphs
+                .entry((symbol, cell.bold()))
+                .or_insert_with(|| font.rasterize(symbol, FONT_SIZE));
             // Letters sit a pixel above the borders' baseline, which keeps an underscore inside its cell.
-            let top = BASELINE - i32::from(!('─'..='▟').contains(&symbol)) - metrics.ymin - metrics.height as i32;
+            let top = BASELINE
+                - i32::from(!('─'..='▟').contains(&symbol))
+                - metrics.ymin
+                - metrics.height as i32;
             for (x, y) in (0..CELL.1).flat_map(|y| (0..CELL.0).map(move |x| (x, y))) {
-                let across = usize::try_from(x as i32 - metrics.xmin).ok().filter(|across| *across < metrics.width);
+                let across = usize::try_from(x as i32 - metrics.xmin)
+                    .ok()
+                    .filter(|across| *across < metrics.width);
                 let place = across.zip(usize::try_from(y as i32 - top).ok());
-                let ink = place.and_then(|(across, down)| ink.get(down * metrics.width + across)).unwrap_or(&0);
-                let pixel =
-                    (MARGIN + usize::from(row) * CELL.1 + y) * width + MARGIN + usize::from(column) * CELL.0 + x;
+                let ink = place
+                    .and_then(|(across, down)| ink.get(down * metrics.width + across))
+                    .unwrap_or(&0);
+                let pixel = (MARGIN + usize::from(row) * CELL.1 + y) * width
+                    + MARGIN
+                    + usize::from(column) * CELL.0
+                    + x;
                 pixels[pixel] = mixed(back, front, (u32::from(*ink) * SHADES + 127) / 255);
             }
         }
@@ -105,10 +140,16 @@ impl Picture {
     pub fn sheet(pictures: &[Self]) -> Self {
         let (width, mut pixels) = (pictures[0].width, Vec::new());
         for pair in pictures.chunks(2) {
-            let lines = pair[0].pixels.chunks(width).zip(pair[pair.len() - 1].pixels.chunks(width));
+            let lines = pair[0]
+                .pixels
+                .chunks(width)
+                .zip(pair[pair.len() - 1].pixels.chunks(width));
             pixels.extend(lines.flat_map(|(left, right)| left.iter().chain(right)));
         }
-        Self { width: width * 2, pixels }
+        Self {
+            width: width * 2,
+            pixels,
+        }
     }
 
     /// A palette, and each pixel's place in it.
@@ -125,11 +166,19 @@ impl Picture {
 
     pub fn save(&self, path: &Path) {
         let (palette, indices) = self.indexed();
-        let mut encoder = png::Encoder::new(File::create(path).unwrap(), self.width as u32, self.height() as u32);
+        let mut encoder = png::Encoder::new(
+            File::create(path).unwrap(),
+            self.width as u32,
+            self.height() as u32,
+        );
         encoder.set_color(png::ColorType::Indexed);
         encoder.set_palette(palette);
         encoder.set_filter(png::Filter::NoFilter);
-        encoder.write_header().unwrap().write_image_data(&indices).unwrap();
+        encoder
+            .write_header()
+            .unwrap()
+            .write_image_data(&indices)
+            .unwrap();
     }
 }
 
@@ -144,10 +193,19 @@ pub fn animate(frames: &[(Picture, u16)], path: &Path) {
         let clear = u8::try_from(palette.len() / 3).unwrap();
         palette.extend([0; 3]);
         // Whole cells' rows at a time: specks of transparency would compress badly.
-        let strips = indices.chunks_mut(CELL.0).zip(picture.pixels.chunks(CELL.0).zip(shown.chunks(CELL.0)));
-        strips.filter(|(_, (new, old))| new == old).for_each(|(strip, _)| strip.fill(clear));
+        let strips = indices
+            .chunks_mut(CELL.0)
+            .zip(picture.pixels.chunks(CELL.0).zip(shown.chunks(CELL.0)));
+        strips
+            .filter(|(_, (new, old))| new == old)
+            .for_each(|(strip, _)| strip.fill(clear));
         let frame = gif::Frame::from_palette_pixels(width, height, indices, palette, Some(clear));
-        encoder.write_frame(&gif::Frame { delay: *delay, ..frame }).unwrap();
+        encoder
+            .write_frame(&gif::Frame {
+                delay: *delay,
+                ..frame
+            })
+            .unwrap();
         shown = &picture.pixels;
     }
 }

@@ -1,4 +1,5 @@
 //! Compares rendered files with the disk, and writes the difference.
 
 pub mod diff;
+pub mod disk;
 pub mod write;

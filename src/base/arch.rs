@@ -1,6 +1,8 @@
+//! GPU architectures, and which GPUs their code runs on.
+
 use std::{fmt, str::FromStr};
 
-use super::Version;
+use super::version::Version;
 
 /// What narrows a target: `a` to one exact GPU, `f` to its family.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -20,11 +22,19 @@ pub struct Sm {
 
 impl Sm {
     pub const fn plain(number: u32) -> Self {
-        Self { number, suffix: Suffix::None }
+        Self {
+            number,
+            suffix: Suffix::None,
+        }
     }
 
     pub fn of_capability(capability: &Version) -> Self {
-        Self::plain(capability.major().saturating_mul(10).saturating_add(capability.minor()))
+        Self::plain(
+            capability
+                .major()
+                .saturating_mul(10)
+                .saturating_add(capability.minor()),
+        )
     }
 
     pub fn capability(self) -> Version {
@@ -59,7 +69,11 @@ impl Sm {
 
     /// Whether a driver can compile this target's PTX for `gpu`.
     pub fn ptx_runs_on(self, gpu: Sm) -> bool {
-        if self.is_plain() { self.number <= gpu.number } else { self.code_runs_on(gpu) }
+        if self.is_plain() {
+            self.number <= gpu.number
+        } else {
+            self.code_runs_on(gpu)
+        }
     }
 }
 
@@ -68,7 +82,10 @@ impl FromStr for Sm {
 
     /// Reads `sm_90a`, `compute_90a` or `90a`.
     fn from_str(text: &str) -> Result<Self, String> {
-        let code = text.strip_prefix("sm_").or(text.strip_prefix("compute_")).unwrap_or(text);
+        let code = text
+            .strip_prefix("sm_")
+            .or(text.strip_prefix("compute_"))
+            .unwrap_or(text);
         let (digits, suffix) = match (code.strip_suffix('a'), code.strip_suffix('f')) {
             (Some(digits), _) => (digits, Suffix::Exact),
             (_, Some(digits)) => (digits, Suffix::Family),
@@ -89,7 +106,7 @@ impl fmt::Display for Sm {
     }
 }
 
-super::serde_as_text!(Sm);
+super::text::serde_as_text!(Sm);
 
 /// One target of a build: machine code (`sm_90`), or machine code and PTX (`compute_90`).
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -99,9 +116,9 @@ pub struct Arch {
 }
 
 impl Arch {
-    /// `list` as one value of `--arch`: `sm_80,compute_90`.
-    pub fn joined(list: impl IntoIterator<Item = impl fmt::Display>) -> String {
-        list.into_iter().map(|arch| arch.to_string()).collect::<Vec<_>>().join(",")
+    /// Writes `list` as one value of `--arch`: `sm_80,compute_90`.
+    pub fn joined(list: &[Self]) -> String {
+        super::text::joined(list, ",")
     }
 
     /// `list` sorted, with one entry for each instruction set.
@@ -110,7 +127,10 @@ impl Arch {
         for arch in list {
             *targets.entry(arch.sm).or_insert(false) |= arch.ptx;
         }
-        targets.into_iter().map(|(sm, ptx)| Self { sm, ptx }).collect()
+        targets
+            .into_iter()
+            .map(|(sm, ptx)| Self { sm, ptx })
+            .collect()
     }
 
     /// Machine code for each of `list`, and PTX for the newest, which later GPUs can run.
@@ -127,17 +147,24 @@ impl FromStr for Arch {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        Ok(Self { sm: text.parse()?, ptx: text.starts_with("compute_") })
+        Ok(Self {
+            sm: text.parse()?,
+            ptx: text.starts_with("compute_"),
+        })
     }
 }
 
 impl fmt::Display for Arch {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(&format!("{}_{}", if self.ptx { "compute" } else { "sm" }, self.sm.code()))
+        f.pad(&format!(
+            "{}_{}",
+            if self.ptx { "compute" } else { "sm" },
+            self.sm.code()
+        ))
     }
 }
 
-super::serde_as_text!(Arch);
+super::text::serde_as_text!(Arch);
 
 #[cfg(test)]
 mod tests {

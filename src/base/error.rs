@@ -1,13 +1,13 @@
 //! Why a command stopped, and the exit status that says so.
 
-use super::Finding;
+use super::{finding::Finding, setting::Problem};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     /// The answer is no: nothing usable, or choices that can't work.
-    #[error("{}", .0.iter().map(|finding| finding.summary.as_str()).collect::<Vec<_>>().join("; "))]
+    #[error("{}", .0.iter().map(|finding| finding.message()).collect::<Vec<_>>().join("; "))]
     Refused(Vec<Finding>),
     /// Wrong usage, or input that can't be read.
     #[error("{message}")]
@@ -17,14 +17,34 @@ pub enum Error {
     NewerFormat { place: String, format: u32 },
     #[error("cancelled; nothing was written")]
     Cancelled,
-    /// The machine failed us: a full disk, a read-only folder.
+    /// An operation failed, for example on a full disk or in a read-only folder.
     #[error("{0:#}")]
     Failed(#[from] anyhow::Error),
 }
 
 impl Error {
     pub fn usage(message: impl Into<String>, fix: impl Into<String>) -> Self {
-        Self::Usage { message: message.into(), fix: fix.into() }
+        Self::Usage {
+            message: message.into(),
+            fix: fix.into(),
+        }
+    }
+
+    /// Puts `place` before the message of a usage error, as in "cudaconf.toml:3: …".
+    pub fn at(self, place: impl std::fmt::Display) -> Self {
+        match self {
+            Self::Usage { message, fix } => Self::usage(format!("{place}: {message}"), fix),
+            other => other,
+        }
+    }
+
+    /// What to do about an error that is not a finding.
+    pub fn advice(&self) -> Option<&str> {
+        match self {
+            Self::Usage { fix, .. } => Some(fix),
+            Self::NewerFormat { .. } => Some("upgrade cudaconf"),
+            Self::Refused(_) | Self::Cancelled | Self::Failed(_) => None,
+        }
     }
 
     pub fn exit_status(&self) -> u8 {
@@ -39,6 +59,12 @@ impl Error {
 impl From<Finding> for Error {
     fn from(finding: Finding) -> Self {
         Self::Refused(vec![finding])
+    }
+}
+
+impl From<Problem> for Error {
+    fn from(problem: Problem) -> Self {
+        Self::usage(problem.cause, problem.fix)
     }
 }
 

@@ -1,6 +1,8 @@
+//! Version numbers.
+
 use std::{cmp::Ordering, fmt, str::FromStr};
 
-/// A dotted version. It compares as numbers and prints as written, since drivers have leading zeros.
+/// A dotted version. It compares as numbers but prints as written, because driver versions have leading zeros.
 #[derive(Debug, Clone)]
 pub struct Version {
     parts: Vec<u32>,
@@ -9,8 +11,28 @@ pub struct Version {
 
 impl Version {
     pub fn new(parts: &[u32]) -> Self {
-        let text = parts.iter().map(u32::to_string).collect::<Vec<_>>().join(".");
-        Self { parts: parts.to_vec(), text }
+        let text = parts
+            .iter()
+            .map(u32::to_string)
+            .collect::<Vec<_>>()
+            .join(".");
+        Self {
+            parts: parts.to_vec(),
+            text,
+        }
+    }
+
+    /// Reads the version that `text` starts with: 8.0.0 from `8.0.0rc1`, and 7 from `7.x`.
+    pub fn leading(text: &str) -> Option<Self> {
+        let end = text
+            .find(|c: char| !c.is_ascii_digit() && c != '.')
+            .unwrap_or(text.len());
+        text[..end].trim_end_matches('.').parse().ok()
+    }
+
+    /// Prints a version that may be unknown.
+    pub fn or_unknown(version: Option<&Self>) -> String {
+        version.map_or("unknown".into(), Self::to_string)
     }
 
     pub fn parts(&self) -> &[u32] {
@@ -36,18 +58,15 @@ impl Version {
 
     /// Whether `prefix` names this version: 12 and 12.8 name 12.8.93, and 12.1 does not name 12.10.
     pub fn starts_with(&self, prefix: &Self) -> bool {
-        prefix.parts.iter().enumerate().all(|(index, part)| self.part(index) == *part)
+        prefix
+            .parts
+            .iter()
+            .enumerate()
+            .all(|(index, part)| self.part(index) == *part)
     }
 
     fn part(&self, index: usize) -> u32 {
         self.parts.get(index).copied().unwrap_or(0)
-    }
-}
-
-impl Default for Version {
-    /// 0, which stands for a version that could not be read.
-    fn default() -> Self {
-        Self::new(&[0])
     }
 }
 
@@ -60,7 +79,10 @@ impl FromStr for Version {
             .map(|part| part.parse().ok().filter(|_| !part.starts_with('+')))
             .collect::<Option<Vec<u32>>>()
             .ok_or_else(|| format!("`{text}` is not a version such as 12.8"))?;
-        Ok(Self { parts, text: text.to_owned() })
+        Ok(Self {
+            parts,
+            text: text.to_owned(),
+        })
     }
 }
 
@@ -93,7 +115,65 @@ impl PartialEq for Version {
 
 impl Eq for Version {}
 
-super::serde_as_text!(Version);
+super::text::serde_as_text!(Version);
+
+/// A release of Python, such as `3.12`, or `3.14-ft` for a free-threaded one.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub struct PythonVersion {
+    pub release: Version,
+    pub is_free_threaded: bool,
+}
+
+impl PythonVersion {
+    /// The ordinary build of the release that `version` belongs to.
+    pub fn of(version: &Version) -> Self {
+        Self {
+            release: version.release(),
+            is_free_threaded: false,
+        }
+    }
+
+    /// Reads `3.12`, `3.12.4`, `3.14-ft` or `3.14t`.
+    pub fn read(text: &str) -> Option<Self> {
+        let version = Version::leading(text).filter(|version| version.parts().len() > 1)?;
+        Some(Self {
+            release: version.release(),
+            is_free_threaded: text.ends_with('t'),
+        })
+    }
+}
+
+impl fmt::Display for PythonVersion {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(
+            f,
+            "{}{}",
+            self.release,
+            if self.is_free_threaded { "-ft" } else { "" }
+        )
+    }
+}
+
+/// For `#[serde(with)]`: a machine file writes "0" for a version that could not be read.
+pub mod zero_if_unknown {
+    use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+    use super::Version;
+
+    pub fn serialize<S: Serializer>(
+        version: &Option<Version>,
+        serializer: S,
+    ) -> Result<S::Ok, S::Error> {
+        version
+            .as_ref()
+            .unwrap_or(&Version::new(&[0]))
+            .serialize(serializer)
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(source: D) -> Result<Option<Version>, D::Error> {
+        Ok(Option::<Version>::deserialize(source)?.filter(|version| version.major() > 0))
+    }
+}
 
 #[cfg(test)]
 mod tests {

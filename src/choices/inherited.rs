@@ -4,11 +4,12 @@
 
 use std::collections::BTreeMap;
 
-use super::{Base, Choice, Choices, Key, Source, variables};
+use super::{set::Choices, variables};
 use crate::{
     base::{
-        error::Result,
+        NcclMode, Result,
         facts::projects::{self, Script},
+        setting::{Chosen, InstallWish, Key, PathBase, Setting, Source},
     },
     workspace::{
         RcLine, Workspace,
@@ -34,100 +35,207 @@ const NO_NCCL: &str = "--config=nonccl";
 const TEST_TAGS: &str = "--test_tag_filters";
 
 /// Variables that follow from the answers.
-const DERIVED: [&str; 5] = ["CC", "BAZEL_COMPILER", "TF_CUBLAS_VERSION", "NCCL_HDR_PATH", "CUDA_NVCC"];
+const DERIVED: [&str; 5] = [
+    "CC",
+    "BAZEL_COMPILER",
+    "TF_CUBLAS_VERSION",
+    "NCCL_HDR_PATH",
+    "CUDA_NVCC",
+];
 
-/// Each variable's value, and the line that gave it.
-type Answers = BTreeMap<String, (String, Source)>;
+/// Each variable's value, with the line that gave it.
+type Answers = BTreeMap<String, Chosen<String>>;
+
+/// What one option in a script's rc file is.
+#[derive(PartialEq)]
+enum Meaning {
+    /// The user added it, so its line must stay.
+    UsersOwn,
+    /// The script derived it from other answers.
+    Derived,
+    Answer {
+        variable: String,
+        value: String,
+    },
+}
+
+impl Meaning {
+    fn derived_if(is_derived: bool) -> Self {
+        if is_derived {
+            Self::Derived
+        } else {
+            Self::UsersOwn
+        }
+    }
+}
 
 /// Marks the superseded lines, takes them out of the workspace's `rc`, and gives their answers.
-pub fn take(workspace: &mut Workspace, base: &Base) -> Result<Choices> {
-    let Some(script) = workspace.project.script else { return Ok(Choices::default()) };
+pub fn take(workspace: &mut Workspace, base: &PathBase) -> Result<Choices> {
+    let Some(script) = workspace.project.script else {
+        return Ok(Choices::default());
+    };
     let mut answers = Answers::new();
     for name in &script.answers_in {
-        let Some(text) = workspace.project.files.texts.get(name) else { continue };
+        let Some(text) = workspace.project.files.texts.get(name) else {
+            continue;
+        };
         let physical: Vec<_> = text.lines().collect();
         for line in rc::parse(name.as_ref(), text) {
             // A script writes no continued line, and taking out a part of one would join what is left to the next.
-            let is_whole = physical.get(line.number - 1).is_some_and(|text| !text.ends_with('\\'));
-            let meanings: Option<Vec<_>> = line.options().iter().map(|option| meaning(script, &line, option)).collect();
-            let Some(meanings) = meanings.filter(|meanings| is_whole && !meanings.is_empty()) else { continue };
-            for (variable, value) in meanings.into_iter().flatten() {
-                record(&mut answers, variable, value, Source::File { path: line.file.clone(), line: line.number });
+            let is_whole = physical
+                .get(line.number - 1)
+                .is_some_and(|text| !text.ends_with('\\'));
+            let meanings: Vec<_> = line
+                .options()
+                .iter()
+                .map(|option| meaning(script, &line, option))
+                .collect();
+            if !is_whole || meanings.is_empty() || meanings.contains(&Meaning::UsersOwn) {
+                continue;
             }
-            workspace.project.superseded.entry(line.file).or_default().push(line.number);
+            for meaning in meanings {
+                if let Meaning::Answer { variable, value } = meaning {
+                    let source = Source::File {
+                        path: line.file.clone(),
+                        line: line.number,
+                    };
+                    record(&mut answers, variable, Chosen { value, source });
+                }
+            }
+            workspace
+                .project
+                .superseded
+                .entry(line.file)
+                .or_default()
+                .push(line.number);
         }
     }
     let superseded = &workspace.project.superseded;
-    workspace.rc.retain(|line| !superseded.get(&line.file).is_some_and(|numbers| numbers.contains(&line.number)));
+    workspace.rc.retain(|line| {
+        !superseded
+            .get(&line.file)
+            .is_some_and(|numbers| numbers.contains(&line.number))
+    });
     choices_of(answers, workspace, base)
 }
 
-fn record(answers: &mut Answers, variable: String, value: String, source: Source) {
-    match answers.get_mut(&variable) {
-        // The script writes a line for each of these flags.
-        Some((flags, _)) if variable == "CC_OPT_FLAGS" => *flags += &format!(" {value}"),
-        _ => drop(answers.insert(variable, (value, source))),
+fn record(answers: &mut Answers, variable: String, answer: Chosen<String>) {
+    // The script writes one line for each optimisation flag.
+    if let Some(flags) = answers
+        .get_mut(&variable)
+        .filter(|_| variable == "CC_OPT_FLAGS")
+    {
+        flags.value += &format!(" {}", answer.value);
+    } else {
+        answers.insert(variable, answer);
     }
 }
 
-/// None for an option that is the user's own. Otherwise the answer that it holds, if any.
-fn meaning(script: &Script, line: &RcLine, option: &RcOption) -> Option<Option<(String, String)>> {
-    let answer = |variable: &str, value: &str| Some(Some((variable.to_owned(), value.to_owned())));
-    let value = option.value.as_deref()?;
+fn meaning(script: &Script, line: &RcLine, option: &RcOption) -> Meaning {
+    let answer = |variable: &str, value: &str| Meaning::Answer {
+        variable: variable.into(),
+        value: value.into(),
+    };
+    let Some(value) = option.value.as_deref() else {
+        return Meaning::UsersOwn;
+    };
     let spelled = format!("--{}={value}", option.name);
-    match (line.command.as_str(), line.config.as_deref(), option.name.as_str()) {
-        ("build" | "common", None | Some("cuda"), "action_env" | "repo_env") => match option.variable()? {
-            (variable, _) if DERIVED.contains(&variable) => Some(None),
-            (variable, value) => answer(variable, value).filter(|_| variables::is_answer(variable)),
+    match (
+        line.command.as_str(),
+        line.config.as_deref(),
+        option.name.as_str(),
+    ) {
+        ("build" | "common", None | Some("cuda"), "action_env" | "repo_env") => match option
+            .variable()
+        {
+            Some((variable, _)) if DERIVED.contains(&variable) => Meaning::Derived,
+            Some((variable, value)) if variables::is_answer(variable) => answer(variable, value),
+            _ => Meaning::UsersOwn,
         },
         ("build" | "common", None, "config") => {
-            CONFIGS.iter().find(|(name, ..)| *name == value).and_then(|(_, variable, value)| answer(variable, value))
+            match CONFIGS.iter().find(|(name, ..)| *name == value) {
+                Some((_, variable, value)) => answer(variable, value),
+                None => Meaning::UsersOwn,
+            }
         }
-        ("build", Some("opt"), "copt") if script.opt.config.is_some() => answer("CC_OPT_FLAGS", value),
-        ("build", Some("opt"), "host_copt") if script.opt.config.is_some() => Some(None),
+        ("build", Some("opt"), "copt") if script.opt.config.is_some() => {
+            answer("CC_OPT_FLAGS", value)
+        }
+        ("build", Some("opt"), "host_copt") if script.opt.config.is_some() => Meaning::Derived,
         ("build" | "test", None | Some("v1" | "v2"), "test_tag_filters") if !are_usual(value) => {
             answer(TEST_TAGS, value)
         }
-        ("build" | "test", None | Some("v1" | "v2"), "test_tag_filters" | "build_tag_filters") => Some(None),
-        ("build", None, "python_path") => answer("PYTHON_BIN_PATH", value),
-        ("build", None, "linkopt") => value.starts_with("--ld-path=").then_some(None),
-        ("build", None, "copt") if script.opt.config.is_none() && value == script.opt.default => Some(None),
-        ("build", None, _) => script.flags.iter().any(|known| known.flag == spelled).then_some(None),
-        ("test", None, _) => {
-            ["--test_size_filters=small,medium", "--test_env=LD_LIBRARY_PATH"].contains(&&*spelled).then_some(None)
+        ("build" | "test", None | Some("v1" | "v2"), "test_tag_filters" | "build_tag_filters") => {
+            Meaning::Derived
         }
-        _ => None,
+        ("build", None, "python_path") => answer("PYTHON_BIN_PATH", value),
+        ("build", None, "linkopt") => Meaning::derived_if(value.starts_with("--ld-path=")),
+        ("build", None, "copt") if script.opt.config.is_none() && value == script.opt.default => {
+            Meaning::Derived
+        }
+        ("build", None, _) => {
+            Meaning::derived_if(script.flags.iter().any(|known| known.flag == spelled))
+        }
+        ("test", None, _) => Meaning::derived_if(
+            [
+                "--test_size_filters=small,medium",
+                "--test_env=LD_LIBRARY_PATH",
+            ]
+            .contains(&&*spelled),
+        ),
+        _ => Meaning::UsersOwn,
     }
 }
 
 /// Whether these are just the tags that some script writes by itself.
 fn are_usual(tags: &str) -> bool {
-    let tests = || projects::all().iter().filter_map(|script| script.tests.as_ref());
-    let usual: Vec<_> = tests().flat_map(|tests| [tests.tags(true), tests.tags(false)]).flatten().collect();
-    tags.split(',').all(|tag| usual.iter().any(|usual| usual == tag))
+    let tests = || {
+        projects::all()
+            .iter()
+            .filter_map(|script| script.tests.as_ref())
+    };
+    let usual: Vec<_> = tests()
+        .flat_map(|tests| [tests.tags(true), tests.tags(false)])
+        .flatten()
+        .collect();
+    tags.split(',')
+        .all(|tag| usual.iter().any(|usual| usual == tag))
 }
 
-fn choices_of(mut answers: Answers, workspace: &Workspace, base: &Base) -> Result<Choices> {
+fn choices_of(mut answers: Answers, workspace: &Workspace, base: &PathBase) -> Result<Choices> {
     // With nvcc, a clang that is named is the host compiler.
-    if let Some((_, source)) = answers.get("TF_CUDA_CLANG").filter(|(value, _)| value == "0")
+    if let Some(cuda_clang) = answers
+        .get("TF_CUDA_CLANG")
+        .filter(|answer| answer.value == "0")
         && answers.contains_key("CLANG_CUDA_COMPILER_PATH")
     {
-        answers.insert("TF_NVCC_CLANG".into(), ("1".into(), source.clone()));
+        answers.insert("TF_NVCC_CLANG".into(), cuda_clang.with("1".into()));
     }
-    let lookup = |name: &str| answers.get(name).filter(|(value, _)| !value.is_empty()).cloned();
-    let mut choices = variables::answers(lookup, &workspace.project, base)?;
-    if let Some((tags, source)) = lookup(TEST_TAGS) {
-        choices.set(Key::TestFilters, &tags, source, base)?;
+    let lookup = |name: &str| {
+        answers
+            .get(name)
+            .filter(|answer| !answer.value.is_empty())
+            .cloned()
+    };
+    let mut choices = variables::answers(&lookup, &workspace.project, base)?;
+    if let Some(tags) = lookup(TEST_TAGS) {
+        choices.parse(Key::TestFilters, &tags.value, tags.source, base)?;
     }
-    if let Some((_, source)) = lookup(NO_NCCL) {
+    if let Some(no_nccl) = lookup(NO_NCCL) {
         choices.remove(Key::NcclPath);
-        choices.insert(Key::Nccl, Choice { value: "disabled".into(), source });
+        choices.insert(Setting::Nccl(NcclMode::Disabled), no_nccl.source);
     }
-    // There, CUDA with no local path means the downloads.
-    let turned_on = ["TF_NEED_CUDA", "TF_CUDA_CLANG", "TF_NVCC_CLANG"].into_iter().find_map(lookup);
-    let is_open = choices.get(Key::Cuda).or(choices.get(Key::CudaPaths)).is_none();
-    if let Some((_, source)) = turned_on.filter(|_| is_open && workspace.project.rules.is_hermetic()) {
-        choices.insert(Key::Cuda, Choice { value: "download".into(), source });
+    // With hermetic rules, turning CUDA on without naming a local path means downloading it.
+    let turned_on = ["TF_NEED_CUDA", "TF_CUDA_CLANG", "TF_NVCC_CLANG"]
+        .into_iter()
+        .find_map(lookup);
+    let names_toolkit = choices
+        .get(Key::Cuda)
+        .or(choices.get(Key::CudaPaths))
+        .is_some();
+    if let Some(answer) = turned_on.filter(|_| !names_toolkit && workspace.capabilities().downloads)
+    {
+        choices.insert(Setting::Cuda(InstallWish::Download(None)), answer.source);
     }
     Ok(choices)
 }

@@ -1,7 +1,10 @@
-//! Who outranks whom.
+//! The order of precedence among the sources of choices.
 
-use super::{AUTO, Choice, Choices, Key};
-use crate::base::Finding;
+use super::set::{Choice, Choices};
+use crate::base::{
+    Finding, FindingId, NcclMode,
+    setting::{Key, Setting, Source, Wishes},
+};
 
 /// Every source of choices, the strongest first.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -9,7 +12,7 @@ pub struct Layers {
     /// Flags, and answers in the wizard.
     pub given: Choices,
     pub variables: Choices,
-    /// From the lines that a configure script wrote since the last run, which are about to go.
+    /// The answers in the rc lines that a configure script wrote, which are about to be removed.
     pub inherited: Choices,
     pub saved: Choices,
     pub team: Choices,
@@ -17,39 +20,125 @@ pub struct Layers {
 }
 
 impl Layers {
-    /// What the user named in this checkout, now or before. Only this is saved as chosen.
+    /// What the user chose for this checkout, now or before. Only this is saved in `choices.toml`.
     pub fn chosen(&self) -> Choices {
-        self.saved.clone().under(&self.inherited).under(&self.variables).under(&self.given)
+        self.saved
+            .clone()
+            .overridden_by(&self.inherited)
+            .overridden_by(&self.variables)
+            .overridden_by(&self.given)
     }
 
     pub fn effective(&self) -> Choices {
-        self.user.clone().under(&self.team).under(&self.chosen())
+        self.user
+            .clone()
+            .overridden_by(&self.team)
+            .overridden_by(&self.chosen())
     }
 
-    /// `--host-compiler` is for nvcc, so it sets aside a weaker source's clang and is not passed over.
-    pub fn heed_the_host_compiler(&mut self) {
-        let named = self.given.get(Key::HostCompiler).filter(|choice| choice.value != AUTO).cloned();
-        if let Some(named) = named.filter(|_| self.effective().value(Key::Compiler) == Some("clang")) {
-            self.given.insert(Key::Compiler, Choice { value: "nvcc".into(), ..named });
+    /// What the planner is given.
+    pub fn wishes(&self) -> Wishes {
+        let mut wishes = self.effective().wishes();
+        // `--nccl auto` leaves a saved source in force.
+        if let (None, Some(source)) = (&wishes.nccl, &wishes.nccl_source) {
+            wishes.nccl = Some(source.with(NcclMode::Source));
+        }
+        wishes
+    }
+
+    /// Puts `flags` on top of the other layers, with the modes that they imply.
+    pub fn set_flags(&mut self, flags: Choices) {
+        self.given = flags;
+        let weaker = self.effective();
+        self.given = self.given.clone().with_implied_modes(&weaker);
+        // A saved path to a toolkit gives way to search paths that this run is the first to name.
+        let search_paths = self.chosen().setting(Key::CudaPaths).cloned();
+        if search_paths.is_some_and(|paths| !self.saved.contains(&paths)) {
+            self.saved
+                .retain(|key, choice| key != Key::Cuda || choice.value.paths().is_empty());
         }
     }
 
-    /// A saved toolkit's path yields to search paths that this run is the first to give.
-    pub fn heed_new_cuda_paths(&mut self) {
-        if self.chosen().value(Key::CudaPaths).is_some_and(|paths| Some(paths) != self.saved.value(Key::CudaPaths)) {
-            self.saved.retain(|key, choice| key != Key::Cuda || choice.paths(key).is_empty());
-        }
+    /// Reports the choices that override the team's, and those that have no effect.
+    pub fn findings(&self) -> Vec<Finding> {
+        let (chosen, effective) = (self.chosen(), self.effective());
+        let overrides = chosen
+            .iter()
+            .filter_map(|(_, choice)| self.overrides_team(choice));
+        overrides
+            .chain(
+                effective
+                    .iter()
+                    .filter_map(|(_, choice)| self.lacks_its_mode(choice)),
+            )
+            .collect()
     }
 
-    /// A note for each of the user's choices that sets the team's aside.
-    pub fn overrides(&self) -> Vec<Finding> {
-        let chosen = self.chosen();
-        let note = |(key, mine): (Key, &Choice)| {
-            let theirs = self.team.get(key).filter(|theirs| theirs.value != mine.value)?;
-            let summary =
-                format!("{key} = {} ({}) overrides {} in {}", mine.value, mine.source, theirs.value, theirs.source);
-            Some(Finding::note("team-file-overridden", summary).fix_by_choosing(key, AUTO))
+    fn overrides_team(&self, mine: &Choice) -> Option<Finding> {
+        let key = mine.value.key();
+        let theirs = self
+            .team
+            .get(key)
+            .filter(|theirs| theirs.value != mine.value)?;
+        let summary = format!(
+            "{key} = {} ({}) overrides {} in {}",
+            mine.value, mine.source, theirs.value, theirs.source
+        );
+        Some(Finding::note(FindingId::TeamFileOverridden, summary).choose(Setting::Auto(key)))
+    }
+
+    /// `choices.toml` implies no modes, because it may hold a leftover such as a `clang` from before
+    /// `--compiler auto`. Such a choice is reported, so that it is never ignored in silence.
+    fn lacks_its_mode(&self, choice: &Choice) -> Option<Finding> {
+        let key = choice.value.key();
+        let needed = key.needs()?;
+        let wishes = self.wishes();
+        let is_in_force = match &needed {
+            Setting::Compiler(compiler) => wishes.device_compiler() == *compiler,
+            Setting::Nccl(mode) => {
+                wishes
+                    .nccl
+                    .as_ref()
+                    .map_or(NcclMode::System, |nccl| nccl.value)
+                    == *mode
+            }
+            other => self.effective().contains(other),
         };
-        chosen.iter().filter_map(note).collect()
+        let is_set_aside_on_purpose = match choice.source {
+            Source::Flag(_) => false,
+            Source::Answer | Source::Variable(_) => true,
+            Source::File { .. } => self.is_followed_by_mode(key, needed.key()),
+        };
+        if is_in_force || is_set_aside_on_purpose || wishes.cuda_is_off() {
+            return None;
+        }
+        let summary = format!(
+            "{key} = {} has no effect without {} = {needed}",
+            choice.value,
+            needed.key()
+        );
+        let finding =
+            Finding::warning(FindingId::ChoiceHasNoEffect, summary).origin(&choice.source);
+        Some(
+            finding
+                .evidence(format!("to forget it: --{key} auto"))
+                .choose(needed),
+        )
+    }
+
+    /// Whether the layer that sets `key`, or a stronger one, also says which `mode` is wanted.
+    fn is_followed_by_mode(&self, key: Key, mode: Key) -> bool {
+        if self.inherited.decides(key) {
+            return true;
+        }
+        for layer in [&self.chosen(), &self.team, &self.user] {
+            if layer.decides(mode) {
+                return true;
+            }
+            if layer.decides(key) {
+                return false;
+            }
+        }
+        false
     }
 }

@@ -1,28 +1,29 @@
-//! The variables that answer the questions of TensorFlow's `./configure`, with the meaning they have there.
+//! The variables that answer the questions of TensorFlow's `./configure`, with the meaning that they have there.
 
-use super::{ArchWish, Base, Choices, Key, Source, value::switch};
+use super::set::Choices;
 use crate::{
     base::{
-        Arch, Finding,
-        error::{Error, Result},
-        facts::projects::Script,
-        shell_word,
+        Addon, Arch, DeviceCompiler, Error, Finding, FindingId, NcclMode, Result,
+        facts::{projects::Script, rule_sets::ConfigRepoSupport},
+        setting::{
+            ArchList, Chosen, InstallWish, Key, PathBase, Program, Setting, Words, parse_switch,
+        },
     },
-    workspace::project::Project,
+    workspace::Project,
 };
 
-/// Variables that are one choice each. Of two for one choice the later wins, as a path is more exact than a version.
+/// Variables that each set one key. If two set the same key the later wins, since a path is more exact than a version.
 const DIRECT: [(&str, Key); 7] = [
     ("TF_CUDA_PATHS", Key::CudaPaths),
     ("TF_CUDA_VERSION", Key::Cuda),
-    ("TF_CUDNN_VERSION", Key::Cudnn),
-    ("CUDNN_INSTALL_PATH", Key::Cudnn),
+    ("TF_CUDNN_VERSION", Key::Addon(Addon::CUDNN)),
+    ("CUDNN_INSTALL_PATH", Key::Addon(Addon::CUDNN)),
     ("TF_NCCL_VERSION", Key::NcclPath),
     ("NCCL_INSTALL_PATH", Key::NcclPath),
     ("GCC_HOST_COMPILER_PATH", Key::HostCompiler),
 ];
 
-/// The same for the questions that only those checkouts' scripts ask.
+/// Variables that each set one key, and that are read only in a checkout with a configure script.
 const FOR_SCRIPTS: [(&str, Key); 10] = [
     ("PYTHON_BIN_PATH", Key::Python),
     ("PYTHON_LIB_PATH", Key::PythonLib),
@@ -36,15 +37,22 @@ const FOR_SCRIPTS: [(&str, Key); 10] = [
     ("TF_SYSTEM_LIBS", Key::SystemLibs),
 ];
 
-/// For hermetic rules: what to download, and the install to take in its place.
+/// For hermetic rules: the variable for the version to download, and the one for an install to use instead.
 const HERMETIC: [(&str, &str, Key); 2] = [
     ("HERMETIC_CUDA_VERSION", "LOCAL_CUDA_PATH", Key::Cuda),
-    ("HERMETIC_CUDNN_VERSION", "LOCAL_CUDNN_PATH", Key::Cudnn),
+    (
+        "HERMETIC_CUDNN_VERSION",
+        "LOCAL_CUDNN_PATH",
+        Key::Addon(Addon::CUDNN),
+    ),
 ];
 
-const ARCHITECTURES: [&str; 2] = ["TF_CUDA_COMPUTE_CAPABILITIES", "HERMETIC_CUDA_COMPUTE_CAPABILITIES"];
+const ARCHITECTURES: [&str; 2] = [
+    "TF_CUDA_COMPUTE_CAPABILITIES",
+    "HERMETIC_CUDA_COMPUTE_CAPABILITIES",
+];
 
-/// The answers that none of the tables above has.
+/// The answer variables that are in none of the tables above.
 const OTHERS: [&str; 7] = [
     "CUDA_TOOLKIT_PATH",
     "TF_NEED_CUDA",
@@ -55,150 +63,264 @@ const OTHERS: [&str; 7] = [
     "LOCAL_NCCL_PATH",
 ];
 
-const NOT_HANDLED: [(&str, &str); 3] =
-    [("TF_NEED_ROCM", "ROCm"), ("TF_SET_ANDROID_WORKSPACE", "Android"), ("TF_CONFIGURE_IOS", "iOS")];
+const NOT_HANDLED: [(&str, &str); 3] = [
+    ("TF_NEED_ROCM", "ROCm"),
+    ("TF_SET_ANDROID_WORKSPACE", "Android"),
+    ("TF_CONFIGURE_IOS", "iOS"),
+];
 
-/// Gives a variable that is set and not empty, and where it was set.
-pub trait Lookup: Fn(&str) -> Option<(String, Source)> + Copy {}
-impl<F: Fn(&str) -> Option<(String, Source)> + Copy> Lookup for F {}
+/// These names are common, so they count only if `TF_SYSTEM_LIBS` is set too.
+const SYSTEM_LIBRARY_PLACES: [&str; 4] =
+    ["PREFIX", "LIBDIR", "INCLUDEDIR", "PROTOBUF_INCLUDE_PATH"];
 
-/// Whether [`answers`] makes a choice of this variable, in an rc file that a script wrote.
+/// Returns the value of a variable that is set and not empty, and where it was set.
+pub type Lookup<'a> = &'a dyn Fn(&str) -> Option<Chosen<String>>;
+
+/// Whether [`answers`] turns this variable into a choice.
 pub fn is_answer(variable: &str) -> bool {
     let direct = DIRECT.iter().chain(&FOR_SCRIPTS).map(|(name, _)| *name);
-    let hermetic = HERMETIC.iter().flat_map(|(version, path, _)| [*version, *path]);
-    direct.chain(hermetic).chain(ARCHITECTURES).chain(OTHERS).any(|name| name == variable)
+    let hermetic = HERMETIC
+        .iter()
+        .flat_map(|(version, path, _)| [*version, *path]);
+    direct
+        .chain(hermetic)
+        .chain(ARCHITECTURES)
+        .chain(OTHERS)
+        .any(|name| name == variable)
 }
 
-pub fn switch_of(lookup: impl Lookup, name: &str) -> Result<Option<bool>> {
-    let read = |(value, source): (String, Source)| {
-        let wrong = || Error::usage(format!("{source}: `{value}` is not yes or no"), format!("set {name} to 1 or 0"));
-        switch(&value).ok_or_else(wrong)
+/// Reads a variable that holds a yes or a no.
+pub fn switch(lookup: Lookup, name: &str) -> Result<Option<Chosen<bool>>> {
+    let Some(text) = lookup(name) else {
+        return Ok(None);
     };
-    lookup(name).map(read).transpose()
+    match parse_switch(&text.value) {
+        Some(is_on) => Ok(Some(text.with(is_on))),
+        None => Err(Error::usage(
+            format!("`{}` is not yes or no", text.value),
+            format!("set {name} to 1 or 0"),
+        )
+        .at(text.source)),
+    }
 }
 
 /// The choices that the variables make.
-pub fn answers(lookup: impl Lookup, project: &Project, base: &Base) -> Result<Choices> {
-    let mut reader = Reader { lookup, base, choices: Choices::default() };
-    reader.installs()?;
-    if project.rules.is_hermetic() {
-        reader.downloads()?;
-    } else {
+pub fn answers(lookup: Lookup, project: &Project, base: &PathBase) -> Result<Choices> {
+    let mut reader = VariableReader {
+        lookup,
+        base,
+        choices: Choices::default(),
+    };
+    reader.read_installs()?;
+    let capabilities = project.rules.capabilities();
+    if capabilities.downloads {
+        reader.read_downloads()?;
+    }
+    if capabilities.config_repo != ConfigRepoSupport::Unsupported {
         reader.copy("TF_CUDA_CONFIG_REPO", Key::CudaConfigRepo)?;
         reader.copy("TF_NCCL_CONFIG_REPO", Key::NcclConfigRepo)?;
     }
-    if switch_of(lookup, "TF_NEED_CUDA")? == Some(false) {
-        reader.set("TF_NEED_CUDA", Key::Cuda, |_| "off".into())?;
+    if let Some(need_cuda) = switch(lookup, "TF_NEED_CUDA")?.filter(|need_cuda| !need_cuda.value) {
+        reader
+            .choices
+            .insert(Setting::Cuda(InstallWish::Off), need_cuda.source);
     }
-    reader.compilers()?;
-    ARCHITECTURES.into_iter().try_for_each(|name| reader.set(name, Key::Arch, architectures))?;
+    reader.read_compilers()?;
+    reader.read_architectures()?;
     if let Some(script) = project.script {
-        reader.the_rest(script)?;
+        refuse_other_platforms(lookup, script)?;
+        reader.read_script_answers()?;
+        reader.read_defines()?;
     }
     Ok(reader.choices)
 }
 
-struct Reader<'a, L> {
-    lookup: L,
-    base: &'a Base,
+fn refuse_other_platforms(lookup: Lookup, script: &Script) -> Result<()> {
+    for (name, platform) in NOT_HANDLED {
+        if switch(lookup, name)?.is_some_and(|wanted| wanted.value) {
+            let summary = format!("{name} asks for {platform}, which cudaconf does not handle");
+            let finding = Finding::error(FindingId::PlatformNotHandled, summary);
+            return Err(finding
+                .advice(format!("unset {name}, or use {}", script.script))
+                .into());
+        }
+    }
+    Ok(())
+}
+
+struct VariableReader<'a> {
+    lookup: Lookup<'a>,
+    base: &'a PathBase,
     choices: Choices,
 }
 
-impl<L: Lookup> Reader<'_, L> {
-    /// If the variable `name` is set, chooses for `key` what `value` makes of it.
-    fn set(&mut self, name: &str, key: Key, value: impl Fn(&str) -> String) -> Result<()> {
-        (self.lookup)(name).map_or(Ok(()), |(text, source)| self.choices.set(key, &value(&text), source, self.base))
-    }
-
+impl VariableReader<'_> {
+    /// If the variable `name` is set, makes its value the choice for `key`.
     fn copy(&mut self, name: &str, key: Key) -> Result<()> {
-        self.set(name, key, str::to_owned)?;
-        if key == Key::NcclPath { self.set(name, Key::Nccl, |_| "system".into()) } else { Ok(()) }
+        let Some(text) = (self.lookup)(name) else {
+            return Ok(());
+        };
+        if key == Key::NcclPath {
+            self.choices
+                .insert(Setting::Nccl(NcclMode::System), text.source.clone());
+        }
+        self.choices.parse(key, &text.value, text.source, self.base)
     }
 
-    fn installs(&mut self) -> Result<()> {
-        // With a version beside it, both must hold.
-        let key = if (self.lookup)("TF_CUDA_VERSION").is_some() { Key::CudaPaths } else { Key::Cuda };
+    fn read_installs(&mut self) -> Result<()> {
+        // If a version is given as well, the path only says where to look for that version.
+        let key = if (self.lookup)("TF_CUDA_VERSION").is_some() {
+            Key::CudaPaths
+        } else {
+            Key::Cuda
+        };
         self.copy("CUDA_TOOLKIT_PATH", key)?;
-        DIRECT.into_iter().try_for_each(|(name, key)| self.copy(name, key))
+        for (name, key) in DIRECT {
+            self.copy(name, key)?;
+        }
+        Ok(())
     }
 
-    fn downloads(&mut self) -> Result<()> {
-        for (version, path, key) in HERMETIC {
-            self.set(version, key, |version| format!("download:{version}"))?;
-            self.copy(path, key)?;
+    fn read_downloads(&mut self) -> Result<()> {
+        for (version_variable, path_variable, key) in HERMETIC {
+            if let Some(version) = (self.lookup)(version_variable) {
+                self.choices.parse(
+                    key,
+                    &format!("download:{}", version.value),
+                    version.source,
+                    self.base,
+                )?;
+            }
+            self.copy(path_variable, key)?;
         }
         self.copy("LOCAL_NCCL_PATH", Key::NcclPath)
     }
 
-    fn compilers(&mut self) -> Result<()> {
-        let for_clang = switch_of(self.lookup, "TF_CUDA_CLANG")? == Some(true);
-        self.set("TF_CUDA_CLANG", Key::Compiler, |_| if for_clang { "clang" } else { "nvcc" }.into())?;
-        if switch_of(self.lookup, "TF_NVCC_CLANG")? != Some(true) {
-            return self.copy("CLANG_CUDA_COMPILER_PATH", Key::Clang);
+    fn read_compilers(&mut self) -> Result<()> {
+        if let Some(cuda_clang) = switch(self.lookup, "TF_CUDA_CLANG")? {
+            let compiler = if cuda_clang.value {
+                DeviceCompiler::Clang
+            } else {
+                DeviceCompiler::Nvcc
+            };
+            self.choices
+                .insert(Setting::Compiler(compiler), cuda_clang.source);
         }
-        self.set("TF_NVCC_CLANG", Key::Compiler, |_| "nvcc".into())?;
-        self.set("TF_NVCC_CLANG", Key::HostCompiler, |_| "clang".into())?;
+        let Some(nvcc_clang) =
+            switch(self.lookup, "TF_NVCC_CLANG")?.filter(|nvcc_clang| nvcc_clang.value)
+        else {
+            return self.copy("CLANG_CUDA_COMPILER_PATH", Key::Clang);
+        };
+        self.choices.insert(
+            Setting::Compiler(DeviceCompiler::Nvcc),
+            nvcc_clang.source.clone(),
+        );
+        self.choices.insert(
+            Setting::HostCompiler(Program("clang".into())),
+            nvcc_clang.source,
+        );
         self.copy("CLANG_CUDA_COMPILER_PATH", Key::HostCompiler)
     }
 
-    fn the_rest(&mut self, script: &Script) -> Result<()> {
-        for (name, platform) in NOT_HANDLED {
-            if switch_of(self.lookup, name)? == Some(true) {
-                let finding = Finding::error(
-                    "platform-not-handled",
-                    format!("{name} asks for {platform}, which cudaconf does not handle"),
-                );
-                return Err(finding.fix(format!("unset {name}, or use {}", script.script)).into());
+    fn read_architectures(&mut self) -> Result<()> {
+        for name in ARCHITECTURES {
+            let Some(text) = (self.lookup)(name) else {
+                continue;
+            };
+            self.copy(name, Key::Arch)?;
+            // In these variables, a list of only dotted numbers has PTX for the highest alone.
+            let mut words = text
+                .value
+                .split([',', ';', ' '])
+                .filter(|word| !word.is_empty());
+            if words.all(|word| word.contains('.') && !word.contains('+'))
+                && let Some(Setting::Arch(list)) = self.choices.setting(Key::Arch)
+            {
+                let archs = Arch::with_newest_ptx(list.targets().map(|arch| arch.sm));
+                self.choices
+                    .insert(Setting::Arch(ArchList::of(archs)), text.source);
             }
         }
-        let with_clang = switch_of(self.lookup, "TF_NEED_CLANG")?;
-        self.set("TF_NEED_CLANG", Key::CpuCompiler, |_| if with_clang == Some(true) { "clang" } else { "gcc" }.into())?;
-        let counts = |(_, key): &(&str, Key)| *key != Key::CpuCompiler || with_clang != Some(false);
-        FOR_SCRIPTS.into_iter().filter(counts).try_for_each(|(name, key)| self.copy(name, key))?;
-
-        let xla =
-            switch_of(self.lookup, "TF_ENABLE_XLA")?.map(|on| ("TF_ENABLE_XLA", format!("with_xla_support={on}")));
-        // These names are common ones, and mean this only beside TF_SYSTEM_LIBS.
-        let places = ["PREFIX", "LIBDIR", "INCLUDEDIR", "PROTOBUF_INCLUDE_PATH"].into_iter();
-        let places = places.filter(|_| self.choices.get(Key::SystemLibs).is_some());
-        let places = places.filter_map(|name| Some((name, shell_word(format!("{name}={}", (self.lookup)(name)?.0)))));
-        let (names, defines): (Vec<_>, Vec<_>) = xla.into_iter().chain(places).unzip();
-        names.first().map_or(Ok(()), |name| self.set(name, Key::Defines, |_| defines.join(" ")))
+        Ok(())
     }
-}
 
-/// In these variables a list of only dotted numbers has PTX for the highest alone.
-fn architectures(list: &str) -> String {
-    let words = list.split([',', ';', ' ']).filter(|word| !word.is_empty());
-    let all_dotted = words.clone().all(|word| word.contains('.') && !word.contains('+'));
-    let target = |wish| if let ArchWish::Target(arch) = wish { Some(arch.sm) } else { None };
-    match ArchWish::parse_list(list) {
-        Ok(wishes) if all_dotted => crate::base::listed(Arch::with_newest_ptx(wishes.into_iter().filter_map(target))),
-        _ => list.to_owned(),
+    fn read_script_answers(&mut self) -> Result<()> {
+        let need_clang = switch(self.lookup, "TF_NEED_CLANG")?;
+        if let Some(need_clang) = &need_clang {
+            let name = if need_clang.value { "clang" } else { "gcc" };
+            self.choices.insert(
+                Setting::CpuCompiler(Program(name.into())),
+                need_clang.source.clone(),
+            );
+        }
+        let refuses_clang = need_clang.is_some_and(|need_clang| !need_clang.value);
+        for (name, key) in FOR_SCRIPTS {
+            if key != Key::CpuCompiler || !refuses_clang {
+                self.copy(name, key)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn read_defines(&mut self) -> Result<()> {
+        let mut defines = Vec::new();
+        if let Some(xla) = switch(self.lookup, "TF_ENABLE_XLA")? {
+            defines.push(xla.with(format!("with_xla_support={}", xla.value)));
+        }
+        if self.choices.get(Key::SystemLibs).is_some() {
+            for name in SYSTEM_LIBRARY_PLACES {
+                defines.extend(
+                    (self.lookup)(name).map(|place| place.with(format!("{name}={}", place.value))),
+                );
+            }
+        }
+        let Some(source) = defines.first().map(|define| define.source.clone()) else {
+            return Ok(());
+        };
+        // They are parsed as one value, so that they get the checks that any text from outside gets.
+        let words = Words::new(defines.into_iter().map(|define| define.value).collect());
+        self.choices
+            .parse(Key::Defines, &words.to_string(), source, self.base)
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::base::setting::Source;
 
-    fn flags(variables: &[(&str, &'static str)]) -> String {
+    fn flags(variables: &[(&str, &'static str)]) -> Vec<String> {
         let lookup = |name: &str| {
-            variables.iter().find(|(set, _)| *set == name).map(|(_, value)| (value.to_string(), Source::Answer))
+            let (_, value) = variables.iter().find(|(set, _)| *set == name)?;
+            Some(Chosen {
+                value: value.to_string(),
+                source: Source::Answer,
+            })
         };
-        answers(lookup, &Project::default(), &Base::default()).unwrap().as_flags()
+        let choices = answers(&lookup, &Project::default(), &PathBase::default()).unwrap();
+        choices.settings().iter().map(Setting::as_flag).collect()
     }
 
     #[test]
     fn dotted_architectures_keep_their_upstream_meaning() {
-        assert_eq!(flags(&[("TF_CUDA_COMPUTE_CAPABILITIES", "10.0,7.0,8.0")]), " --arch sm_70,sm_80,compute_100");
-        assert_eq!(flags(&[("TF_CUDA_COMPUTE_CAPABILITIES", "7.0,sm_80")]), " --arch compute_70,sm_80");
+        assert_eq!(
+            flags(&[("TF_CUDA_COMPUTE_CAPABILITIES", "10.0,7.0,8.0")]),
+            ["--arch sm_70,sm_80,compute_100"]
+        );
+        assert_eq!(
+            flags(&[("TF_CUDA_COMPUTE_CAPABILITIES", "7.0,sm_80")]),
+            ["--arch compute_70,sm_80"]
+        );
     }
 
     #[test]
     fn nvcc_clang_makes_clang_the_host() {
-        let variables = [("TF_CUDA_CLANG", "1"), ("TF_NVCC_CLANG", "Yes"), ("CLANG_CUDA_COMPILER_PATH", "/c")];
-        assert_eq!(flags(&variables), " --compiler nvcc --host-compiler /c");
-        assert_eq!(flags(&[]), "");
+        let variables = [
+            ("TF_CUDA_CLANG", "1"),
+            ("TF_NVCC_CLANG", "Yes"),
+            ("CLANG_CUDA_COMPILER_PATH", "/c"),
+        ];
+        assert_eq!(flags(&variables), ["--compiler nvcc", "--host-compiler /c"]);
+        assert!(flags(&[]).is_empty());
     }
 }

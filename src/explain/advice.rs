@@ -1,203 +1,374 @@
-//! Fits a signature's general fix to this machine. The log may come from another one, so what is
-//! said of this machine is marked as such, and the general fix stays where it has nothing better.
+//! Fits a signature's general fix to this machine. The log may come from another machine, so each
+//! line about this one says so, and the general fix stays unless this machine has something better.
 
-use super::{
-    locate::{self, installer, likely_toolkit},
-    scan::Sighting,
-};
+use super::{lookup, planner::Planner, stream::Sighting};
 use crate::{
     base::{
-        Arch, Finding, Linkage, Sm, Version,
-        facts::{packages::compiler_command, releases},
-        shell_word,
+        Addon, Arch, CompilerKind, Component, Finding, FindingId, GenerateCommand, Linkage, Sm,
+        Version,
+        facts::{
+            breakages::{self, Breakage, Culprit},
+            releases,
+        },
+        setting::{ArchList, InstallWish, Locator, Program, Setting},
+        text::shell_word,
     },
-    machine::inventory::{Addon, CompilerKind, Inventory, Toolkit},
+    machine::inventory::{Compiler, Gpu, Inventory, Toolkit},
+    plan::{driver_too_old, newest_release_for},
 };
 
-pub fn fit(finding: Finding, seen: &Sighting, machine: &Inventory) -> Finding {
-    let captured = |name: &str| seen.captures.get(name).map(String::as_str);
-    let major = |name| Some(captured(name)?.parse::<Version>().ok()?.major());
-    let general = finding.clone();
-    let install = || seen.signature.part.as_ref().map(|part| general.clone().fix(installer(machine).command(part)));
-    let fitted = match seen.signature.id.as_str() {
-        "host-compiler-too-new" => match (major("gcc"), major("clang")) {
-            (Some(limit), _) => Some(older_compiler(finding, CompilerKind::Gcc, limit, machine)),
-            (_, Some(above)) => Some(older_compiler(finding, CompilerKind::Clang, above.saturating_sub(1), machine)),
+pub fn fit_to_machine(general: Finding, sighting: &Sighting, planner: &Planner) -> Finding {
+    let adviser = Adviser {
+        general,
+        sighting,
+        planner,
+        machine: planner.inventory(),
+    };
+    adviser
+        .fitted()
+        .or_else(|| adviser.install_component())
+        .unwrap_or(adviser.general)
+}
+
+struct Adviser<'a> {
+    general: Finding,
+    sighting: &'a Sighting,
+    planner: &'a Planner<'a>,
+    machine: &'a Inventory,
+}
+
+impl Adviser<'_> {
+    /// Returns None if this machine has nothing to add.
+    fn fitted(&self) -> Option<Finding> {
+        match self.general.id {
+            FindingId::HostCompilerTooNew => self.compiler_within_limit(),
+            FindingId::GccStdFunctionBug | FindingId::GlibcTooNew => self.avoid_breakage(),
+            FindingId::ArchUnsupported => {
+                self.toolkit_with_arch(self.captured("arch")?.parse().ok()?)
+            }
+            FindingId::ArchMissesGpu | FindingId::PtxTooNewForDriver => self.build_for_local_gpus(),
+            FindingId::DriverTooOld => self.toolkit_for_driver(),
+            FindingId::NoToolkit | FindingId::NvccMissing => self.any_toolkit(),
+            FindingId::PtxasNotFound => self.ptxas(),
+            FindingId::NvvmMissing => self.libdevice(),
+            FindingId::HeadersMissing | FindingId::CudnnNotFound | FindingId::NcclNotFound => {
+                self.addon(self.sighting.signature.component?.as_addon()?)
+            }
+            FindingId::HeaderNotFound => self.missing_header(self.captured("header")?),
+            FindingId::LinkLibraryNotFound => {
+                self.missing_at_link(self.captured("link").or(self.captured("library"))?)
+            }
+            FindingId::DriverStubMissing => self.driver_stub(),
+            FindingId::LibraryNotFound | FindingId::CudnnPartsMissing => {
+                Some(self.missing_at_run_time(self.captured("library")?))
+            }
+            FindingId::DriverLibraryNotFound => {
+                Some(self.missing_at_run_time(self.captured("library").unwrap_or("libcuda.so.1")))
+            }
+            FindingId::DriverMissing if self.machine.system.wsl => {
+                Some(self.missing_at_run_time("libcuda.so.1"))
+            }
+            FindingId::CudnnVersionMismatch => self.cudnn_to_load(self.captured("built")?),
             _ => None,
-        },
-        "gcc-std-function-bug" => newer_toolkit(&finding, machine, 11, 6)
-            .or_else(|| Some(older_compiler(finding, CompilerKind::Gcc, 10, machine))),
-        "glibc-too-new" => {
-            let minor = if captured("function").is_some_and(|name| name.starts_with("rsqrt")) { 2 } else { 0 };
-            newer_toolkit(&finding, machine, 13, minor)
         }
-        "arch-unsupported" => captured("arch").and_then(|arch| unsupported_arch(finding, arch.parse().ok()?, machine)),
-        "arch-misses-gpu" | "ptx-too-new-for-driver" => local_gpus(finding, machine),
-        "driver-too-old" => Some(old_driver(finding, machine)),
-        "no-toolkit" | "nvcc-missing" => match usable_toolkits(machine).next() {
-            Some(toolkit) => Some(choose(finding, toolkit).evidence(format!(
-                "outside Bazel: export CUDA_HOME={} PATH={}:$PATH",
-                shell_word(&toolkit.root),
-                shell_word(toolkit.nvcc.as_ref().and_then(|nvcc| nvcc.parent()).unwrap_or(&toolkit.root)),
-            ))),
-            None => install(),
-        },
-        "ptxas-not-found" => match machine.toolkits.iter().find_map(|toolkit| toolkit.tools.get("ptxas")?.parent()) {
-            Some(folder) => Some(finding.fix(format!("export PATH={}:$PATH", shell_word(folder)))),
-            None => install(),
-        },
-        "nvvm-missing" => libdevice(finding, machine).or_else(install),
-        "headers-missing" | "cudnn-not-found" => addon(finding, &machine.cudnn, "cudnn").or_else(install),
-        "nccl-not-found" => addon(finding, &machine.nccl, "nccl-path").or_else(install),
-        "header-not-found" => captured("header").and_then(|header| missing_header(finding, header, machine)),
-        "link-library-not-found" => {
-            captured("link").or(captured("library")).and_then(|name| missing_at_link(finding, name, machine))
-        }
-        "driver-stub-missing" => match machine.toolkits.iter().find_map(|toolkit| toolkit.stubs.get("cuda")) {
-            Some(stub) => Some(finding.evidence(format!("this machine has {}", stub.display()))),
-            None => install(),
-        },
-        "library-not-found" | "cudnn-parts-missing" => {
-            captured("library").map(|name| locate::missing_library(finding, name, machine))
-        }
-        "driver-library-not-found" => {
-            Some(locate::missing_library(finding, captured("library").unwrap_or("libcuda.so.1"), machine))
-        }
-        "cudnn-version-mismatch" => captured("built").and_then(|built| right_cudnn(finding, built, machine)),
-        "clang-needs-curand" => install(),
-        "driver-missing" if machine.system.wsl => Some(locate::missing_library(finding, "libcuda.so.1", machine)),
-        _ => None,
-    };
-    fitted.unwrap_or(general)
-}
-
-fn usable_toolkits(machine: &Inventory) -> impl Iterator<Item = &Toolkit> {
-    likely_toolkit(machine).into_iter().chain(&machine.toolkits).filter(|toolkit| toolkit.health.usable())
-}
-
-fn choose(finding: Finding, toolkit: &Toolkit) -> Finding {
-    let root = toolkit.root.display();
-    finding
-        .evidence(format!("this machine has CUDA {} in {root}", toolkit.version.release()))
-        .fix_by_choosing("cuda", root)
-}
-
-fn newer_toolkit(finding: &Finding, machine: &Inventory, major: u32, minor: u32) -> Option<Finding> {
-    let toolkit = usable_toolkits(machine).find(|toolkit| toolkit.version.at_least(major, minor))?;
-    Some(choose(finding.clone(), toolkit))
-}
-
-fn older_compiler(finding: Finding, kind: CompilerKind, limit: u32, machine: &Inventory) -> Finding {
-    let within = machine
-        .compilers
-        .iter()
-        .filter(|compiler| compiler.kind == kind && compiler.version.major() <= limit && compiler.health.usable());
-    match within.max_by_key(|compiler| &compiler.version) {
-        Some(compiler) => finding
-            .evidence(format!("this machine has {compiler}; outside Bazel, give it to nvcc with -ccbin"))
-            .fix_by_choosing("host-compiler", compiler.path.display()),
-        None => finding
-            .evidence(format!("this machine has no {kind} up to {limit}; a newer toolkit would also do"))
-            .fix(format!("{} && cudaconf generate", compiler_command(&machine.system, kind, Some(limit)))),
     }
-}
 
-fn unsupported_arch(mut finding: Finding, sm: Sm, machine: &Inventory) -> Option<Finding> {
-    let (first, last) = releases::range_of(sm)?;
-    finding.summary += &match releases::all().last().filter(|newest| newest.version > last.version) {
-        Some(_) if sm.number < 75 => format!(": CUDA {} is the last release that has it", last.version),
-        Some(_) => format!(": only CUDA {} to {} have it", first.version, last.version),
-        None if sm.number <= 75 => format!(": it needs CUDA {} or newer", first.version),
-        None => format!(": CUDA {} is the first release that has it", first.version),
-    };
-    Some(match usable_toolkits(machine).find(|toolkit| toolkit.architectures.contains(&sm)) {
-        Some(toolkit) => finding
-            .clone()
-            .evidence(format!("this machine's CUDA {} has it", toolkit.version.release()))
-            .fix(format!("{}: cudaconf generate --cuda {}", finding.fix, shell_word(&toolkit.root))),
-        None => finding,
-    })
-}
-
-fn local_gpus(mut finding: Finding, machine: &Inventory) -> Option<Finding> {
-    let wanted = Arch::with_newest_ptx(machine.gpus.iter().filter_map(|gpu| gpu.sm()));
-    let gpu = machine.gpus.iter().find_map(|gpu| Some(format!("this machine's {} is {}", gpu.name, gpu.sm()?)))?;
-    finding.evidence.push(gpu);
-    Some(finding.fix_by_choosing("arch", Arch::joined(wanted)))
-}
-
-fn old_driver(finding: Finding, machine: &Inventory) -> Finding {
-    let Some(driver) = machine.driver.as_ref().filter(|_| !machine.system.jetson) else {
-        let none = machine.driver.is_none().then_some("this machine has no NVIDIA driver");
-        return none.into_iter().fold(finding, Finding::evidence);
-    };
-    let Some(newest) = releases::all().iter().rfind(|release| release.floor <= *driver.effective_version()) else {
-        return finding;
-    };
-    let major = newest.version.major();
-    let mut finding = finding.evidence(format!("this machine's driver, {}, runs CUDA up to {major}.x", driver.version));
-    if let Some(next) = releases::all().iter().find(|release| release.version.major() > major) {
-        finding = finding.evidence(format!("CUDA {} needs driver {} or newer", next.version.major(), next.floor));
+    fn captured(&self, name: &str) -> Option<&str> {
+        self.sighting.captures.get(name).map(String::as_str)
     }
-    match usable_toolkits(machine).find(|toolkit| toolkit.version.major() <= major) {
-        Some(toolkit) => choose(finding, toolkit),
-        None => finding,
-    }
-}
 
-fn libdevice(finding: Finding, machine: &Inventory) -> Option<Finding> {
-    let mut toolkits = likely_toolkit(machine).into_iter().chain(&machine.toolkits);
-    let file = toolkits.find_map(|toolkit| toolkit.libdevice.as_ref())?;
-    let finding = finding.evidence(format!("this machine has {}", file.display()));
-    let flag = "export XLA_FLAGS=--xla_gpu_cuda_data_dir=";
-    Some(match file.ancestors().nth(3).filter(|_| file.parent().is_some_and(|dir| dir.ends_with("nvvm/libdevice"))) {
-        Some(root) => finding.fix(format!("{flag}{}", shell_word(root))),
-        None => finding.fix(format!(
-            "mkdir -p ~/.xla/nvvm/libdevice && ln -sf {} ~/.xla/nvvm/libdevice && {flag}$HOME/.xla",
+    fn with_evidence(&self, evidence: impl ToString) -> Finding {
+        self.general.clone().evidence(evidence)
+    }
+
+    fn install_component(&self) -> Option<Finding> {
+        let component = self.sighting.signature.component?;
+        Some(
+            self.general
+                .clone()
+                .fix(lookup::installer(self.machine).install(component)),
+        )
+    }
+
+    /// Adds `toolkit` to `finding`, as evidence and as the fix.
+    fn use_toolkit(&self, finding: Finding, toolkit: &Toolkit) -> Finding {
+        let release = Version::or_unknown(toolkit.version.as_ref().map(Version::release).as_ref());
+        let finding = finding.evidence(format!(
+            "this machine has CUDA {release} in {}",
+            toolkit.root.display()
+        ));
+        self.planner
+            .suggest(finding, Setting::Cuda(InstallWish::path(&toolkit.root)))
+    }
+
+    fn any_toolkit(&self) -> Option<Finding> {
+        let toolkit = self.planner.toolkit(|_| true)?;
+        let bin = toolkit.nvcc.as_ref()?.parent()?;
+        let exports = format!(
+            "outside Bazel: export CUDA_HOME={} PATH={}:$PATH",
+            shell_word(&toolkit.root),
+            shell_word(bin)
+        );
+        Some(
+            self.use_toolkit(self.general.clone(), &toolkit)
+                .evidence(exports),
+        )
+    }
+
+    /// nvcc's error names the newest gcc that it accepts, or the first clang that it refuses.
+    fn compiler_within_limit(&self) -> Option<Finding> {
+        let major = |name| Some(self.captured(name)?.parse::<Version>().ok()?.major());
+        match major("gcc") {
+            Some(limit) => Some(self.older_compiler(CompilerKind::Gcc, limit)),
+            None => {
+                Some(self.older_compiler(CompilerKind::Clang, major("clang")?.saturating_sub(1)))
+            }
+        }
+    }
+
+    fn older_compiler(&self, kind: CompilerKind, limit: u32) -> Finding {
+        let is_old_enough = |compiler: &Compiler| {
+            compiler.kind == kind
+                && compiler.health.usable()
+                && compiler
+                    .version
+                    .as_ref()
+                    .is_some_and(|version| version.major() <= limit)
+        };
+        // The planner picks none if there is no toolkit here, but the compiler is still worth naming.
+        let installed = self
+            .machine
+            .compilers
+            .iter()
+            .find(|compiler| is_old_enough(compiler));
+        let Some(compiler) = self
+            .planner
+            .host_compiler(is_old_enough)
+            .or(installed.cloned())
+        else {
+            let install = self.machine.system.install_compiler(kind, Some(limit));
+            let finding = self.with_evidence(format!(
+                "this machine has no {kind} up to {limit}; a newer toolkit would also do"
+            ));
+            return finding.run(format!("{install} && cudaconf generate"));
+        };
+        let finding = self.with_evidence(format!(
+            "this machine has {compiler}; outside Bazel, give it to nvcc with -ccbin"
+        ));
+        self.planner
+            .suggest(finding, Setting::HostCompiler(Program(compiler.path)))
+    }
+
+    fn avoid_breakage(&self) -> Option<Finding> {
+        let function = self.captured("function").unwrap_or_default();
+        let mut rows = breakages::all()
+            .iter()
+            .filter(|row| FindingId::of_breakage(&row.culprit) == self.general.id);
+        let names_function = |row: &&Breakage| {
+            row.word_in_error
+                .as_ref()
+                .is_some_and(|word| function.starts_with(word))
+        };
+        let row = rows.clone().find(names_function).or_else(|| rows.next())?;
+        if let Some(toolkit) = self
+            .planner
+            .toolkit(|toolkit| toolkit.version.as_ref() >= Some(&row.fixed))
+        {
+            return Some(self.use_toolkit(self.general.clone(), &toolkit));
+        }
+        match &row.culprit {
+            Culprit::Gcc(first) => Some(self.older_compiler(CompilerKind::Gcc, first.major() - 1)),
+            Culprit::Glibc(_) => None,
+        }
+    }
+
+    fn toolkit_with_arch(&self, sm: Sm) -> Option<Finding> {
+        let mut finding = self.general.clone();
+        finding.summary += &format!(": {}", releases_with(sm)?);
+        let Some(toolkit) = self
+            .planner
+            .toolkit(|toolkit| toolkit.architectures.contains(&sm))
+        else {
+            return Some(finding);
+        };
+        finding = finding.evidence(format!(
+            "this machine's CUDA {} has it",
+            toolkit.version?.release()
+        ));
+        let setting = Setting::Cuda(InstallWish::path(toolkit.root));
+        if !self.planner.accepts(&setting) {
+            return Some(finding);
+        }
+        // Dropping the architecture is the other fix, so the general sentence stays.
+        let command = GenerateCommand::choosing(vec![setting]);
+        Some(finding.advice(format!("{}: {command}", self.sighting.signature.fix())))
+    }
+
+    fn build_for_local_gpus(&self) -> Option<Finding> {
+        let gpus = &self.machine.gpus;
+        let first = gpus
+            .iter()
+            .find_map(|gpu| Some(format!("this machine's {} is {}", gpu.name, gpu.sm()?)))?;
+        let archs = Arch::with_newest_ptx(gpus.iter().filter_map(Gpu::sm));
+        Some(self.planner.suggest(
+            self.with_evidence(first),
+            Setting::Arch(ArchList::of(archs)),
+        ))
+    }
+
+    fn toolkit_for_driver(&self) -> Option<Finding> {
+        let Some(driver) = &self.machine.driver else {
+            return Some(self.with_evidence("this machine has no NVIDIA driver"));
+        };
+        let major = newest_release_for(self.machine)?.version.major();
+        let mut finding = self.with_evidence(format!(
+            "this machine's driver, {}, runs CUDA up to {major}.x",
+            Version::or_unknown(driver.version.as_ref())
+        ));
+        if let Some(next) = releases::all()
+            .iter()
+            .find(|release| release.version.major() > major)
+        {
+            finding = finding.evidence(format!(
+                "CUDA {} needs driver {} or newer",
+                next.version.major(),
+                next.floor
+            ));
+        }
+        let suits_driver = |toolkit: &Toolkit| {
+            toolkit
+                .version
+                .as_ref()
+                .is_some_and(|version| driver_too_old(self.machine, version).is_none())
+        };
+        Some(match self.planner.toolkit(suits_driver) {
+            Some(toolkit) => self.use_toolkit(finding, &toolkit),
+            None => finding,
+        })
+    }
+
+    fn addon(&self, addon: Addon) -> Option<Finding> {
+        let install = self.planner.addon(addon)?;
+        let (header, library) = (install.header?, install.library?);
+        let finding = self.with_evidence(format!(
+            "this machine has {} and {}",
+            header.display(),
+            library.display()
+        ));
+        Some(self.planner.suggest(
+            finding,
+            Setting::addon_install(addon, Locator::Path(library)),
+        ))
+    }
+
+    fn ptxas(&self) -> Option<Finding> {
+        let folder = lookup::toolkits(self.machine)
+            .find_map(|toolkit| toolkit.tools.get("ptxas")?.parent())?;
+        Some(
+            self.general
+                .clone()
+                .run(format!("export PATH={}:$PATH", shell_word(folder))),
+        )
+    }
+
+    fn driver_stub(&self) -> Option<Finding> {
+        let stub = lookup::toolkits(self.machine).find_map(|toolkit| toolkit.stubs.get("cuda"))?;
+        Some(self.with_evidence(format!("this machine has {}", stub.display())))
+    }
+
+    fn libdevice(&self) -> Option<Finding> {
+        const EXPORT: &str = "export XLA_FLAGS=--xla_gpu_cuda_data_dir=";
+        let file = lookup::toolkits(self.machine).find_map(|toolkit| toolkit.libdevice.as_ref())?;
+        let finding = self.with_evidence(format!("this machine has {}", file.display()));
+        // XLA looks for nvvm/libdevice under the folder that it is given.
+        if file.parent()?.ends_with("nvvm/libdevice") {
+            return Some(finding.run(format!("{EXPORT}{}", shell_word(file.ancestors().nth(3)?))));
+        }
+        let folder = "~/.xla/nvvm/libdevice";
+        Some(finding.run(format!(
+            "mkdir -p {folder} && ln -sf {} {folder} && {EXPORT}$HOME/.xla",
             shell_word(file)
-        )),
-    })
-}
+        )))
+    }
 
-fn addon(finding: Finding, installs: &[Addon], key: &str) -> Option<Finding> {
-    let found = installs.iter().find(|addon| addon.health.usable())?;
-    let (header, library) = (found.header.as_ref()?.display(), found.library.as_ref()?.display());
-    Some(finding.evidence(format!("this machine has {header} and {library}")).fix_by_choosing(key, library))
-}
-
-fn missing_header(finding: Finding, header: &str, machine: &Inventory) -> Option<Finding> {
-    Some(match locate::header_folder(machine, header) {
-        Some(folder) => finding.evidence(format!("this machine has it under {}", folder.display())).fix(format!(
+    fn missing_header(&self, header: &str) -> Option<Finding> {
+        let Some(folder) = lookup::header_folder(self.machine, header) else {
+            let install = lookup::installer(self.machine).install(Component::with_header(header)?);
+            return Some(
+                self.with_evidence(format!("no install on this machine has {header}"))
+                    .fix(install),
+            );
+        };
+        let advice = format!(
             "depend on @local_config_cuda//cuda:cuda_headers; outside Bazel, add -I{}",
-            shell_word(folder)
-        )),
-        None => finding
-            .evidence(format!("no install on this machine has {header}"))
-            .fix(installer(machine).command(locate::part_of(header)?)),
-    })
-}
+            shell_word(&folder)
+        );
+        Some(
+            self.with_evidence(format!("this machine has it under {}", folder.display()))
+                .advice(advice),
+        )
+    }
 
-fn missing_at_link(finding: Finding, name: &str, machine: &Inventory) -> Option<Finding> {
-    let shared = || locate::copies(machine, name).next().map(|library| library.path.clone());
-    let stem = locate::stem(name);
-    Some(match locate::archive(machine, name).or_else(shared) {
-        Some(file) => finding.evidence(format!("this machine has {}", file.display())).fix(format!(
+    fn missing_at_link(&self, name: &str) -> Option<Finding> {
+        let shared = || Some(lookup::copies(self.machine, name).next()?.path.clone());
+        let Some(file) = lookup::archive(self.machine, name).or_else(shared) else {
+            let stem = lookup::stem(name);
+            let linkage = if stem.contains("_static") {
+                Linkage::Static
+            } else {
+                Linkage::Shared
+            };
+            let install = lookup::installer(self.machine)
+                .install_for(Component::with_library(stem)?, linkage);
+            return Some(
+                self.with_evidence(format!("no install on this machine has lib{stem}"))
+                    .fix(install),
+            );
+        };
+        let advice = format!(
             "depend on its target in @local_config_cuda; outside Bazel, link it by its path: {}",
-            shell_word(file)
-        )),
-        None => {
-            let linkage = if stem.contains("_static") { Linkage::Static } else { Linkage::Shared };
-            let finding = finding.evidence(format!("no install on this machine has lib{stem}"));
-            finding.fix(installer(machine).command_for(locate::part_of(stem)?, linkage))
-        }
-    })
+            shell_word(&file)
+        );
+        Some(
+            self.with_evidence(format!("this machine has {}", file.display()))
+                .advice(advice),
+        )
+    }
+
+    fn missing_at_run_time(&self, soname: &str) -> Finding {
+        lookup::missing_library(self.general.clone(), soname, self.machine)
+    }
+
+    /// cuDNN runs a program that was built against the same major version and no newer minor one.
+    fn cudnn_to_load(&self, built_against: &str) -> Option<Finding> {
+        let built: Version = built_against.replace(", ", ".").parse().ok()?;
+        let installs = self.machine.addons.of(Addon::CUDNN).iter();
+        let libraries = installs
+            .filter_map(|install| Some((install.version.as_ref()?, install.library.as_ref()?)));
+        let (version, library) = libraries
+            .filter(|(version, _)| version.major() == built.major() && **version >= built.release())
+            .min()?;
+        let finding = self.with_evidence(format!(
+            "this machine has cuDNN {version} at {}",
+            library.display()
+        ));
+        Some(finding.fix(lookup::search_first(library)))
+    }
 }
 
-fn right_cudnn(finding: Finding, built: &str, machine: &Inventory) -> Option<Finding> {
-    let built: Version = built.replace(", ", ".").parse().ok()?;
-    let fits = |addon: &&Addon| addon.version.major() == built.major() && addon.version >= built.release();
-    let cudnn = machine.cudnn.iter().filter(fits).min_by_key(|addon| &addon.version)?;
-    let library = cudnn.library.as_ref()?;
-    let finding = finding.evidence(format!("this machine has cuDNN {} at {}", cudnn.version, library.display()));
-    Some(finding.fix(locate::search_first(library)))
+/// Says which CUDA releases compile for `sm`.
+fn releases_with(sm: Sm) -> Option<String> {
+    let (first, last) = releases::range_of(sm)?;
+    let newest = releases::all().last()?;
+    let oldest_supported = *newest.architectures().first()?;
+    let (first, last) = (&first.version, &last.version);
+    Some(if *last < newest.version && sm < oldest_supported {
+        format!("CUDA {last} is the last release that has it")
+    } else if *last < newest.version {
+        format!("only CUDA {first} to {last} have it")
+    } else if sm <= oldest_supported {
+        format!("it needs CUDA {first} or newer")
+    } else {
+        format!("CUDA {first} is the first release that has it")
+    })
 }

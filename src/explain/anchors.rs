@@ -18,7 +18,9 @@ pub struct Anchors<'a> {
 }
 
 fn hash(bytes: &[u8]) -> u16 {
-    let word = bytes.first_chunk().map_or(0, |word| u64::from_le_bytes(*word));
+    let word = bytes
+        .first_chunk()
+        .map_or(0, |word| u64::from_le_bytes(*word));
     ((word | 0x2020_2020_2020_2020).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 48) as u16
 }
 
@@ -37,11 +39,20 @@ impl<'a> Anchors<'a> {
             }
         }
         entries.sort_unstable();
-        Self { phrases, used, entries }
+        Self {
+            phrases,
+            used,
+            entries,
+        }
     }
 
     /// Each phrase's index and start, for the words that begin in `range`. Returns where to go on.
-    pub fn find(&self, text: &[u8], range: Range<usize>, mut found: impl FnMut(usize, usize)) -> usize {
+    pub fn find(
+        &self,
+        text: &[u8],
+        range: Range<usize>,
+        mut found: impl FnMut(usize, usize),
+    ) -> usize {
         let mut at = range.start;
         let end = range.end.min(text.len().saturating_sub(WORD - 1));
         while at < end {
@@ -57,9 +68,14 @@ impl<'a> Anchors<'a> {
     #[cold]
     fn confirm(&self, text: &[u8], at: usize, hash: u16, found: &mut impl FnMut(usize, usize)) {
         let first = self.entries.partition_point(|entry| entry.0 < hash);
-        for &(_, index, offset) in self.entries[first..].iter().take_while(|entry| entry.0 == hash) {
+        for &(_, index, offset) in self.entries[first..]
+            .iter()
+            .take_while(|entry| entry.0 == hash)
+        {
             let phrase = self.phrases[index];
-            let there = at.checked_sub(offset).and_then(|start| text.get(start..start + phrase.len()));
+            let there = at
+                .checked_sub(offset)
+                .and_then(|start| text.get(start..start + phrase.len()));
             if there.is_some_and(|there| there.eq_ignore_ascii_case(phrase)) {
                 found(index, at - offset);
             }

@@ -1,55 +1,113 @@
-//! A failed build's or run's output to findings: signatures from `assets/facts/signatures`, root
-//! causes first, and fixes fitted to this machine. Where nothing matches there is no finding.
+//! Turns the output of a failed build or run into findings. The signatures are in
+//! `assets/facts/signatures`. Root causes come first, and if nothing matches there is no finding.
 
 mod advice;
 mod anchors;
-pub mod locate;
-mod scan;
+pub mod lookup;
+mod planner;
 mod signatures;
+mod stream;
 
-use std::io::{self, Read};
+use std::{
+    collections::BTreeSet,
+    io::{self, Read},
+};
 
 use crate::{
-    base::{Finding, Severity},
-    machine::inventory::Inventory,
+    base::{Finding, Severity, setting::Wishes},
+    plan::Context,
 };
-use scan::Sighting;
+use planner::Planner;
+use stream::Sighting;
 
-/// Reads `log` to its end, in constant memory. `machine` is asked only once something has matched.
-pub fn causes(log: impl Read, machine: impl FnOnce() -> Inventory) -> io::Result<Vec<Finding>> {
-    let mut sightings = scan::scan(log)?;
-    if sightings.is_empty() {
-        return Ok(Vec::new());
+/// The known causes that occur in a log, the most likely root cause first.
+pub struct Diagnosis(Vec<Sighting>);
+
+impl Diagnosis {
+    /// Reads `log` to its end, in constant memory.
+    pub fn read(log: impl Read) -> io::Result<Self> {
+        let mut sightings = stream::scan(log)?;
+        sightings.sort_by_key(Rank::of);
+        Ok(Self(sightings))
     }
-    sightings.sort_by_key(|seen| (seen.signature.symptom, seen.only_warned, seen.first_line()));
-    let inventory = machine();
-    let roots: Vec<usize> = (0..sightings.len()).map(|index| root_of(index, &sightings)).collect();
-    let findings = sightings.iter().enumerate().filter(|(index, _)| roots[*index] == *index).map(|(index, cause)| {
-        // What was only warned of may be beside the point, where something else failed outright.
-        let severity = if cause.only_warned && !sightings[0].only_warned { Severity::Warning } else { Severity::Error };
-        let mut finding = Finding::new(severity, &cause.signature.id, cause.signature.summary(&cause.captures));
-        finding.evidence = cause.lines.iter().map(|(number, text)| format!("line {number}: {text}")).collect();
-        let mut shown: Vec<u64> = cause.lines.iter().map(|(number, _)| *number).collect();
-        for (_, effect) in sightings.iter().enumerate().filter(|(other, _)| roots[*other] == index) {
-            for (number, text) in effect.lines.iter().take(1) {
-                if !shown.contains(number) {
-                    shown.push(*number);
-                    finding.evidence.push(format!("and so, line {number}: {text}"));
-                }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// A finding for each root cause. A fix that is a `cudaconf generate` has been accepted by the planner.
+    pub fn findings(&self, context: &Context, wishes: &Wishes) -> Vec<Finding> {
+        let planner = Planner { context, wishes };
+        let root_causes = (0..self.0.len()).filter(|index| self.root_cause_of(*index) == *index);
+        root_causes
+            .map(|index| {
+                advice::fit_to_machine(self.general_finding(index), &self.0[index], &planner)
+            })
+            .collect()
+    }
+
+    fn general_finding(&self, index: usize) -> Finding {
+        let cause = &self.0[index];
+        // If something else failed outright, a mere warning may have nothing to do with it.
+        let severity = if cause.only_warned && !self.0[0].only_warned {
+            Severity::Warning
+        } else {
+            Severity::Error
+        };
+        let mut finding = Finding::new(
+            severity,
+            cause.signature.id.clone(),
+            cause.signature.summary(&cause.captures),
+        );
+        finding.evidence = cause
+            .lines
+            .iter()
+            .map(|(number, text)| format!("line {number}: {text}"))
+            .collect();
+
+        let mut shown: BTreeSet<u64> = cause.lines.iter().map(|(number, _)| *number).collect();
+        for effect in (0..self.0.len()).filter(|other| self.root_cause_of(*other) == index) {
+            if let Some((number, text)) = self.0[effect].lines.first()
+                && shown.insert(*number)
+            {
+                finding
+                    .evidence
+                    .push(format!("and so, line {number}: {text}"));
             }
         }
-        advice::fit(finding.fix(cause.signature.fix()), cause, &inventory)
-    });
-    Ok(findings.collect())
+        finding.advice(cause.signature.fix())
+    }
+
+    /// The sighting that accounts for the one at `index`, which may be itself. A test keeps `explains` free of loops.
+    fn root_cause_of(&self, index: usize) -> usize {
+        let signature = self.0[index].signature;
+        match self
+            .0
+            .iter()
+            .position(|other| other.signature.explains.contains(&signature.id))
+        {
+            Some(cause) => self.root_cause_of(cause),
+            None if signature.symptom && index > 0 => self.root_cause_of(0),
+            None => index,
+        }
+    }
 }
 
-/// The sighting that accounts for this one, which may be itself. A test keeps `explains` free of loops.
-fn root_of(index: usize, sightings: &[Sighting]) -> usize {
-    let signature = sightings[index].signature;
-    match sightings.iter().position(|other| other.signature.explains.contains(&signature.id)) {
-        Some(cause) => root_of(cause, sightings),
-        None if signature.symptom && index > 0 => root_of(0, sightings),
-        None => index,
+/// The lowest rank is shown first. Fields are compared in order, and `false` comes before `true`.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Rank {
+    is_only_a_symptom: bool,
+    only_warned: bool,
+    first_line: u64,
+}
+
+impl Rank {
+    fn of(sighting: &Sighting) -> Self {
+        Self {
+            is_only_a_symptom: sighting.signature.symptom,
+            only_warned: sighting.only_warned,
+            first_line: sighting.first_line(),
+        }
     }
 }
 

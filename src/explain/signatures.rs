@@ -8,7 +8,7 @@ use std::{
 use regex::bytes::{Regex, RegexBuilder};
 use serde::Deserialize;
 
-use crate::base::facts::table;
+use crate::base::{Component, FindingId, facts::table};
 
 const WORDS: &str = include_str!("../../assets/facts/signatures/words.toml");
 const FILES: [&str; 6] = [
@@ -29,8 +29,8 @@ pub type Captures = BTreeMap<String, String>;
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Signature {
-    #[serde(skip)]
-    pub id: String,
+    #[serde(skip, default = "no_id_yet")]
+    pub id: FindingId,
     cause: String,
     #[serde(default)]
     summary: Vec<String>,
@@ -39,10 +39,11 @@ pub struct Signature {
     pub patterns: Vec<Pattern>,
     pub unless: Option<Pattern>,
     #[serde(default)]
-    pub explains: Vec<String>,
+    pub explains: Vec<FindingId>,
     #[serde(default)]
     pub symptom: bool,
-    pub part: Option<String>,
+    /// What to install, if this machine has nothing that would do.
+    pub component: Option<Component>,
 }
 
 #[derive(Deserialize)]
@@ -58,10 +59,19 @@ pub struct Pattern {
     regex: OnceLock<Regex>,
 }
 
+/// A signature's id is the name of its table, so it is filled in after parsing.
+fn no_id_yet() -> FindingId {
+    FindingId::CheckFailed
+}
+
 pub fn all() -> &'static [Signature] {
     static ALL: LazyLock<Vec<Signature>> = LazyLock::new(|| {
-        let tables = FILES.into_iter().flat_map(table::<BTreeMap<String, Signature>>);
-        tables.map(|(id, signature)| Signature { id, ..signature }).collect()
+        let tables = FILES
+            .into_iter()
+            .flat_map(table::<BTreeMap<FindingId, Signature>>);
+        tables
+            .map(|(id, signature)| Signature { id, ..signature })
+            .collect()
     });
     &ALL
 }
@@ -72,10 +82,22 @@ impl Signature {
         let fill = |template: &String| {
             let mut pieces = template.split(['{', '}']).enumerate();
             pieces.try_fold(String::new(), |text, (index, piece)| {
-                Some(text + if index % 2 == 0 { piece } else { captures.get(piece)? })
+                Some(
+                    text + if index % 2 == 0 {
+                        piece
+                    } else {
+                        captures.get(piece)?
+                    },
+                )
             })
         };
-        as_message(&self.summary.iter().find_map(fill).unwrap_or_else(|| self.cause.clone()))
+        as_message(
+            &self
+                .summary
+                .iter()
+                .find_map(fill)
+                .unwrap_or_else(|| self.cause.clone()),
+        )
     }
 
     pub fn fix(&self) -> String {
@@ -86,7 +108,10 @@ impl Signature {
 /// The docs show a sentence; after "error:" it has no capital and no full stop.
 fn as_message(sentence: &str) -> String {
     let mut message = sentence.trim_end_matches('.').to_owned();
-    let word = message.split([' ', ',', ';', '\'']).next().unwrap_or_default();
+    let word = message
+        .split([' ', ',', ';', '\''])
+        .next()
+        .unwrap_or_default();
     let is_name = word == "Bazel" || word.chars().skip(1).any(|c| !c.is_ascii_lowercase());
     if let Some(first) = message.get_mut(..1).filter(|_| !is_name) {
         first.make_ascii_lowercase();
@@ -100,11 +125,19 @@ impl Pattern {
         self.regex.get_or_init(|| {
             let mut expression = self.expression.clone();
             static NAMED: LazyLock<BTreeMap<String, String>> = LazyLock::new(|| table(WORDS));
-            while let Some((name, meaning)) = NAMED.iter().find(|(name, _)| expression.contains(&format!("%{name}%"))) {
+            while let Some((name, meaning)) = NAMED
+                .iter()
+                .find(|(name, _)| expression.contains(&format!("%{name}%")))
+            {
                 expression = expression.replace(&format!("%{name}%"), meaning);
             }
-            let built = RegexBuilder::new(&expression).unicode(false).case_insensitive(true).build();
-            built.unwrap_or_else(|error| panic!("the signature `{}` is malformed: {error}", self.source))
+            let built = RegexBuilder::new(&expression)
+                .unicode(false)
+                .case_insensitive(true)
+                .build();
+            built.unwrap_or_else(|error| {
+                panic!("the signature `{}` is malformed: {error}", self.source)
+            })
         })
     }
 }
@@ -138,7 +171,9 @@ impl From<String> for Pattern {
                 '.' | '?' | '*' | '+' | '^' | '$' | '|' | '\'' => {}
                 _ => literal = Some(c),
             }
-            let optional = chars.peek().is_some_and(|(_, next)| matches!(next, '?' | '*' | '{'));
+            let optional = chars
+                .peek()
+                .is_some_and(|(_, next)| matches!(next, '?' | '*' | '{'));
             match literal.filter(|_| depth == 0 && !in_class && !in_word && !optional) {
                 Some(literal) => run.push(literal.to_ascii_lowercase()),
                 None => run.clear(),
@@ -150,6 +185,13 @@ impl From<String> for Pattern {
         }
         let looks_back = source.find(LATER).is_some_and(|at| at < anchor_end);
         let looks_ahead = source.rfind(LATER).is_some_and(|at| at > anchor_end);
-        Self { source, anchor, looks_back, looks_ahead, expression, regex: OnceLock::new() }
+        Self {
+            source,
+            anchor,
+            looks_back,
+            looks_ahead,
+            expression,
+            regex: OnceLock::new(),
+        }
     }
 }

@@ -7,13 +7,19 @@ use std::{
 };
 
 use super::{
+    source_tree::{
+        BYTE_LIMIT, ENTRY_LIMIT, SourceTree, VERSION_FILE, is_wanted, read_limited, too_large,
+    },
     tool,
-    tree::{BYTE_LIMIT, ENTRY_LIMIT, SourceTree, VERSION_FILE, is_wanted, read_limited, too_large},
 };
-use crate::base::{host::Host, printable};
+use crate::base::{Host, text::printable};
 
 /// How each of the rarer compressions starts, and the program that undoes it.
-const DECOMPRESSORS: [(&[u8], &str); 3] = [(b"\xfd7zXZ", "xz"), (b"BZh", "bzip2"), (b"\x28\xb5\x2f\xfd", "zstd")];
+const DECOMPRESSORS: [(&[u8], &str); 3] = [
+    (b"\xfd7zXZ", "xz"),
+    (b"BZh", "bzip2"),
+    (b"\x28\xb5\x2f\xfd", "zstd"),
+];
 
 /// The longest chain of links that is followed.
 const HOPS: usize = 8;
@@ -22,9 +28,13 @@ const HOPS: usize = 8;
 pub fn read(host: &Host, mut bytes: Vec<u8>) -> io::Result<SourceTree> {
     if bytes.starts_with(b"\x1f\x8b") {
         bytes = read_limited(flate2::read::MultiGzDecoder::new(&bytes[..]), BYTE_LIMIT)?;
-    } else if let Some((_, name)) = DECOMPRESSORS.iter().find(|(start, _)| bytes.starts_with(start)) {
-        let mut command = tool::command(host, name).map_err(|missing| io::Error::other(missing.summary))?;
-        bytes = tool::output(command.arg("-dc"), &bytes)?;
+    } else if let Some((_, name)) = DECOMPRESSORS
+        .iter()
+        .find(|(start, _)| bytes.starts_with(start))
+    {
+        let mut command =
+            tool::command(host, name).map_err(|missing| io::Error::other(missing.summary))?;
+        bytes = tool::output(command.arg("-dc"), bytes)?;
     }
     let mut contents = Contents::default();
     if bytes.starts_with(b"PK") {
@@ -52,11 +62,14 @@ impl Contents {
         for entry in tar::Archive::new(bytes).entries()? {
             let entry = entry?;
             let path = self.admit(&String::from_utf8_lossy(&entry.path_bytes()))?;
-            let target = String::from_utf8_lossy(&entry.link_name_bytes().unwrap_or_default()).into_owned();
+            let target =
+                String::from_utf8_lossy(&entry.link_name_bytes().unwrap_or_default()).into_owned();
             match entry.header().entry_type() {
                 tar::EntryType::Symlink => self.add_link(&path, &format!("{path}/.."), &target)?,
                 tar::EntryType::Link => self.add_link(&path, "", &target)?,
-                tar::EntryType::Regular | tar::EntryType::GNUSparse => self.add_file(path, entry)?,
+                tar::EntryType::Regular | tar::EntryType::GNUSparse => {
+                    self.add_file(path, entry)?
+                }
                 _ => {}
             }
         }
@@ -69,7 +82,11 @@ impl Contents {
             let entry = archive.by_index(index)?;
             let path = self.admit(&String::from_utf8_lossy(entry.name_raw()).replace('\\', "/"))?;
             if entry.is_symlink() {
-                self.add_link(&path, &format!("{path}/.."), &String::from_utf8_lossy(&read_limited(entry, 4096)?))?;
+                self.add_link(
+                    &path,
+                    &format!("{path}/.."),
+                    &String::from_utf8_lossy(&read_limited(entry, 4096)?),
+                )?;
             } else if !entry.is_dir() {
                 self.add_file(path, entry)?;
             }
@@ -83,7 +100,9 @@ impl Contents {
         if self.entries > ENTRY_LIMIT {
             return Err(too_large());
         }
-        resolve("", name).ok_or_else(|| io::Error::other(format!("its entry {} leads outside it", printable(name))))
+        resolve("", name).ok_or_else(|| {
+            io::Error::other(format!("its entry {} leads outside it", printable(name)))
+        })
     }
 
     fn add_file(&mut self, path: String, reader: impl Read) -> io::Result<()> {
@@ -94,8 +113,13 @@ impl Contents {
     }
 
     fn add_link(&mut self, path: &str, folder: &str, target: &str) -> io::Result<()> {
-        let outside = || io::Error::other(printable(&format!("its link {path} leads outside it, to {target}")));
-        self.links.insert(path.into(), resolve(folder, target).ok_or_else(outside)?);
+        let outside = || {
+            io::Error::other(printable(&format!(
+                "its link {path} leads outside it, to {target}"
+            )))
+        };
+        self.links
+            .insert(path.into(), resolve(folder, target).ok_or_else(outside)?);
         Ok(())
     }
 
@@ -106,7 +130,9 @@ impl Contents {
             let target = (0..HOPS).fold(target, |target, _| links.get(target).unwrap_or(target));
             let inside = self.files.range(format!("{target}/")..format!("{target}0"));
             let all = self.files.get_key_value(target).into_iter().chain(inside);
-            let copies: Vec<_> = all.map(|(path, bytes)| (path[target.len()..].to_owned(), bytes.clone())).collect();
+            let copies: Vec<_> = all
+                .map(|(path, bytes)| (path[target.len()..].to_owned(), bytes.clone()))
+                .collect();
             for (rest, bytes) in copies {
                 let path = self.admit(&format!("{link}{rest}"))?;
                 self.add_file(path, &bytes[..])?;
@@ -117,11 +143,18 @@ impl Contents {
 
     /// The source may lie under a folder of any name.
     fn under_root(self) -> SourceTree {
-        let roots = self.files.keys().filter_map(|path| path.strip_suffix(VERSION_FILE));
-        let root = roots.filter(|root| root.is_empty() || root.ends_with('/')).min_by_key(|root| root.len());
+        let roots = self
+            .files
+            .keys()
+            .filter_map(|path| path.strip_suffix(VERSION_FILE));
+        let root = roots
+            .filter(|root| root.is_empty() || root.ends_with('/'))
+            .min_by_key(|root| root.len());
         let root = root.unwrap_or_default().to_owned();
-        let files =
-            self.files.into_iter().filter_map(|(path, bytes)| Some((path.strip_prefix(&root)?.to_owned(), bytes)));
+        let files = self
+            .files
+            .into_iter()
+            .filter_map(|(path, bytes)| Some((path.strip_prefix(&root)?.to_owned(), bytes)));
         SourceTree(files.filter(|(path, _)| is_wanted(path)).collect())
     }
 }

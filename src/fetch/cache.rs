@@ -8,9 +8,9 @@ use std::{
 
 use fs_err as fs;
 
-use super::tree::{SourceTree, read_file};
+use super::source_tree::{SourceTree, read_file};
 use crate::{
-    base::{Finding, text::sha256},
+    base::{Finding, FindingId, text::sha256},
     plan::NcclSource,
 };
 
@@ -22,9 +22,11 @@ const STAGING: &str = "staging-";
 pub fn is_whole(prepared: &Path) -> bool {
     let is_there = |line: &str| {
         let size = |path| fs::metadata(prepared.join(path)).map(|file| file.len().to_string());
-        line.split_once(' ').is_some_and(|(listed, path)| size(path).is_ok_and(|size| size == listed))
+        line.split_once(' ')
+            .is_some_and(|(listed, path)| size(path).is_ok_and(|size| size == listed))
     };
-    fs::read_to_string(prepared.join(CONTENTS)).is_ok_and(|list| !list.is_empty() && list.lines().all(is_there))
+    fs::read_to_string(prepared.join(CONTENTS))
+        .is_ok_and(|list| !list.is_empty() && list.lines().all(is_there))
 }
 
 /// The archive that an earlier run fetched, if it is still as that run left it.
@@ -32,11 +34,17 @@ pub fn read_download(source: &NcclSource) -> io::Result<Vec<u8>> {
     let path = download_of(source);
     let bytes = read_file(&path)?;
     let is_intact = fs::read_to_string(path.with_extension("sha256"))? == sha256(&bytes);
-    if is_intact { Ok(bytes) } else { Err(io::Error::other(format!("{} is damaged", path.display()))) }
+    if is_intact {
+        Ok(bytes)
+    } else {
+        Err(io::Error::other(format!("{} is damaged", path.display())))
+    }
 }
 
 fn download_of(source: &NcclSource) -> PathBuf {
-    source.prepared.with_file_name(format!("{}.archive", source.origin.identity()))
+    source
+        .prepared
+        .with_file_name(format!("{}.archive", source.origin.identity()))
 }
 
 /// A folder to work in, which goes when this does. One run at a time has one.
@@ -66,11 +74,21 @@ impl<'a> Staging<'a> {
                     let _ = fs::remove_dir_all(entry.path());
                 }
             }
-            Ok(Self { source, folder: tempfile::Builder::new().prefix(STAGING).tempdir_in(cache)?, _lock: lock })
+            Ok(Self {
+                source,
+                folder: tempfile::Builder::new().prefix(STAGING).tempdir_in(cache)?,
+                _lock: lock,
+            })
         };
         open().map_err(|error| {
-            Finding::error("cache-unusable", format!("NCCL's source can't be prepared in {}: {error}", cache.display()))
-                .fix("set XDG_CACHE_HOME to a folder that you can write to")
+            Finding::error(
+                FindingId::CacheUnusable,
+                format!(
+                    "NCCL's source can't be prepared in {}: {error}",
+                    cache.display()
+                ),
+            )
+            .advice("set XDG_CACHE_HOME to a folder that you can write to")
         })
     }
 
@@ -89,11 +107,21 @@ impl<'a> Staging<'a> {
     pub fn publish(&self, tree: &SourceTree) -> io::Result<()> {
         let (new, prepared) = (self.path("new"), &self.source.prepared);
         tree.write(&new)?;
-        let list: String = tree.0.iter().map(|(path, bytes)| format!("{} {path}\n", bytes.len())).collect();
+        let list: String = tree
+            .0
+            .iter()
+            .map(|(path, bytes)| format!("{} {path}\n", bytes.len()))
+            .collect();
         fs::write(new.join(CONTENTS), list)?;
         if prepared.symlink_metadata().is_ok() && !is_whole(prepared) {
             fs::rename(prepared, self.path("damaged"))?;
         }
-        fs::rename(new, prepared).or_else(|error| if is_whole(prepared) { Ok(()) } else { Err(error) })
+        fs::rename(new, prepared).or_else(|error| {
+            if is_whole(prepared) {
+                Ok(())
+            } else {
+                Err(error)
+            }
+        })
     }
 }

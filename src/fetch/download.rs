@@ -4,20 +4,43 @@ use std::path::Path;
 
 use super::tool;
 use crate::{
-    base::{Finding, host::Host, text::sha256},
+    base::{Finding, FindingId, Host, text::sha256},
     plan::{SourceOrigin, checksum_mismatch},
 };
 
 /// What a git hook's environment holds of the repository that the hook is in.
-const GIT_PLACES: [&str; 6] =
-    ["GIT_DIR", "GIT_COMMON_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_DEFAULT_HASH"];
+const GIT_PLACES: [&str; 6] = [
+    "GIT_DIR",
+    "GIT_COMMON_DIR",
+    "GIT_WORK_TREE",
+    "GIT_INDEX_FILE",
+    "GIT_OBJECT_DIRECTORY",
+    "GIT_DEFAULT_HASH",
+];
 
 /// The archive at a URL.
 pub fn url(host: &Host, origin: &SourceOrigin) -> Result<Vec<u8>, Finding> {
     let mut curl = tool::command(host, "curl")?;
-    curl.args(["--fail", "--silent", "--show-error", "--globoff", "--location", "--proto-redir", "=http,https"]);
-    curl.args(["--connect-timeout", "30", "--speed-limit", "1", "--speed-time", "60", "--url", &origin.to_string()]);
-    let bytes = tool::output(&mut curl, &[]).map_err(|error| failed(origin, &error))?;
+    curl.args([
+        "--fail",
+        "--silent",
+        "--show-error",
+        "--globoff",
+        "--location",
+        "--proto-redir",
+        "=http,https",
+    ]);
+    curl.args([
+        "--connect-timeout",
+        "30",
+        "--speed-limit",
+        "1",
+        "--speed-time",
+        "60",
+        "--url",
+        &origin.to_string(),
+    ]);
+    let bytes = tool::output(&mut curl, Vec::new()).map_err(|error| failed(origin, &error))?;
     match sha256(&bytes) {
         found if found == origin.identity() => Ok(bytes),
         found => Err(checksum_mismatch(origin, origin.identity(), &found)),
@@ -25,27 +48,46 @@ pub fn url(host: &Host, origin: &SourceOrigin) -> Result<Vec<u8>, Finding> {
 }
 
 /// One commit of `repository`. git checks each object against its hash. `scratch` does not exist yet.
-pub fn commit(host: &Host, origin: &SourceOrigin, repository: &str, scratch: &Path) -> Result<Vec<u8>, Finding> {
+pub fn commit(
+    host: &Host,
+    origin: &SourceOrigin,
+    repository: &str,
+    scratch: &Path,
+) -> Result<Vec<u8>, Finding> {
     let git = |arguments: &[&str]| {
         let mut git = tool::command(host, "git")?;
         for name in GIT_PLACES {
             git.env_remove(name);
         }
-        git.env("GIT_TERMINAL_PROMPT", "0").current_dir("/").arg("--git-dir").arg(scratch);
-        for setting in ["core.autocrlf=false", "http.lowSpeedLimit=1", "http.lowSpeedTime=60"] {
+        git.env("GIT_TERMINAL_PROMPT", "0")
+            .current_dir("/")
+            .arg("--git-dir")
+            .arg(scratch);
+        for setting in [
+            "core.autocrlf=false",
+            "http.lowSpeedLimit=1",
+            "http.lowSpeedTime=60",
+        ] {
             git.args(["-c", setting]);
         }
-        tool::output(git.args(arguments), &[]).map_err(|error| failed(origin, &error))
+        tool::output(git.args(arguments), Vec::new()).map_err(|error| failed(origin, &error))
     };
     git(&["init", "--quiet", "--bare", "--template="])?;
-    git(&["fetch", "--quiet", "--depth=1", "--no-tags", repository, origin.identity()])?;
+    git(&[
+        "fetch",
+        "--quiet",
+        "--depth=1",
+        "--no-tags",
+        repository,
+        origin.identity(),
+    ])?;
     git(&["archive", "--format=tar", origin.identity()])
 }
 
 fn failed(origin: &SourceOrigin, error: &std::io::Error) -> Finding {
-    Finding::error("nccl-download-failed", format!("could not fetch {origin}"))
+    Finding::error(FindingId::NcclDownloadFailed, format!("could not fetch {origin}"))
         .evidence(error)
-        .fix("check the address and any proxy; with no network, give --nccl-source a folder or an archive")
+        .advice("check the address and any proxy; with no network, give --nccl-source a folder or an archive")
 }
 
 #[cfg(test)]
@@ -56,16 +98,26 @@ mod tests {
     #[test]
     fn the_pinned_commit_is_fetched_and_not_the_newest() {
         let folder = tempfile::tempdir().unwrap();
-        let vars =
-            [("PATH", "/usr/bin:/bin"), ("GIT_DIR", "/nowhere")].map(|(name, value)| (name.into(), value.into()));
-        let host = Host { vars: vars.into(), current_dir: folder.path().into(), ..Host::default() };
+        let vars = [("PATH", "/usr/bin:/bin"), ("GIT_DIR", "/nowhere")]
+            .map(|(name, value)| (name.into(), value.into()));
+        let host = Host {
+            vars: vars.into(),
+            current_dir: folder.path().into(),
+            ..Host::default()
+        };
         let script = "unset GIT_DIR; git init -q .; mkdir makefiles; for minor in 20 21; do
             echo $minor >makefiles/version.mk; git add .; git -c user.name=t -c user.email=t@t commit -qm $minor
             done; git rev-parse HEAD~";
-        let pin = tool::output(host.command("/bin/sh").args(["-ec", script]), &[]).unwrap();
-        let (repository, pin) = (format!("file://{}", folder.path().display()), String::from_utf8(pin).unwrap());
-        let origin =
-            SourceOrigin::Commit { repository: repository.clone(), commit: pin.trim().into(), version: <_>::default() };
+        let pin = tool::output(host.command("/bin/sh").args(["-ec", script]), Vec::new()).unwrap();
+        let (repository, pin) = (
+            format!("file://{}", folder.path().display()),
+            String::from_utf8(pin).unwrap(),
+        );
+        let origin = SourceOrigin::Commit {
+            repository: repository.clone(),
+            commit: pin.trim().into(),
+            version: "2.0".parse().unwrap(),
+        };
 
         let archive = commit(&host, &origin, &repository, &folder.path().join("scratch")).unwrap();
         let tree = super::super::archive::read(&host, archive).unwrap();

@@ -4,38 +4,33 @@
 //! and the source itself is only ever read.
 
 mod archive;
+mod arrange;
 mod cache;
 mod download;
-mod generate;
-mod layout;
+mod generators;
+mod source_tree;
 mod symmetric;
 mod tool;
-mod tree;
 
-pub use tree::look;
+pub use source_tree::inspect_sources;
 
 use anyhow::Context;
 
 use crate::{
-    base::{
-        Finding,
-        error::{Error, Result},
-        host::Host,
-        text::sha256,
-    },
+    base::{Error, Finding, FindingId, Host, Result, text::sha256},
     plan::{NcclSource, SourceOrigin, release_verdict},
 };
-use tree::SourceTree;
+use source_tree::SourceTree;
 
 /// What is still to be done before Bazel can build one source.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Preparation {
     pub source: NcclSource,
-    steps: Vec<Step>,
+    steps: Vec<PreparationStep>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-enum Step {
+enum PreparationStep {
     Download,
     Read,
     Generate,
@@ -47,10 +42,20 @@ impl Preparation {
         if cache::is_whole(&source.prepared) {
             return None;
         }
-        let is_remote = matches!(source.origin, SourceOrigin::Url { .. } | SourceOrigin::Commit { .. });
-        let download = (is_remote && cache::read_download(source).is_err()).then_some(Step::Download);
-        let steps = download.into_iter().chain([Step::Read, Step::Generate]).collect();
-        Some(Self { source: source.clone(), steps })
+        let is_remote = matches!(
+            source.origin,
+            SourceOrigin::Url { .. } | SourceOrigin::Commit { .. }
+        );
+        let download = (is_remote && cache::read_download(source).is_err())
+            .then_some(PreparationStep::Download);
+        let steps = download
+            .into_iter()
+            .chain([PreparationStep::Read, PreparationStep::Generate])
+            .collect();
+        Some(Self {
+            source: source.clone(),
+            steps,
+        })
     }
 
     /// A line for each step, as [`Preparation::run`] will announce it.
@@ -60,27 +65,35 @@ impl Preparation {
 
     /// An error for each program that a step needs and this machine lacks.
     pub fn missing_programs(&self, host: &Host) -> Vec<Finding> {
-        let program = |step: &Step| match (step, &self.source.origin) {
-            (Step::Download, SourceOrigin::Commit { .. }) => Some("git"),
-            (Step::Download, _) => Some("curl"),
-            (Step::Read, _) => None,
-            (Step::Generate, _) => Some("python3"),
+        let program = |step: &PreparationStep| match (step, &self.source.origin) {
+            (PreparationStep::Download, SourceOrigin::Commit { .. }) => Some("git"),
+            (PreparationStep::Download, _) => Some("curl"),
+            (PreparationStep::Read, _) => None,
+            (PreparationStep::Generate, _) => Some("python3"),
         };
-        self.steps.iter().filter_map(program).filter_map(|name| tool::command(host, name).err()).collect()
+        self.steps
+            .iter()
+            .filter_map(program)
+            .filter_map(|name| tool::command(host, name).err())
+            .collect()
     }
 
     /// Does the steps, unless another run has done them since. `progress` hears of each before it starts.
     pub fn run(&self, host: &Host, progress: &mut dyn FnMut(&str)) -> Result<()> {
         let remaining = || Self::of(&self.source);
-        let Some(missing) = remaining().map(|left| left.missing_programs(host)) else { return Ok(()) };
+        let Some(missing) = remaining().map(|left| left.missing_programs(host)) else {
+            return Ok(());
+        };
         if !missing.is_empty() {
             return Err(Error::Refused(missing));
         }
         let staging = cache::Staging::open(&self.source, progress)?;
-        let Some(left) = remaining() else { return Ok(()) };
+        let Some(left) = remaining() else {
+            return Ok(());
+        };
 
-        if left.steps.contains(&Step::Download) {
-            progress(&self.describe(Step::Download));
+        if left.steps.contains(&PreparationStep::Download) {
+            progress(&self.describe(PreparationStep::Download));
             let origin = &self.source.origin;
             let bytes = match origin {
                 SourceOrigin::Commit { repository, .. } => {
@@ -88,29 +101,45 @@ impl Preparation {
                 }
                 _ => download::url(host, origin),
             }?;
-            staging.keep_download(&bytes).context("could not keep NCCL's archive in the cache folder")?;
+            staging
+                .keep_download(&bytes)
+                .context("could not keep NCCL's archive in the cache folder")?;
         }
-        progress(&self.describe(Step::Read));
+        progress(&self.describe(PreparationStep::Read));
         let tree = self.read(host)?;
-        let invalid = |error| tree::invalid(&self.source.origin, &error);
+        let invalid = |error| source_tree::invalid(&self.source.origin, &error);
         let release = tree.version().map_err(invalid)?;
         release_verdict(&release, &self.source.tools).map_or(Ok(()), Err)?;
 
-        progress(&self.describe(Step::Generate));
-        let mut prepared = layout::arrange(&tree, &self.source.origin).map_err(invalid)?;
-        prepared.0.extend(generate::sources(host, &tree, self.source.funcs.as_deref(), &staging.path("tree"))?.0);
-        Ok(staging.publish(&prepared).context("could not write NCCL's source to the cache folder")?)
+        progress(&self.describe(PreparationStep::Generate));
+        let mut prepared = arrange::arrange(&tree, &self.source.origin).map_err(invalid)?;
+        prepared.0.extend(
+            generators::sources(
+                host,
+                &tree,
+                self.source.funcs.as_deref(),
+                &staging.path("tree"),
+            )?
+            .0,
+        );
+        Ok(staging
+            .publish(&prepared)
+            .context("could not write NCCL's source to the cache folder")?)
     }
 
-    fn describe(&self, step: Step) -> String {
+    fn describe(&self, step: PreparationStep) -> String {
         let origin = &self.source.origin;
         match (step, origin) {
-            (Step::Download, SourceOrigin::Commit { version, .. }) => format!("fetch NCCL {version} from {origin}"),
-            (Step::Download, _) => format!("download {origin} and check its SHA-256"),
-            (Step::Read, SourceOrigin::Folder { .. }) => format!("copy {origin}, which is only read"),
-            (Step::Read, SourceOrigin::Archive { .. }) => format!("unpack {origin}"),
-            (Step::Read, _) => "unpack the download".into(),
-            (Step::Generate, _) => {
+            (PreparationStep::Download, SourceOrigin::Commit { version, .. }) => {
+                format!("fetch NCCL {version} from {origin}")
+            }
+            (PreparationStep::Download, _) => format!("download {origin} and check its SHA-256"),
+            (PreparationStep::Read, SourceOrigin::Folder { .. }) => {
+                format!("copy {origin}, which is only read")
+            }
+            (PreparationStep::Read, SourceOrigin::Archive { .. }) => format!("unpack {origin}"),
+            (PreparationStep::Read, _) => "unpack the download".into(),
+            (PreparationStep::Generate, _) => {
                 format!(
                     "run NCCL's generate.py with python3, and keep the result in {}",
                     self.source.prepared.display()
@@ -122,11 +151,14 @@ impl Preparation {
     /// The source's files, which must be the ones that the plan was made for.
     fn read(&self, host: &Host) -> Result<SourceTree, Finding> {
         let origin = &self.source.origin;
-        let invalid = |error| tree::invalid(origin, &error);
+        let invalid = |error| source_tree::invalid(origin, &error);
         let unchanged = |identity: String| match identity == origin.identity() {
             true => Ok(()),
-            false => Err(Finding::error("changed-since-preview", format!("{origin} changed after the preview"))
-                .fix("run cudaconf again")),
+            false => Err(Finding::error(
+                FindingId::ChangedSincePreview,
+                format!("{origin} changed after the preview"),
+            )
+            .advice("run cudaconf again")),
         };
         match origin {
             SourceOrigin::Folder { path, .. } => {
@@ -134,7 +166,7 @@ impl Preparation {
                 unchanged(tree.digest()).map(|()| tree)
             }
             SourceOrigin::Archive { path, .. } => {
-                let bytes = tree::read_file(path).map_err(invalid)?;
+                let bytes = source_tree::read_file(path).map_err(invalid)?;
                 unchanged(sha256(&bytes))?;
                 archive::read(host, bytes).map_err(invalid)
             }

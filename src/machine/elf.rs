@@ -45,7 +45,9 @@ pub fn read(path: &Path) -> Result<Elf, ElfError> {
 }
 
 /// The newest of each family among symbol versions: `GLIBCXX` to 3.4.32.
-pub fn newest_by_family<'a>(names: impl IntoIterator<Item = &'a String>) -> BTreeMap<String, Version> {
+pub fn newest_by_family<'a>(
+    names: impl IntoIterator<Item = &'a String>,
+) -> BTreeMap<String, Version> {
     let mut newest = BTreeMap::<String, Version>::new();
     for (family, number) in names.into_iter().filter_map(|name| name.rsplit_once('_')) {
         if let Ok(version) = number.parse::<Version>()
@@ -57,14 +59,20 @@ pub fn newest_by_family<'a>(names: impl IntoIterator<Item = &'a String>) -> BTre
     newest
 }
 
-fn parse<'a, Header: FileHeader<Endian = Endianness>>(data: impl ReadRef<'a>) -> object::Result<Elf> {
+fn parse<'a, Header: FileHeader<Endian = Endianness>>(
+    data: impl ReadRef<'a>,
+) -> object::Result<Elf> {
     let header = Header::parse(data)?;
     let endian = header.endian()?;
     // A table with no names: nothing here goes by them, and they would cost a read.
-    let sections = SectionTable::<Header, _>::new(header.section_headers(endian, data)?, Default::default());
+    let sections =
+        SectionTable::<Header, _>::new(header.section_headers(endian, data)?, Default::default());
     let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
     let folders = |list: &[u8]| text(list).split(':').map(str::to_owned).collect();
-    let mut file = Elf { cpu: cpu_name(header.e_machine(endian), endian), ..Elf::default() };
+    let mut file = Elf {
+        cpu: cpu_name(header.e_machine(endian), endian),
+        ..Elf::default()
+    };
 
     let dynamic = sections.dynamic_table(endian, data)?;
     for entry in dynamic.iter() {
@@ -79,7 +87,10 @@ fn parse<'a, Header: FileHeader<Endian = Endianness>>(data: impl ReadRef<'a>) ->
     if let Some((mut needs, link)) = sections.gnu_verneed(endian, data)? {
         let strings = sections.strings(endian, data, link)?;
         while let Some((need, mut versions)) = needs.next()? {
-            let list = file.needs_versions.entry(text(need.file(endian, strings)?)).or_default();
+            let list = file
+                .needs_versions
+                .entry(text(need.file(endian, strings)?))
+                .or_default();
             while let Some(version) = versions.next()? {
                 list.push(text(version.name(endian, strings)?));
             }
@@ -89,7 +100,8 @@ fn parse<'a, Header: FileHeader<Endian = Endianness>>(data: impl ReadRef<'a>) ->
         let strings = sections.strings(endian, data, link)?;
         while let Some((_, mut names)) = definitions.next()? {
             if let Some(name) = names.next()? {
-                file.defines_versions.push(text(name.name(endian, strings)?));
+                file.defines_versions
+                    .push(text(name.name(endian, strings)?));
             }
         }
     }

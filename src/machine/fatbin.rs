@@ -29,7 +29,9 @@ pub struct Module {
 
 /// What can be read of a damaged file is returned.
 pub fn modules(path: &Path) -> Vec<Module> {
-    let Some(file) = files::open(path) else { return Vec::new() };
+    let Some(file) = files::open(path) else {
+        return Vec::new();
+    };
     let mut modules = Vec::new();
     for Range { start: mut at, end } in sections(&file) {
         while let Some(header) = read::<16>(&file, at).filter(|_| at < end) {
@@ -52,31 +54,46 @@ pub fn modules(path: &Path) -> Vec<Module> {
 
 /// The release that the compiler names in machine code that is not compressed.
 pub fn compiler_release(path: &Path) -> Option<Version> {
-    files::find(path, b"tools, release ", 64 << 20, |_, after| files::leading_version(after))
+    files::find(path, b"tools, release ", 64 << 20, |_, after| {
+        Version::leading(after)
+    })
 }
 
 fn sections(file: &File) -> Vec<Range<u64>> {
     let data = ReadCache::new(file);
-    let Ok(elf) = ElfFile64::<object::Endianness, _>::parse(&data) else { return Vec::new() };
-    let ranges = SECTIONS.iter().filter_map(|name| elf.section_by_name(name)?.file_range());
-    ranges.map(|(start, size)| start..start.saturating_add(size)).collect()
+    let Ok(elf) = ElfFile64::<object::Endianness, _>::parse(&data) else {
+        return Vec::new();
+    };
+    let ranges = SECTIONS
+        .iter()
+        .filter_map(|name| elf.section_by_name(name)?.file_range());
+    ranges
+        .map(|(start, size)| start..start.saturating_add(size))
+        .collect()
 }
 
 fn module(file: &File, Range { start: mut at, end }: Range<u64>) -> Module {
     let mut module = Module::default();
-    while let Some(header) = read::<48>(file, at).filter(|header| at < end && number(&header[4..8]) >= 48) {
+    while let Some(header) =
+        read::<48>(file, at).filter(|header| at < end && number(&header[4..8]) >= 48)
+    {
         let (image_bytes, flags) = (number(&header[8..16]), number(&header[40..48]));
         let suffix = match flags {
             _ if flags & FOR_EXACT_GPU != 0 => Suffix::Exact,
             _ if flags & FOR_FAMILY != 0 => Suffix::Family,
             _ => Suffix::None,
         };
-        let sm = Sm { number: number(&header[28..32]) as u32, suffix };
+        let sm = Sm {
+            number: number(&header[28..32]) as u32,
+            suffix,
+        };
         match number(&header[..2]) {
             PTX => {
                 module.ptx.insert(sm);
-                module.ptx_release =
-                    Some(release_of_ptx(number(&header[26..28]) as u32, number(&header[24..26]) as u32));
+                module.ptx_release = Some(release_of_ptx(
+                    number(&header[26..28]) as u32,
+                    number(&header[24..26]) as u32,
+                ));
                 module.surely_has_kernels = true;
             }
             MACHINE_CODE => {
@@ -106,5 +123,8 @@ fn read<const N: usize>(file: &File, at: u64) -> Option<[u8; N]> {
 }
 
 fn number(little_endian: &[u8]) -> u64 {
-    little_endian.iter().rev().fold(0, |number, byte| number << 8 | u64::from(*byte))
+    little_endian
+        .iter()
+        .rev()
+        .fold(0, |number, byte| number << 8 | u64::from(*byte))
 }

@@ -14,7 +14,9 @@ use crate::base::Version;
 
 /// `path` with every link followed. Every format that cudaconf writes is text, so a path that is not counts as absent.
 pub fn real(path: impl AsRef<Path>) -> Option<PathBuf> {
-    fs::canonicalize(path).ok().filter(|real| real.to_str().is_some())
+    fs::canonicalize(path)
+        .ok()
+        .filter(|real| real.to_str().is_some())
 }
 
 /// `path` in its real folder, under its own name even if that is a link.
@@ -66,8 +68,14 @@ pub fn open(path: &Path) -> Option<File> {
 /// At most the first `limit` bytes of a file.
 pub fn start(path: &Path, limit: usize) -> Option<String> {
     let mut bytes = Vec::with_capacity(limit.min(1 << 16));
-    open(path)?.take(limit as u64).read_to_end(&mut bytes).ok()?;
-    Some(String::from_utf8(bytes).unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned()))
+    open(path)?
+        .take(limit as u64)
+        .read_to_end(&mut bytes)
+        .ok()?;
+    Some(
+        String::from_utf8(bytes)
+            .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned()),
+    )
 }
 
 /// A small text file.
@@ -76,16 +84,27 @@ pub fn text(path: impl AsRef<Path>) -> Option<String> {
 }
 
 /// Streams the first `limit` bytes of a file, and offers `read` the text before and after each `marker`.
-pub fn find<T>(path: &Path, marker: &[u8], limit: u64, read: impl Fn(&str, &str) -> Option<T>) -> Option<T> {
+pub fn find<T>(
+    path: &Path,
+    marker: &[u8],
+    limit: u64,
+    mut read: impl FnMut(&str, &str) -> Option<T>,
+) -> Option<T> {
     const CHUNK: usize = 1 << 16;
     const CONTEXT: usize = 64;
     let (file, finder) = (open(path)?, memmem::Finder::new(marker));
     let mut buffer = vec![0; CONTEXT + CHUNK + marker.len() + CONTEXT];
     for chunk in (0..limit).step_by(CHUNK) {
         let lead_in = if chunk == 0 { 0 } else { CONTEXT };
-        let length = file.read_at(&mut buffer, chunk - lead_in as u64).ok().filter(|length| *length > 0)?;
+        let length = file
+            .read_at(&mut buffer, chunk - lead_in as u64)
+            .ok()
+            .filter(|length| *length > 0)?;
         let bytes = &buffer[..length];
-        for at in finder.find_iter(bytes).filter(|at| (lead_in..lead_in + CHUNK).contains(at)) {
+        for at in finder
+            .find_iter(bytes)
+            .filter(|at| (lead_in..lead_in + CHUNK).contains(at))
+        {
             let end = at + marker.len();
             let before = String::from_utf8_lossy(&bytes[at.saturating_sub(CONTEXT)..at]);
             let after = String::from_utf8_lossy(&bytes[end..length.min(end + CONTEXT)]);
@@ -101,39 +120,24 @@ pub fn find<T>(path: &Path, marker: &[u8], limit: u64, read: impl Fn(&str, &str)
 pub fn defined(header: &Path, name: &str) -> Option<u32> {
     find(header, name.as_bytes(), 4 << 20, |before, after| {
         let is_definition = before.trim_end().ends_with("define") && after.starts_with([' ', '\t']);
-        is_definition.then(|| Some(leading_version(after.trim_start())?.major()))?
+        is_definition.then(|| Some(Version::leading(after.trim_start())?.major()))?
     })
 }
 
 /// The version that a header spells out in several macros.
 pub fn defined_version(header: &Path, names: &[impl AsRef<str>]) -> Option<Version> {
-    let parts: Vec<u32> = names.iter().map_while(|name| defined(header, name.as_ref())).collect();
+    let parts: Vec<u32> = names
+        .iter()
+        .map_while(|name| defined(header, name.as_ref()))
+        .collect();
     (!parts.is_empty()).then(|| Version::new(&parts))
-}
-
-/// The version that `text` starts with.
-pub fn leading_version(text: &str) -> Option<Version> {
-    let end = text.find(|c: char| !c.is_ascii_digit() && c != '.').unwrap_or(text.len());
-    text[..end].trim_end_matches('.').parse().ok()
 }
 
 /// The first word of `text` that starts as a version of two parts or more.
 pub fn first_version(text: &str) -> Option<Version> {
-    text.split([' ', '\t', '\n', '-']).filter_map(leading_version).find(|version| version.parts().len() > 1)
-}
-
-/// Whether `name` fits `pattern`, in which `*` is any text.
-pub fn fits(pattern: &str, name: &str) -> bool {
-    let Some((head, rest)) = pattern.split_once('*') else { return pattern == name };
-    let Some(tail) = name.strip_prefix(head) else { return false };
-    rest.is_empty() || tail.char_indices().any(|(at, _)| fits(rest, &tail[at..]))
-}
-
-pub fn fits_any(patterns: &[String], name: &str) -> bool {
-    let first = name.as_bytes().first();
-    patterns
-        .iter()
-        .any(|pattern| (pattern.as_bytes().first() == first || pattern.starts_with('*')) && fits(pattern, name))
+    text.split([' ', '\t', '\n', '-'])
+        .filter_map(Version::leading)
+        .find(|version| version.parts().len() > 1)
 }
 
 /// `items` in order, each once.
@@ -149,7 +153,12 @@ pub fn distinct<T: PartialEq>(items: impl IntoIterator<Item = T>) -> Vec<T> {
 
 /// The real paths of those of `paths` that are folders, each once.
 pub fn real_folders(paths: impl IntoIterator<Item = PathBuf>) -> Vec<PathBuf> {
-    distinct(paths.into_iter().filter(|path| path.is_dir()).filter_map(real))
+    distinct(
+        paths
+            .into_iter()
+            .filter(|path| path.is_dir())
+            .filter_map(real),
+    )
 }
 
 #[cfg(test)]
@@ -161,14 +170,11 @@ mod tests {
         let file = tempfile::NamedTempFile::new().unwrap();
         for padding in (1 << 16) - 40..(1 << 16) + 10 {
             fs::write(&file, " ".repeat(padding) + "#define CUDA_VERSION 12080\n").unwrap();
-            assert_eq!(defined(file.path(), "CUDA_VERSION"), Some(12080), "after {padding} bytes");
+            assert_eq!(
+                defined(file.path(), "CUDA_VERSION"),
+                Some(12080),
+                "after {padding} bytes"
+            );
         }
-    }
-
-    #[test]
-    fn a_star_is_any_text() {
-        assert!(fits("sm_*_functions.h*", "sm_20_atomic_functions.h"));
-        assert!(fits("*-packages", "dist-packages"));
-        assert!(!fits("cublas*.h", "cublas.hpp"));
     }
 }

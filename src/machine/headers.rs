@@ -7,46 +7,69 @@ use std::{
 };
 
 use super::{
-    context::Scene,
-    files::{self, name, up},
-    inventory::{HeaderDir, Origin},
+    files::{name, up},
+    inventory::HeaderDir,
     prefix,
+    probe_context::ProbeContext,
 };
-use crate::base::facts::contents::CONTENTS;
+use crate::base::{
+    Addon, Glob, Origin,
+    facts::components::{cccl_folders, is_toolkit_header},
+};
 
 /// The toolkit's entries in `folders`, which are real paths. The first of each name counts.
-pub fn of_toolkit(scene: &Scene, folders: &[PathBuf]) -> Vec<HeaderDir> {
+pub fn of_toolkit(context: &ProbeContext, folders: &[PathBuf]) -> Vec<HeaderDir> {
     let mut seen = BTreeSet::new();
     let mut found = Vec::new();
     for folder in folders {
-        let is_private = is_private(scene, folder);
+        let is_private = is_private(context, folder);
         let has_cccl = seen.contains("cccl");
         let is_own = |name: &str| match is_private {
-            true => !["cudnn", "nccl", "__", "."].iter().any(|start| name.starts_with(start)),
-            false => files::fits_any(&CONTENTS.headers, name) && !(has_cccl && files::fits_any(&CONTENTS.cccl, name)),
+            true => !name.starts_with("__") && !name.starts_with('.') && !is_addon_header(name),
+            false => {
+                is_toolkit_header(name) && !(has_cccl && cccl_folders().any(|moved| moved == name))
+            }
         };
         let entries = entries(folder, |name| is_own(name) && !seen.contains(name));
         seen.extend(entries.iter().cloned());
         if !entries.is_empty() {
-            found.push(HeaderDir { path: folder.clone(), entries });
+            found.push(HeaderDir {
+                path: folder.clone(),
+                entries,
+            });
         }
     }
     found
 }
 
+fn is_addon_header(name: &str) -> bool {
+    Addon::all().any(|addon| Glob::any_matches(&addon.header_globs, name))
+}
+
 /// The sorted names in `folder` that are `wanted`, less links that lead nowhere.
 pub fn entries(folder: &Path, wanted: impl Fn(&str) -> bool) -> Vec<String> {
-    let listed = fs::read_dir(folder).into_iter().flatten().map_while(Result::ok);
-    let sound = |entry: &fs::DirEntry| entry.file_type().is_ok_and(|kind| !kind.is_symlink()) || entry.path().exists();
-    let kept = listed.filter(|entry| entry.file_name().to_str().is_some_and(&wanted) && sound(entry));
-    let mut names: Vec<String> = kept.filter_map(|entry| entry.file_name().into_string().ok()).collect();
+    let listed = fs::read_dir(folder)
+        .into_iter()
+        .flatten()
+        .map_while(Result::ok);
+    let sound = |entry: &fs::DirEntry| {
+        entry.file_type().is_ok_and(|kind| !kind.is_symlink()) || entry.path().exists()
+    };
+    let kept =
+        listed.filter(|entry| entry.file_name().to_str().is_some_and(&wanted) && sound(entry));
+    let mut names: Vec<String> = kept
+        .filter_map(|entry| entry.file_name().into_string().ok())
+        .collect();
     names.sort_unstable();
     names
 }
 
 /// Whether all that `folder` holds is CUDA's, so that headers newer than our table are kept too.
-fn is_private(scene: &Scene, folder: &Path) -> bool {
+fn is_private(context: &ProbeContext, folder: &Path) -> bool {
     name(up(folder, 2)) == "targets"
         || name(up(folder, 1)) == "CUPTI"
-        || matches!(prefix::origin(scene, up(folder, 1)), Origin::Pip | Origin::Archives | Origin::HpcSdk)
+        || matches!(
+            prefix::origin(context, up(folder, 1)),
+            Origin::Pip | Origin::Archives | Origin::HpcSdk
+        )
 }

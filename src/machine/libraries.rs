@@ -7,12 +7,12 @@ use std::{
 };
 
 use super::{
-    context::Scene,
     elf::{self, Elf},
     files::{self, name, up},
     inventory::{Archive, SharedLibrary},
+    probe_context::ProbeContext,
 };
-use crate::base::Version;
+use crate::base::{Component, FindingId, Version};
 
 /// A library's file that can't be used.
 #[derive(Debug, Clone)]
@@ -20,7 +20,7 @@ pub struct Fault {
     /// The name between `lib` and `.so`.
     pub library: String,
     pub path: PathBuf,
-    pub id: &'static str,
+    pub id: FindingId,
     /// To follow the file's name in a sentence.
     pub what: String,
 }
@@ -37,7 +37,8 @@ pub struct Scan {
 /// `cudart` and `.12` for `libcudart.so.12`.
 pub fn split(file: &str) -> Option<(&str, &str)> {
     let (library, suffix) = file.strip_prefix("lib")?.split_once(".so")?;
-    (suffix.is_empty() || suffix.strip_prefix('.')?.parse::<Version>().is_ok()).then_some((library, suffix))
+    (suffix.is_empty() || suffix.strip_prefix('.')?.parse::<Version>().is_ok())
+        .then_some((library, suffix))
 }
 
 /// The version at the end of a library's file name or soname.
@@ -45,59 +46,114 @@ pub fn suffix_version(file: &str) -> Option<Version> {
     split(file)?.1.strip_prefix('.')?.parse().ok()
 }
 
+/// The siblings that a dispatcher such as `libcudnn.so` names in its text: `cudnn_ops`, `cudnn_cnn`.
+pub fn siblings_named_in(file: &Path, library: &str) -> Vec<String> {
+    let mut siblings = Vec::new();
+    files::find(
+        file,
+        format!("lib{library}_").as_bytes(),
+        1 << 20,
+        |_, after| {
+            if let Some((part, _)) = after.split_once(".so")
+                && part.chars().all(|c| c.is_ascii_lowercase() || c == '_')
+            {
+                siblings.push(format!("{library}_{part}"));
+            }
+            None::<()>
+        },
+    );
+    files::distinct(siblings)
+}
+
 /// The libraries in the real folders `folders` whose names are `wanted`.
-pub fn scan(scene: &Scene, folders: &[PathBuf], wanted: impl Fn(&str) -> bool) -> Scan {
+pub fn scan(context: &ProbeContext, folders: &[PathBuf], wanted: impl Fn(&str) -> bool) -> Scan {
     let mut scan = Scan::default();
     let mut seen = Vec::new();
     for folder in folders {
-        let names = scene.list(folder);
+        let names = context.list(folder);
         let mut shared: Vec<&String> = Vec::new();
         for file in names.iter().filter(|file| file.starts_with("lib")) {
-            if let Some(library) = file[3..].strip_suffix(".a").filter(|library| wanted(library)) {
-                if let Some(archive) = fs::metadata(folder.join(file)).ok().filter(fs::Metadata::is_file) {
-                    let archive = Archive { path: folder.join(file), bytes: archive.len() };
+            if let Some(library) = file[3..]
+                .strip_suffix(".a")
+                .filter(|library| wanted(library))
+            {
+                if let Some(archive) = fs::metadata(folder.join(file))
+                    .ok()
+                    .filter(fs::Metadata::is_file)
+                {
+                    let archive = Archive {
+                        path: folder.join(file),
+                        bytes: archive.len(),
+                    };
                     scan.archives.entry(library.into()).or_insert(archive);
                 }
-            } else if split(file).is_some_and(|(library, _)| wanted(library) && !library.contains('.')) {
+            } else if split(file)
+                .is_some_and(|(library, _)| wanted(library) && !library.contains('.'))
+            {
                 shared.push(file);
             }
         }
-        shared.sort_by_cached_key(|file| suffix_version(file).map(|v| (v.parts().len(), std::cmp::Reverse(v))));
+        shared.sort_by_cached_key(|file| {
+            suffix_version(file).map(|v| (v.parts().len(), std::cmp::Reverse(v)))
+        });
         for file in shared {
-            let (path, library) = (folder.join(file), split(file).map_or("", |(library, _)| library));
+            let (path, library) = (
+                folder.join(file),
+                split(file).map_or("", |(library, _)| library),
+            );
             let identity = files::identity(&path);
             if identity.is_some() && seen.contains(&identity) {
                 continue;
             }
             seen.push(identity);
-            match read(scene, &path) {
+            match read(context, &path) {
                 Ok((found, _)) => {
                     let known = scan.shared.entry(library.into()).or_default();
                     if known.iter().all(|other| other.soname != found.soname) {
                         known.push(found);
                     }
                 }
-                Err((id, what)) => scan.faults.push(Fault { library: library.into(), path, id, what }),
+                Err((id, what)) => scan.faults.push(Fault {
+                    library: library.into(),
+                    path,
+                    id,
+                    what,
+                }),
             }
         }
     }
-    scan.faults.retain(|fault| !scan.shared.contains_key(&fault.library));
+    scan.faults
+        .retain(|fault| !scan.shared.contains_key(&fault.library));
     scan.faults.sort_by(|a, b| a.library.cmp(&b.library));
     scan.faults.dedup_by(|a, b| a.library == b.library);
     scan
 }
 
 /// The library at `path`, or a finding's id and what is wrong with the file.
-fn read(scene: &Scene, path: &Path) -> Result<(SharedLibrary, Elf), (&'static str, String)> {
-    let real = files::real(path).ok_or(("link-broken", "is a link that leads nowhere".into()))?;
-    let file = elf::read(&real).map_err(|error| ("library-damaged", error.to_string()))?;
-    if file.cpu != scene.system.cpu {
-        return Err(("wrong-cpu", format!("is built for {}, and this machine is {}", file.cpu, scene.system.cpu)));
+fn read(context: &ProbeContext, path: &Path) -> Result<(SharedLibrary, Elf), (FindingId, String)> {
+    let real =
+        files::real(path).ok_or((FindingId::LinkBroken, "is a link that leads nowhere".into()))?;
+    let file = elf::read(&real).map_err(|error| (FindingId::LibraryDamaged, error.to_string()))?;
+    if file.cpu != context.system.cpu {
+        return Err((
+            FindingId::WrongCpu,
+            format!(
+                "is built for {}, and this machine is {}",
+                file.cpu, context.system.cpu
+            ),
+        ));
     }
     if name(up(&real, 1)) == "stubs" {
-        return Err(("library-is-stub", "leads to a stub, which can't run".into()));
+        return Err((
+            FindingId::LibraryIsStub,
+            "leads to a stub, which can't run".into(),
+        ));
     }
-    let soname = file.soname.clone().filter(|soname| !soname.contains('/')).unwrap_or_else(|| name(&real).into());
+    let soname = file
+        .soname
+        .clone()
+        .filter(|soname| !soname.contains('/'))
+        .unwrap_or_else(|| name(&real).into());
     let by_soname = [up(path, 1).join(&soname), up(&real, 1).join(&soname)];
     let library = SharedLibrary {
         path: by_soname
@@ -114,20 +170,35 @@ fn read(scene: &Scene, path: &Path) -> Result<(SharedLibrary, Elf), (&'static st
 }
 
 /// The libraries of others that `libraries` need and that are in `folders`, unless those are the system's.
-pub fn companions(
-    scene: &Scene,
+pub fn bundled(
+    context: &ProbeContext,
     libraries: &BTreeMap<String, SharedLibrary>,
     folders: &[PathBuf],
 ) -> BTreeMap<String, SharedLibrary> {
-    let folders: Vec<&PathBuf> = folders.iter().filter(|folder| !scene.is_distribution(folder)).collect();
-    let mut wanted = files::distinct(libraries.values().flat_map(|library| library.needed.clone()));
+    let folders: Vec<&PathBuf> = folders
+        .iter()
+        .filter(|folder| !context.is_distribution(folder))
+        .collect();
+    let mut wanted = files::distinct(
+        libraries
+            .values()
+            .flat_map(|library| library.needed.clone()),
+    );
     let mut found = BTreeMap::new();
     while let Some(soname) = wanted.pop() {
-        if found.contains_key(&soname) || !split(&soname).is_some_and(|(library, _)| can_be_companion(library)) {
+        if found.contains_key(&soname)
+            || !split(&soname).is_some_and(|(library, _)| can_be_bundled(library))
+        {
             continue;
         }
-        let present = folders.iter().map(|folder| folder.join(&soname)).filter(|path| path.exists());
-        if let Some((mut library, file)) = present.into_iter().find_map(|path| read(scene, &path).ok()) {
+        let present = folders
+            .iter()
+            .map(|folder| folder.join(&soname))
+            .filter(|path| path.exists());
+        if let Some((mut library, file)) = present
+            .into_iter()
+            .find_map(|path| read(context, &path).ok())
+        {
             library.defines_versions = elf::newest_by_family(&file.defines_versions);
             wanted.extend(file.needed);
             found.insert(soname, library);
@@ -137,8 +208,8 @@ pub fn companions(
 }
 
 /// CUDA's own libraries are chosen on their own, and glibc and the driver are always the system's.
-fn can_be_companion(library: &str) -> bool {
-    !files::fits_any(&crate::base::facts::contents::CONTENTS.libraries, library)
-        && !["cudnn", "nccl", "nvidia-"].iter().any(|start| library.starts_with(start))
+fn can_be_bundled(library: &str) -> bool {
+    Component::with_library(library).is_none()
+        && !library.starts_with("nvidia-")
         && !["c", "m", "dl", "rt", "pthread", "util", "cuda"].contains(&library)
 }

@@ -1,27 +1,25 @@
-//! The only code that reads the machine.
+//! Finds what a machine has: toolkits, add-ons, compilers, GPUs and the driver. The result is an
+//! [`Inventory`](inventory::Inventory), which a machine file can also supply.
 
 mod addon;
-mod compiler;
-pub mod fatbin;
-pub mod inventory;
-
 mod candidates;
+mod compiler;
 mod detect;
 mod driver;
 pub mod elf;
+pub mod fatbin;
 pub mod files;
 mod gpu;
 mod headers;
+pub mod inventory;
 mod libraries;
 pub mod loader;
 mod loader_cache;
-pub mod parallel;
+mod machine_file;
 mod prefix;
-
-mod context;
-mod repair;
+mod probe_context;
 mod system;
 mod toolkit;
 
-pub use detect::machine;
-pub use driver::is_stub;
+pub use detect::detect;
+pub use machine_file::read_machine_file;

@@ -1,150 +1,291 @@
-//! Which cuDNN, and which NCCL.
+//! Which install of an add-on to use. The rules are the same for every row of the component table.
 
 use std::cmp::Reverse;
 
-use super::{Context, DeviceCompiler, Nccl, Pick, chosen_by, in_cuda_paths, link, nccl_source, outcome_at};
+use log::debug;
+
+use super::{
+    context::{Context, EnvironmentRank, Pick, cannot_honour, in_cuda_paths},
+    downloads,
+    selected::Selected,
+};
 use crate::{
     base::{
-        Finding, Library, Linkage,
-        facts::{libraries::recipe, packages::Installer},
+        Addon, Finding, FindingId, Linkage, Version,
+        setting::{InstallWish, Key, Locator, Setting, Source, Wishes},
+        text::listed,
     },
-    choices::{AUTO, Choices, Key, Wanted},
-    machine::inventory::{Addon, Inventory, Toolkit},
+    machine::inventory::{AddonInstall, Inventory, Toolkit},
 };
 
-/// What tells cuDNN's step from NCCL's.
-pub struct AddonKind {
-    pub library: Library,
-    /// The choice that names an install.
-    pub key: Key,
-    /// The choice that does without.
-    pub off: (Key, &'static str),
-    not_found: &'static str,
+/// The lowest rank wins. Fields are compared in order, and `false` comes before `true`.
+#[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
+struct Rank {
+    outside_cuda_paths: bool,
+    lacks_wanted_static_libraries: bool,
+    differs_from_last_run: bool,
+    cuda_major_unknown: bool,
+    environment: EnvironmentRank,
+    outside_toolkit_root: bool,
+    newest_first: Reverse<Option<Version>>,
 }
 
-impl AddonKind {
-    pub const CUDNN: Self =
-        Self { library: Library::Cudnn, key: Key::Cudnn, off: (Key::Cudnn, "off"), not_found: "cudnn-not-found" };
-    pub const NCCL: Self =
-        Self { library: Library::Nccl, key: Key::NcclPath, off: (Key::Nccl, "disabled"), not_found: "nccl-not-found" };
-
-    pub fn installs<'a>(&self, inventory: &'a Inventory) -> &'a [Addon] {
-        if self.library == Library::Cudnn { &inventory.cudnn } else { &inventory.nccl }
-    }
-
-    fn alternatives(&self) -> String {
-        let source = if self.library == Library::Nccl { "--nccl source builds it; " } else { "" };
-        format!("{source}--{} {} does without it", self.off.0, self.off.1)
-    }
-}
-
-pub(super) fn cudnn(context: &Context, choices: &Choices, toolkit: &Toolkit) -> Pick<Addon> {
-    match choices.get(Key::Cudnn) {
-        Some(choice) if choice.value == "off" => Pick::none(chosen_by(choice)),
-        choice => installed(&AddonKind::CUDNN, context, choices, toolkit, choice.is_some()),
-    }
-}
-
-pub(super) fn nccl(context: &Context, choices: &Choices, toolkit: &Toolkit, device: DeviceCompiler) -> Pick<Nccl> {
-    if let (None, Some(source)) = (choices.get(Key::Nccl), choices.get(Key::NcclSource)) {
-        return nccl_source::pick(context, choices, toolkit, device, source);
-    }
-    match choices.get(Key::Nccl) {
-        Some(choice) if choice.value == "disabled" => Pick::of(Nccl::Disabled, chosen_by(choice)),
-        Some(choice) if choice.value == "source" => nccl_source::pick(context, choices, toolkit, device, choice),
-        choice => {
-            let required = choice.or(choices.get(Key::NcclPath)).is_some();
-            let Pick { value, reason, findings } = installed(&AddonKind::NCCL, context, choices, toolkit, required);
-            Pick { value: value.map(|nccl| Nccl::System(Box::new(nccl))), reason, findings }
+/// For any add-on but NCCL, which has more modes.
+pub(super) fn pick(
+    context: &Context,
+    wishes: &Wishes,
+    addon: Addon,
+    toolkit: &Selected<Toolkit>,
+) -> Pick<Selected<AddonInstall>> {
+    let capabilities = context.workspace.capabilities();
+    let can_download = capabilities.downloads && addon == Addon::CUDNN;
+    let Some(wish) = wishes.addon(addon) else {
+        if can_download && toolkit.is_downloaded() {
+            return downloads::cudnn(
+                context,
+                None,
+                &toolkit.version,
+                "the checkout's own choice".into(),
+            );
+        }
+        return pick_installed(context, wishes, addon, toolkit, None);
+    };
+    let download = || downloads::cudnn(context, Some(&wish), &toolkit.version, wish.reason());
+    match &wish.value {
+        InstallWish::Off => Pick::without(wish.reason()),
+        _ if !addon.facts().always_asked && !capabilities.other_addons => {
+            let finding = cannot_honour(format!(
+                "this project's CUDA rules have no label for {}",
+                addon.title()
+            ));
+            Pick::refused(
+                finding
+                    .origin(&wish.source)
+                    .choose(Setting::Auto(Key::of_addon(addon))),
+            )
+        }
+        InstallWish::Download(_) if can_download => download(),
+        InstallWish::Download(_) => {
+            Pick::refused(downloads::unsupported(Key::of_addon(addon), &wish.source))
+        }
+        InstallWish::Installed(locator) => {
+            let installed = pick_installed(context, wishes, addon, toolkit, Some(&wish.source));
+            let download_would_do = can_download && matches!(locator, Locator::Version(_));
+            if download_would_do && (toolkit.is_downloaded() || installed.value.is_none()) {
+                download()
+            } else {
+                installed
+            }
         }
     }
 }
 
-/// What is wrong with using `addon` with `toolkit`. An error rules it out.
-pub fn addon_verdict(kind: &AddonKind, inventory: &Inventory, toolkit: &Toolkit, addon: &Addon) -> Vec<Finding> {
-    let mut findings = addon.health.findings.clone();
-    let name = format!("{} {}", kind.library.title(), addon.version);
-    let install = Installer::of(toolkit, &inventory.system).command(&kind.library.to_string());
-    let place =
-        addon.library.as_ref().or(addon.header.as_ref()).map(|path| path.display().to_string()).unwrap_or_default();
-    if let Some(major) = addon.cuda_major.filter(|major| *major != toolkit.version.major()) {
-        let summary = format!("{name} is built for CUDA {major}, and the toolkit is {}", toolkit.version.release());
-        findings.push(
-            Finding::error("addon-cuda-mismatch", summary).evidence(&place).evidence(kind.alternatives()).fix(&install),
-        );
+/// `required_by` is the choice that makes a missing install an error. Without one, the build does without.
+pub(super) fn pick_installed(
+    context: &Context,
+    wishes: &Wishes,
+    addon: Addon,
+    toolkit: &Selected<Toolkit>,
+    required_by: Option<&Source>,
+) -> Pick<Selected<AddonInstall>> {
+    let wish = wishes.addon(addon);
+    let locator = wish.as_ref().and_then(|wish| wish.value.locator());
+    let (mut matching, mut others, mut errors) = (Vec::new(), Vec::new(), Vec::new());
+    for install in context.inventory.addons.of(addon) {
+        let place = listed(install.path().map(|path| path.display()));
+        let error = addon_verdict(context.inventory, addon, toolkit, install)
+            .into_iter()
+            .find(Finding::is_error);
+        match (is_wanted(locator, install), error) {
+            (true, None) => matching.push(install),
+            (true, Some(error)) => {
+                debug!("{} {place} is skipped: {}", addon.title(), error.summary);
+                errors.push(error);
+            }
+            (false, error) => {
+                debug!(
+                    "{} {place} is skipped: it is not the one that was chosen",
+                    addon.title()
+                );
+                others.extend(error.is_none().then_some(install));
+            }
+        }
     }
-    let needed = addon.files.libraries.values().filter_map(|library| library.needs_versions.get("GLIBC")).max();
-    if let Some((needed, glibc)) = needed.zip(inventory.system.glibc.as_ref()).filter(|(needed, glibc)| needed > glibc)
+    let rank = |install: &&AddonInstall| rank(context, wishes, addon, toolkit, install);
+    let major = toolkit.version.major();
+    if let Some(install) = matching.into_iter().min_by_key(rank)
+        && let Some(selected) = Selected::addon(install)
+    {
+        let reason = wish.map_or_else(
+            || format!("the best one for CUDA {major}"),
+            |wish| wish.reason(),
+        );
+        return Pick::of(selected, reason).with(addon_verdict(
+            context.inventory,
+            addon,
+            toolkit,
+            install,
+        ));
+    }
+
+    let install = toolkit
+        .installer(&context.inventory.system)
+        .install(addon.component());
+    let Some(source) = required_by else {
+        let reason = format!("none for CUDA {major} was found");
+        let mut note = Finding::note(
+            FindingId::not_found(addon),
+            format!("{} is left out: {reason}", addon.title()),
+        );
+        note.evidence
+            .extend(errors.into_iter().map(|error| error.summary));
+        return Pick::without(reason).with([note.fix(install)]);
+    };
+    let error = errors
+        .into_iter()
+        .next()
+        .unwrap_or_else(|| not_found(context.inventory, addon, locator).fix(install));
+    let mut error = error.origin(source);
+    if let Some(other) = others.into_iter().min_by_key(rank)
+        && let (Some(version), Some(path)) = (&other.version, other.path())
+    {
+        error = error.evidence(format!(
+            "found: {} {version} at {}",
+            addon.title(),
+            path.display()
+        ));
+        // A version in a file is a real requirement, so the fix for that stays the command that installs it.
+        if source.is_from_this_run() || matches!(locator, Some(Locator::Path(_))) {
+            error = error.choose(Setting::addon_install(addon, Locator::Path(path.into())));
+        }
+    }
+    Pick::refused(error)
+}
+
+/// What is wrong with using `install` with `toolkit`. An error rules it out.
+pub fn addon_verdict(
+    inventory: &Inventory,
+    addon: Addon,
+    toolkit: &Selected<Toolkit>,
+    install: &AddonInstall,
+) -> Vec<Finding> {
+    let mut findings = install.health.findings.clone();
+    let name = format!(
+        "{} {}",
+        addon.title(),
+        Version::or_unknown(install.version.as_ref())
+    );
+    let install_another = toolkit
+        .installer(&inventory.system)
+        .install(addon.component());
+    let error = |id, summary: String| {
+        let evidence = install
+            .path()
+            .map(|path| path.display().to_string())
+            .into_iter()
+            .collect();
+        Finding {
+            evidence,
+            ..Finding::error(id, summary).fix(install_another.clone())
+        }
+    };
+    if let Some(major) = install
+        .cuda_major
+        .filter(|major| *major != toolkit.version.major())
+    {
+        let summary = format!(
+            "{name} is built for CUDA {major}, and the toolkit is {}",
+            toolkit.version.release()
+        );
+        let finding =
+            error(FindingId::AddonCudaMismatch, summary).brief(format!("built for CUDA {major}"));
+        findings.push(finding.evidence(alternatives(addon)));
+    }
+    let needed = install
+        .files
+        .libraries
+        .values()
+        .filter_map(|library| library.needs_versions.get("GLIBC"))
+        .max();
+    if let (Some(needed), Some(glibc)) = (needed, &inventory.system.glibc)
+        && needed > glibc
     {
         let summary = format!("{name} needs glibc {needed}, and this machine has {glibc}");
-        findings.push(Finding::error("glibc-too-old", summary).evidence(&place).fix(install));
+        findings
+            .push(error(FindingId::GlibcTooOld, summary).brief(format!("needs glibc {needed}")));
     }
     findings
 }
 
-fn installed(kind: &AddonKind, context: &Context, choices: &Choices, toolkit: &Toolkit, required: bool) -> Pick<Addon> {
-    let inventory = context.inventory;
-    let choice = choices.get(kind.key);
-    let wanted = choice.and_then(|choice| Wanted::parse(&choice.value).ok());
-    let is_wanted = |addon: &&Addon| match &wanted {
-        Some(Wanted::Path(path)) => names(addon).any(|name| name == path),
-        Some(Wanted::Version(requirement)) => requirement.admits(&addon.version),
-        _ => true,
-    };
-    let fault = |addon: &Addon| addon_verdict(kind, inventory, toolkit, addon).into_iter().find(Finding::is_error);
-    let last = if kind.library == Library::Cudnn { &context.last.cudnn } else { &context.last.nccl_path };
-    let is_last = |addon: &Addon| context.last.cuda.as_ref() == Some(&toolkit.root) && *last == addon.library;
-    let wants_archive = link::wish(choices).of(kind.library) == Linkage::Static;
-    let rank = |addon: &&Addon| {
-        (
-            !in_cuda_paths(choices, names(addon)),
-            wants_archive && recipe(kind.library).archives(&addon.files).is_err(),
-            !is_last(addon),
-            addon.cuda_major.is_none(),
-            addon.provenance.environment_rank.unwrap_or(u32::MAX),
-            !names(addon).any(|name| name.starts_with(&toolkit.root)),
-            Reverse(addon.version.clone()),
-        )
-    };
-    let (candidates, others): (Vec<_>, Vec<_>) = kind.installs(inventory).iter().partition(is_wanted);
-    let (title, major) = (kind.library.title(), toolkit.version.major());
-    if let Some(addon) = candidates.iter().copied().filter(|addon| fault(addon).is_none()).min_by_key(rank) {
-        let reason = choice.map_or_else(|| format!("the best one for CUDA {major}"), chosen_by);
-        return Pick::of(addon.clone(), reason).with(addon_verdict(kind, inventory, toolkit, addon));
+fn is_wanted(locator: Option<&Locator>, install: &AddonInstall) -> bool {
+    match locator {
+        Some(Locator::Path(path)) => install.names().any(|name| name == path),
+        Some(Locator::Version(requirement)) => install
+            .version
+            .as_ref()
+            .is_some_and(|version| requirement.admits(version)),
+        None => true,
     }
-
-    let install = Installer::of(toolkit, &inventory.system).command(&kind.library.to_string());
-    let mut faults = candidates.iter().filter_map(|addon| fault(addon));
-    if !required {
-        let mut note = Finding::note(kind.not_found, format!("{title} is left out: none for CUDA {major} was found"));
-        note.evidence.extend(faults.map(|fault| fault.summary));
-        return Pick::none(format!("none for CUDA {major} was found")).with([note.fix(install)]);
-    }
-    let mut finding = faults.next().unwrap_or_else(|| {
-        let summary = match (choice, &wanted) {
-            (Some(choice), Some(Wanted::Path(_))) => format!("there is no {title} at {}", choice.value),
-            (Some(choice), _) => format!("no {title} {} is installed", choice.value),
-            _ => format!("no {title} was found"),
-        };
-        let mut finding = Finding::error(kind.not_found, summary);
-        finding.evidence.extend(
-            choice.iter().flat_map(|choice| choice.paths(kind.key)).filter_map(|path| outcome_at(inventory, &path)),
-        );
-        finding.evidence(kind.alternatives()).fix(install)
-    });
-    if let Some(choice) = choice.or(choices.get(kind.off.0)) {
-        finding.summary += &format!(" ({})", chosen_by(choice));
-    }
-    if let Some(other) = others.into_iter().filter(|addon| fault(addon).is_none()).min_by_key(rank) {
-        let path = other.library.as_ref().map_or(AUTO.into(), |path| path.display().to_string());
-        finding = finding.evidence(format!("found: {title} {} at {path}", other.version));
-        if choice.is_some_and(|choice| choice.source.is_immediate() || choice.value.starts_with('/')) {
-            finding = finding.fix_by_choosing(kind.key, path);
-        }
-    }
-    Pick::refused(finding)
 }
 
-fn names(addon: &Addon) -> impl Iterator<Item = &std::path::PathBuf> {
-    addon.provenance.named_by.iter().chain(&addon.library).chain(&addon.header)
+fn rank(
+    context: &Context,
+    wishes: &Wishes,
+    addon: Addon,
+    toolkit: &Selected<Toolkit>,
+    install: &AddonInstall,
+) -> Rank {
+    let (last, library) = (context.last, addon.library());
+    let wants_static = wishes.link_wish().of(library) == Linkage::Static;
+    let same_toolkit_as_last_run =
+        toolkit.root().is_some() && last.toolkit_root() == toolkit.root();
+    let rank = Rank {
+        outside_cuda_paths: !in_cuda_paths(wishes, install.names()),
+        lacks_wanted_static_libraries: wants_static && install.files.own_archives(library).is_err(),
+        differs_from_last_run: !same_toolkit_as_last_run
+            || last.addon_path(addon) != install.path(),
+        cuda_major_unknown: install.cuda_major.is_none(),
+        environment: EnvironmentRank::of(&install.provenance),
+        outside_toolkit_root: !toolkit
+            .root()
+            .is_some_and(|root| install.names().any(|name| name.starts_with(root))),
+        newest_first: Reverse(install.version.clone()),
+    };
+    let place = listed(install.path().map(|path| path.display()));
+    debug!(
+        "for CUDA {}, {} {place} has {rank:?}",
+        toolkit.version,
+        addon.title()
+    );
+    rank
+}
+
+fn not_found(inventory: &Inventory, addon: Addon, locator: Option<&Locator>) -> Finding {
+    let (id, title) = (FindingId::not_found(addon), addon.title());
+    let finding = match locator {
+        Some(Locator::Path(path)) => {
+            let evidence = inventory.outcome_at(path).into_iter().collect();
+            Finding {
+                evidence,
+                ..Finding::error(id, format!("there is no {title} at {}", path.display()))
+            }
+        }
+        Some(Locator::Version(requirement)) => {
+            Finding::error(id, format!("no {title} {requirement} is installed"))
+        }
+        None => Finding::error(id, format!("no {title} was found")),
+    };
+    finding.evidence(alternatives(addon))
+}
+
+fn alternatives(addon: Addon) -> String {
+    let from_source = if addon == Addon::NCCL {
+        "--nccl source builds it; "
+    } else {
+        ""
+    };
+    format!(
+        "{from_source}{} does without it",
+        Setting::addon_off(addon).as_flag()
+    )
 }

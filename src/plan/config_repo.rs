@@ -1,58 +1,111 @@
-//! A configuration that was made elsewhere and is named by its label, as `TF_CUDA_CONFIG_REPO` does.
-//! Nothing on this machine is chosen then.
+//! `--cuda-config-repo`: a configuration that was made elsewhere. Nothing on this machine is chosen then.
 
-use super::{Context, Pick, chosen_by};
-use crate::{
-    base::Finding,
-    choices::{Choice, Choices, Key},
-    workspace::project::Rules,
+use super::{
+    context::{Context, Pick},
+    model::ConfigRepo,
+};
+use crate::base::{
+    Addon, Finding, FindingId, NcclMode,
+    facts::rule_sets::ConfigRepoSupport,
+    setting::{Chosen, InstallWish, Key, Locator, Setting, Wishes},
 };
 
-#[derive(Debug, Clone, PartialEq)]
-pub struct ConfigRepo {
-    pub cuda: String,
-    pub nccl: Option<String>,
-    /// The variables that TensorFlow's rule insists on beside it.
-    pub versions: Vec<(&'static str, String)>,
+/// Returns None if no label is named, or if CUDA is off.
+pub(super) fn pick(context: &Context, wishes: &Wishes) -> Option<Pick<ConfigRepo>> {
+    let cuda = wishes
+        .cuda_config_repo
+        .as_ref()
+        .filter(|_| !wishes.cuda_is_off())?;
+    if let Some(error) = obstacle(context, cuda, wishes.nccl_config_repo.as_ref()) {
+        return Some(Pick::refused(error));
+    }
+    let beside_cuda = cuda
+        .value
+        .strip_suffix("/local_config_cuda")
+        .map(|folder| format!("{folder}/local_config_nccl"));
+    let nccl = wishes
+        .nccl_config_repo
+        .as_ref()
+        .map(|label| label.value.clone())
+        .or(beside_cuda);
+
+    // TensorFlow's rule only checks that these variables are set, so "0" will do.
+    let version = |wish: Option<Chosen<InstallWish>>| match wish {
+        Some(Chosen { value, .. }) if !matches!(value.locator(), Some(Locator::Path(_))) => {
+            value.to_string()
+        }
+        _ => "0".to_owned(),
+    };
+    let mut versions = vec![
+        ("TF_CUDA_VERSION", version(wishes.cuda.clone())),
+        ("TF_CUDNN_VERSION", version(wishes.addon(Addon::CUDNN))),
+    ];
+    if nccl.is_some()
+        && wishes
+            .nccl
+            .as_ref()
+            .is_none_or(|mode| mode.value != NcclMode::Source)
+    {
+        let path = wishes
+            .nccl_path
+            .as_ref()
+            .map(|path| path.with(InstallWish::Installed(path.value.clone())));
+        versions.push(("TF_NCCL_VERSION", version(path)));
+    }
+    Some(Pick::of(
+        ConfigRepo {
+            cuda: cuda.value.clone(),
+            nccl,
+            versions,
+        },
+        cuda.reason(),
+    ))
 }
 
-/// None where no label is named, or CUDA is off.
-pub(super) fn pick(context: &Context, choices: &Choices) -> Option<Pick<ConfigRepo>> {
-    let workspace = context.workspace;
-    let cuda = choices.get(Key::CudaConfigRepo).filter(|_| choices.value(Key::Cuda) != Some("off"))?;
-    let nccl = choices.get(Key::NcclConfigRepo);
-    let is_classic = workspace.project.rules == Rules::Classic;
-    let refuse = |choice: &Choice, cause: &str, fix: &str| {
-        let finding =
-            Finding::error("config-repo-unusable", format!("{} {cause} ({})", choice.value, chosen_by(choice)));
-        Some(Pick::refused(finding.fix(fix)))
+fn obstacle(
+    context: &Context,
+    cuda: &Chosen<String>,
+    nccl: Option<&Chosen<String>>,
+) -> Option<Finding> {
+    let error = |label: &Chosen<String>, cause: &str| {
+        Finding::error(
+            FindingId::ConfigRepoUnusable,
+            format!("{} {cause}", label.value),
+        )
+        .origin(&label.source)
     };
-    let is_label =
-        |text: &str| (text.starts_with("//") || text.starts_with('@')) && !text.contains(':') && !text.contains("..");
-    if let Some(choice) = [cuda].into_iter().chain(nccl).find(|choice| !is_label(&choice.value)) {
-        return refuse(choice, "is not a repository or a package", "write @NAME, or //FOLDER/local_config_cuda");
-    } else if workspace.project.rules.is_hermetic() {
-        return refuse(cuda, "can't be used with hermetic CUDA rules", "cudaconf generate --cuda-config-repo auto");
-    } else if !is_classic && !cuda.value.starts_with("//") {
-        return refuse(
-            cuda,
-            "is another repository, which only TensorFlow's classic rules copy from",
-            "put the export in this workspace, and name it as //FOLDER/local_config_cuda",
-        );
-    } else if !is_classic && context.profile.is_some() {
-        return refuse(
-            cuda,
-            "has an rc file that no --config can switch",
-            "give --profile to `cudaconf export` instead",
+    let is_package = |label: &str| label.starts_with("//");
+    let is_valid = |label: &str| {
+        (is_package(label) || label.starts_with('@'))
+            && !label.contains(':')
+            && !label.contains("..")
+    };
+    if let Some(label) = [cuda]
+        .into_iter()
+        .chain(nccl)
+        .find(|label| !is_valid(&label.value))
+    {
+        return Some(
+            error(label, "is not a repository or a package")
+                .advice("write @NAME, or //FOLDER/local_config_cuda"),
         );
     }
-    // The rule only checks that they are set.
-    let version = |key| choices.value(key).filter(|value| !value.starts_with('/')).unwrap_or("0").to_owned();
-    let mut versions = vec![("TF_CUDA_VERSION", version(Key::Cuda)), ("TF_CUDNN_VERSION", version(Key::Cudnn))];
-    let sibling = cuda.value.strip_suffix("/local_config_cuda").map(|folder| format!("{folder}/local_config_nccl"));
-    let nccl = nccl.map(|choice| choice.value.clone()).or(sibling);
-    if nccl.is_some() && choices.value(Key::Nccl) != Some("source") {
-        versions.push(("TF_NCCL_VERSION", version(Key::NcclPath)));
+    match context.workspace.capabilities().config_repo {
+        ConfigRepoSupport::Unsupported => Some(
+            error(cuda, "can't be used with hermetic CUDA rules")
+                .choose(Setting::Auto(Key::CudaConfigRepo)),
+        ),
+        ConfigRepoSupport::Import if !is_package(&cuda.value) => Some(
+            error(
+                cuda,
+                "is another repository, which only TensorFlow's classic rules copy from",
+            )
+            .advice("put the export in this workspace, and name it as //FOLDER/local_config_cuda"),
+        ),
+        ConfigRepoSupport::Import if context.profile.is_some() => Some(
+            error(cuda, "has an rc file that no --config can switch")
+                .advice("give --profile to `cudaconf export` instead"),
+        ),
+        ConfigRepoSupport::Import | ConfigRepoSupport::Copy => None,
     }
-    Some(Pick::of(ConfigRepo { cuda: cuda.value.clone(), nccl, versions }, chosen_by(cuda)))
 }

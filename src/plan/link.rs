@@ -1,114 +1,185 @@
-//! Shared or static, library by library.
+//! Whether each library is linked as a shared or a static library.
 
 use std::collections::BTreeMap;
 
-use super::{Context, Nccl, Pick, Resolution, Step, chosen_by};
+use super::{
+    context::{Context, Pick},
+    cuda::Draft,
+    link_groups,
+    resolution::Resolution,
+    step::Step,
+};
 use crate::{
     base::{
-        Finding, Library, Linkage,
-        facts::{libraries::recipe, packages::Installer},
-        listed,
+        Finding, FindingId, Installer, Library, Linkage,
+        facts::rule_sets::StaticLinking,
+        setting::{Chosen, Key, LinkWish, Setting, Source, Wishes},
+        text::listed,
     },
-    choices::{Choices, Key, LinkWish},
-    machine::inventory::{Archive, Files},
+    machine::inventory::Missing,
+    workspace::hermetic,
 };
 
-pub(super) fn wish(choices: &Choices) -> LinkWish {
-    choices.value(Key::Link).and_then(|text| LinkWish::parse(text).ok()).unwrap_or_default()
-}
-
-/// The install that `library` would come from.
-fn files_of(so_far: &Resolution, library: Library) -> Option<&Files> {
-    match (library, &so_far.nccl) {
-        (Library::Cudnn, _) => so_far.cudnn.as_ref().map(|cudnn| &cudnn.files),
-        (Library::Nccl, Nccl::System(nccl)) => Some(&nccl.files),
-        (Library::Nccl, _) => None,
-        _ => so_far.toolkit.as_ref().map(|toolkit| &toolkit.files),
+pub(super) fn pick(
+    context: &Context,
+    wishes: &Wishes,
+    draft: &Draft,
+    so_far: &Resolution,
+) -> Pick<BTreeMap<Library, Linkage>> {
+    let wish = wishes.link_wish();
+    let source = wishes.source(Key::Link);
+    let support = hermetic::static_linking(context.workspace);
+    if support == StaticLinking::Unsupported
+        && Library::all().any(|library| wish.of(library) == Linkage::Static)
+    {
+        return Pick::refused(link_groups::only_shared(source));
     }
-}
 
-fn is_shared(so_far: &Resolution, library: Library) -> bool {
-    files_of(so_far, library).is_some_and(|files| files.libraries.contains_key(&recipe(library).shared))
-}
-
-/// The archives of a static link of `library`, or what is missing and the part that supplies it.
-pub fn archives_of(so_far: &Resolution, library: Library) -> Result<Vec<&Archive>, (String, String)> {
-    let files = files_of(so_far, library).ok_or_else(|| (library.title().to_owned(), library.to_string()))?;
-    let archives = recipe(library).archives(files).map_err(|missing| {
-        // From CUDA 13 these two are packages of their own.
-        let own_package = ["nvptxcompiler", "culibos"].into_iter().find(|name| missing.contains(name));
-        let part = own_package.map_or(library.to_string(), str::to_owned);
-        (missing, part)
-    })?;
-    let before_12 = so_far.toolkit.as_ref().is_some_and(|toolkit| toolkit.version.major() < 12);
-    for needed in recipe(library).needs.iter().filter(|needed| !(before_12 && **needed == Library::Nvjitlink)) {
-        if !is_shared(so_far, *needed) && archives_of(so_far, *needed).is_err() {
-            return Err((needed.title().into(), needed.to_string()));
+    let installer = draft.toolkit.installer(&context.inventory.system);
+    let mut linker = Linker {
+        wish: &wish,
+        source,
+        installer,
+        linkages: BTreeMap::new(),
+        findings: Vec::new(),
+        kept_shared: Vec::new(),
+    };
+    for library in Library::all() {
+        if draft.is_downloaded(library) {
+            linker.add_download(library);
+        } else if !is_decided_by_its_own_step(wishes, draft, so_far, library) {
+            linker.add_installed(draft, library);
         }
     }
-    Ok(archives.into_iter().map(|(_, archive)| archive).collect())
+    linker.warn_of_kept_shared();
+
+    let Linker {
+        mut linkages,
+        mut findings,
+        ..
+    } = linker;
+    if support == StaticLinking::ByGroup {
+        match link_groups::apply(&mut linkages, &wish, source) {
+            Ok(warning) => findings.extend(warning),
+            Err(error) => return Pick::refused(error),
+        }
+    }
+    let reason = wishes.link.as_ref().map_or(
+        "the quickest to link, and the smallest programs".into(),
+        Chosen::reason,
+    );
+    Pick::of(linkages, reason).with(findings)
 }
 
-pub(super) fn pick(context: &Context, choices: &Choices, so_far: &Resolution) -> Pick<BTreeMap<Library, Linkage>> {
-    let Some(toolkit) = &so_far.toolkit else { return Pick::none("") };
-    let installer = Installer::of(toolkit, &context.inventory.system);
-    let wish = wish(choices);
-    let reason = choices.get(Key::Link).map_or("the quickest to link, and the smallest programs".into(), chosen_by);
-    let (mut linkage, mut findings, mut stay_shared) = (BTreeMap::new(), Vec::new(), Vec::new());
-    for library in Library::ALL.into_iter().filter(|library| !is_settled_elsewhere(choices, so_far, *library)) {
-        let (shared, archives) = (is_shared(so_far, library), archives_of(so_far, library));
-        let named = wish.named.contains_key(&library);
-        let instead = |other| {
-            let mut wish = wish.clone();
-            wish.named.insert(library, other);
-            wish
+/// Whether `library` is an add-on that was turned off, is built from source, or already has an error.
+fn is_decided_by_its_own_step(
+    wishes: &Wishes,
+    draft: &Draft,
+    so_far: &Resolution,
+    library: Library,
+) -> bool {
+    let Some(addon) = library.as_addon() else {
+        return false;
+    };
+    let has_choice = wishes.source(Setting::addon_off(addon).key()).is_some();
+    draft.files_of(library).is_none() && (has_choice || so_far.has_failed(Step::of_addon(addon)))
+}
+
+struct Linker<'a> {
+    wish: &'a LinkWish,
+    source: Option<&'a Source>,
+    installer: Installer,
+    linkages: BTreeMap<Library, Linkage>,
+    findings: Vec<Finding>,
+    /// The libraries that a blanket `static` could not apply to, and what each one lacks.
+    kept_shared: Vec<(Library, Missing)>,
+}
+
+impl Linker<'_> {
+    /// A download comes in both forms. Hermetic rules never link NCCL statically, so a blanket `static` skips it.
+    fn add_download(&mut self, library: Library) {
+        let blanket = if library == Library::NCCL {
+            Linkage::Shared
+        } else {
+            self.wish.default
         };
-        match (wish.of(library), shared, archives) {
-            (Linkage::Static, _, Err((missing, part))) if named => findings.push(
-                Finding::error(
-                    "static-archive-missing",
-                    format!("{} can't be linked statically: there is no {missing} ({reason})", library.title()),
-                )
-                .evidence(format!("to get it: {}", installer.command_for(&part, Linkage::Static)))
-                .fix_by_choosing(Key::Link, instead(Linkage::Shared)),
-            ),
-            (Linkage::Shared, false, Ok(_)) if named => findings.push(
-                Finding::error(
-                    "shared-library-missing",
-                    format!("{} is installed only as an archive ({reason})", library.title()),
-                )
-                .evidence(format!("to get the shared library: {}", installer.command(&library.to_string())))
-                .fix_by_choosing(Key::Link, instead(Linkage::Static)),
-            ),
-            (Linkage::Static, _, Ok(_)) | (Linkage::Shared, false, Ok(_)) => {
-                linkage.insert(library, Linkage::Static);
-            }
-            (wanted, true, archives) => {
-                linkage.insert(library, Linkage::Shared);
-                stay_shared
-                    .extend(archives.err().filter(|_| wanted == Linkage::Static).map(|(_, part)| (library, part)));
-            }
-            (_, false, Err(_)) => {}
-        }
+        self.linkages.insert(
+            library,
+            self.wish
+                .exceptions
+                .get(&library)
+                .copied()
+                .unwrap_or(blanket),
+        );
     }
-    if let Some((_, part)) = stay_shared.first() {
-        let names = listed(stay_shared.iter().map(|(library, _)| library.title()));
+
+    fn add_installed(&mut self, draft: &Draft, library: Library) {
+        let has_shared = draft
+            .files_of(library)
+            .is_some_and(|files| files.shared(library).is_some());
+        let is_named = self.wish.exceptions.contains_key(&library);
+        let linkage = match (self.wish.of(library), draft.static_link(library)) {
+            (Linkage::Static, Ok(_)) => Linkage::Static,
+            (Linkage::Static, Err(missing)) if is_named => {
+                return self.refuse_static(library, &missing);
+            }
+            (Linkage::Static, Err(missing)) if has_shared => {
+                self.kept_shared.push((library, missing));
+                Linkage::Shared
+            }
+            (Linkage::Shared, _) if has_shared => Linkage::Shared,
+            (Linkage::Shared, Ok(_)) if is_named => return self.refuse_shared(library),
+            (Linkage::Shared, Ok(_)) => Linkage::Static,
+            // It is not installed in either form.
+            (_, Err(_)) => return,
+        };
+        self.linkages.insert(library, linkage);
+    }
+
+    fn refuse_static(&mut self, library: Library, missing: &Missing) {
+        let summary = format!(
+            "{} can't be linked statically: there is no {}",
+            library.title(),
+            missing.name
+        );
+        let install = self
+            .installer
+            .install_for(missing.component, Linkage::Static);
+        let finding = Finding::error(FindingId::StaticArchiveMissing, summary)
+            .evidence(format!("to get it: {install}"));
+        self.refuse(finding, library, Linkage::Shared);
+    }
+
+    fn refuse_shared(&mut self, library: Library) {
+        let summary = format!("{} is installed only as an archive", library.title());
+        let install = self.installer.install(library.component());
+        let finding = Finding::error(FindingId::SharedLibraryMissing, summary)
+            .evidence(format!("to get the shared library: {install}"));
+        self.refuse(finding, library, Linkage::Static);
+    }
+
+    fn refuse(&mut self, finding: Finding, library: Library, instead: Linkage) {
+        let finding = finding.choose(Setting::Link(self.wish.with(library, instead)));
+        self.findings.push(Finding {
+            origin: self.source.cloned(),
+            ..finding
+        });
+    }
+
+    fn warn_of_kept_shared(&mut self) {
+        let Some((_, missing)) = self.kept_shared.first() else {
+            return;
+        };
+        let names = listed(self.kept_shared.iter().map(|(library, _)| library.title()));
         let warning = Finding::warning(
-            "static-archive-missing",
+            FindingId::StaticArchiveMissing,
             format!("with no archive installed, these stay shared: {names}"),
         );
-        findings.push(warning.fix(installer.command_for(part, Linkage::Static)));
+        self.findings.push(
+            warning.fix(
+                self.installer
+                    .install_for(missing.component, Linkage::Static),
+            ),
+        );
     }
-    Pick::of(linkage, reason).with(findings)
-}
-
-/// Whether `library` was turned off, is built from source, or already has an error of its own.
-fn is_settled_elsewhere(choices: &Choices, so_far: &Resolution, library: Library) -> bool {
-    let (step, key) = match library {
-        Library::Cudnn => (Step::Cudnn, Key::Cudnn),
-        Library::Nccl => (Step::Nccl, Key::Nccl),
-        _ => return false,
-    };
-    files_of(so_far, library).is_none()
-        && (choices.get(key).is_some() || so_far.findings_of(step).any(Finding::is_error))
 }

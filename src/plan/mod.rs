@@ -1,140 +1,77 @@
-//! Every default and compatibility rule: choices and an inventory in, a [`Plan`] or findings out.
+//! Every default and compatibility rule. The user's wishes and an inventory go in, and a [`Plan`] or
+//! findings come out.
 //!
-//! [`resolve`] is pure and quick, so a front end learns what an answer would lead to by resolving
-//! with that answer in place.
+//! [`resolve`] is pure and quick. The wizard and `explain` learn what a setting would do by
+//! resolving with that setting in place.
 
 mod addon;
+mod answer;
 mod arch;
 mod compiler;
 mod config_repo;
+mod context;
+mod cuda;
+mod downloads;
 mod driver;
 mod link;
+mod link_groups;
 mod model;
+mod nccl;
 mod nccl_source;
-mod project;
+mod project_limits;
+mod python;
 mod remote;
 mod resolution;
+mod script;
+mod selected;
+mod step;
 mod team;
 mod toolkit;
-mod workspace;
+mod with_toolkit;
+mod workspace_checks;
 
-pub use addon::{AddonKind, addon_verdict};
-pub use arch::{Fit, fit, supported_archs};
+pub use addon::addon_verdict;
+pub use answer::StepAnswer;
+pub use arch::{Fit, common_archs, fit, supported_archs};
 pub use compiler::compiler_verdict;
-pub use config_repo::ConfigRepo;
-pub use driver::{too_old as driver_too_old, too_old_for_ptx as driver_for_ptx};
-pub use link::archives_of;
-pub use model::{Compilers, Cuda, DeviceCompiler, Nccl, NcclSource, Plan, SourceOrigin, SourceTools};
+pub use context::{Context, FailedTrial};
+pub use cuda::{Cuda, Draft, Nccl, NcclSource, SourceOrigin};
+pub use driver::{driver_for_ptx, driver_too_old, newest_release_for};
+pub use model::{ConfigRepo, CudaPlan, Plan};
 pub use nccl_source::{checksum_mismatch, release_verdict};
-pub use project::Setup;
-pub use remote::Image;
-pub use resolution::{Resolution, Step};
-pub use toolkit::toolkit_selector;
+pub use resolution::{CudaState, Resolution};
+pub use selected::{Selected, toolkit_selector};
+pub use step::{Scope, Step};
 
-use crate::{
-    base::Finding,
-    choices::{Choice, Choices, Key, Resolved},
-    machine::inventory::{Inventory, Toolkit},
-    workspace::Workspace,
-};
+use crate::base::setting::Wishes;
 
-/// Everything that a resolution depends on besides the choices.
-#[derive(Clone, Copy)]
-pub struct Context<'a> {
-    pub inventory: &'a Inventory,
-    pub workspace: &'a Workspace,
-    pub profile: Option<&'a str>,
-    pub last: &'a Resolved,
-    pub failed_trials: &'a [FailedTrial],
-}
-
-/// Tools that passed every rule, and then could not build a kernel together.
-#[derive(Debug, Clone, PartialEq)]
-pub struct FailedTrial {
-    pub nvcc: Option<std::path::PathBuf>,
-    pub compilers: Compilers,
-    pub finding: Finding,
-}
-
-/// How one step came out. It has no value where it failed, or where the answer is "off".
-struct Pick<T> {
-    value: Option<T>,
-    reason: String,
-    findings: Vec<Finding>,
-}
-
-impl<T> Pick<T> {
-    fn of(value: T, reason: impl Into<String>) -> Self {
-        Self { value: Some(value), reason: reason.into(), findings: Vec::new() }
-    }
-
-    fn none(reason: impl Into<String>) -> Self {
-        Self { value: None, reason: reason.into(), findings: Vec::new() }
-    }
-
-    fn refused(finding: Finding) -> Self {
-        Self::none("").with([finding])
-    }
-
-    fn with(mut self, findings: impl IntoIterator<Item = Finding>) -> Self {
-        self.findings.extend(findings);
-        self
-    }
-}
-
-pub fn resolve(context: &Context, choices: &Choices) -> Resolution {
-    let with = |toolkit: Option<&Toolkit>| match toolkit {
-        Some(toolkit) => with_toolkit(context, choices, toolkit),
-        None => Resolution::empty(context),
+pub fn resolve(context: &Context, wishes: &Wishes) -> Resolution {
+    let mut resolution = match config_repo::pick(context, wishes) {
+        Some(pick) => {
+            let mut resolution = Resolution::new(context, wishes, CudaState::Failed);
+            if let Some(repository) = resolution.record(Step::Toolkit, pick) {
+                resolution.cuda = CudaState::Elsewhere(repository);
+            }
+            resolution
+        }
+        None => toolkit::resolve(context, wishes),
     };
-    let installed = toolkit::pick(context, choices);
-    let mut resolution = with(installed.value);
-    if let Some(repository) = config_repo::pick(context, choices) {
-        resolution = with(None);
-        resolution.config_repo = resolution.record(Step::Toolkit, repository);
-    } else if let Some(download) = project::toolkit(context, choices, &resolution) {
-        resolution = with(download.value.as_ref());
-        resolution.record(Step::Toolkit, download);
-    } else {
-        toolkit::offer_another(context, choices, &mut resolution);
-        resolution.record(Step::Toolkit, installed);
-    }
-    project::settle(context, choices, &mut resolution);
-    let findings = workspace::findings(context.workspace, resolution.toolkit.is_some());
-    resolution.image = resolution.record(Step::Review, remote::pick(choices).with(findings));
-    resolution.findings.sort_by_key(|(step, _)| *step);
+    resolution.add_findings(
+        Scope::Workspace,
+        project_limits::workspace_findings(context, wishes),
+    );
+    script::resolve(context, wishes, &mut resolution);
+    let image = remote::pick(context, wishes);
+    resolution.image = image.value;
+    resolution.add_findings(Scope::Workspace, image.findings);
+    let uses_our_toolchain = resolution.draft().is_some();
+    resolution.add_findings(
+        Scope::Workspace,
+        workspace_checks::findings(context.workspace, uses_our_toolchain),
+    );
+    resolution.findings.sort_by_key(|(scope, _)| *scope);
     resolution
 }
 
-/// Settles every later step for one toolkit. Steps that don't depend on a failed one are still judged.
-fn with_toolkit(context: &Context, choices: &Choices, toolkit: &Toolkit) -> Resolution {
-    let mut result = Resolution::empty(context);
-    result.toolkit = Some(toolkit.clone());
-    result.cudnn = result.record(Step::Cudnn, project::cudnn(context, choices, toolkit));
-    result.compilers = result.record(Step::Compiler, project::compiler(context, choices, toolkit));
-    let device = result.compilers.as_ref().map_or(DeviceCompiler::Nvcc, |compilers| compilers.device);
-    result.nccl = result.record(Step::Nccl, project::nccl(context, choices, toolkit, device)).unwrap_or(Nccl::Disabled);
-    result.archs = result.record(Step::Archs, arch::pick(context, choices, &result)).unwrap_or_default();
-    result.linkage = result.record(Step::Linking, project::linkage(context, choices, &result)).unwrap_or_default();
-    project::judge(context, choices, &mut result);
-    result
-}
-
-fn chosen_by(choice: &Choice) -> String {
-    format!("from {}", choice.source)
-}
-
-/// What the search found at a path that the user named and that led to no install.
-fn outcome_at(inventory: &Inventory, path: &std::path::Path) -> Option<String> {
-    let attempt = inventory.searched.iter().find(|attempt| attempt.path == path)?;
-    Some(format!("{}: {}", path.display(), attempt.outcome))
-}
-
-/// Whether `cuda-paths` names one of `paths`, or a folder above it.
-fn in_cuda_paths<'a>(choices: &Choices, mut paths: impl Iterator<Item = &'a std::path::PathBuf>) -> bool {
-    let globs = choices.get(Key::CudaPaths).map(|choice| choice.paths(Key::CudaPaths)).unwrap_or_default();
-    let matches = |glob: &std::path::PathBuf, path: &std::path::Path| {
-        path == glob || glob::Pattern::new(&glob.to_string_lossy()).is_ok_and(|pattern| pattern.matches_path(path))
-    };
-    paths.any(|path| path.ancestors().any(|path| globs.iter().any(|glob| matches(glob, path))))
-}
+#[cfg(test)]
+mod tests;

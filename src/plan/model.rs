@@ -1,11 +1,15 @@
-//! A configuration with every question settled: all that rendering needs.
+//! A configuration with every question answered. It is all that rendering needs.
 
-use std::{collections::BTreeMap, fmt, path::PathBuf};
+use std::{collections::BTreeMap, path::PathBuf};
 
+use super::{
+    cuda::{Cuda, Nccl},
+    selected::Selected,
+};
 use crate::{
-    base::{Arch, Library, Linkage, Version},
-    machine::inventory::{Addon, Compiler, System, Toolkit},
-    workspace::{FOLDER, Workspace},
+    base::{Finding, FindingId, PythonVersion, Result, setting::PathList},
+    machine::inventory::{Compiler, System},
+    workspace::{Python, Workspace, layout},
 };
 
 #[derive(Debug, Clone, PartialEq)]
@@ -14,161 +18,102 @@ pub struct Plan {
     pub profile: Option<String>,
     pub workspace: Workspace,
     pub system: System,
-    /// None under `--cuda off`.
-    pub cuda: Option<Cuda>,
-    pub setup: super::Setup,
-    /// Set where the files must be text alone: for remote execution, and for an export.
-    pub image: Option<super::Image>,
-    /// Set where the repositories were made elsewhere. `cuda` is None then, though CUDA is on.
-    pub config_repo: Option<super::ConfigRepo>,
-    /// Where an export stands in place of `.cudaconf`, relative to the workspace's root.
+    /// The machine's `libcuda.so.1`, for rules that link with it when the toolkit has no stub.
+    pub driver_library: Option<PathBuf>,
+    pub cuda: CudaPlan,
+    pub setup: Setup,
+    /// Set if the generated files cannot be symlinks to this machine: for remote execution, and in an export.
+    pub image: Option<Image>,
+    /// The folder that an export uses in place of `.cudaconf`, relative to the workspace's root.
     pub exported_to: Option<PathBuf>,
 }
 
 #[derive(Debug, Clone, PartialEq)]
-pub struct Cuda {
-    pub toolkit: Toolkit,
-    pub cudnn: Option<Addon>,
-    pub compilers: Compilers,
-    /// Sorted and merged, and never empty.
-    pub archs: Vec<Arch>,
-    /// Each library that is installed in the form given here. One that is absent has no entry.
-    pub linkage: BTreeMap<Library, Linkage>,
-    pub nccl: Nccl,
+pub enum CudaPlan {
+    Off,
+    /// CUDA is on, through repositories that were generated elsewhere.
+    Elsewhere(ConfigRepo),
+    On(Box<Cuda>),
 }
 
+/// A configuration that was made elsewhere and is named by its label, as with `TF_CUDA_CONFIG_REPO`.
 #[derive(Debug, Clone, PartialEq)]
-pub struct Compilers {
-    pub device: DeviceCompiler,
-    /// What compiles and links host code. Under [`DeviceCompiler::Clang`] it is that clang.
-    pub host: Compiler,
+pub struct ConfigRepo {
+    pub cuda: String,
+    pub nccl: Option<String>,
+    /// The variables that TensorFlow's rule requires along with the label.
+    pub versions: Vec<(&'static str, String)>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum DeviceCompiler {
-    Nvcc,
-    Clang,
+/// A container image. The toolkit is known only by its paths inside it.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Image {
+    /// What the build farm picks a worker by.
+    pub exec_properties: BTreeMap<String, String>,
+    /// Whether a profile's own `--config` also selects the image's platform.
+    pub remote: bool,
 }
 
-#[derive(Debug, Clone, PartialEq)]
-pub enum Nccl {
-    Disabled,
-    System(Box<Addon>),
-    Source(Box<NcclSource>),
-    /// Built from a classic checkout's own `@nccl_archive`.
-    Archive,
-    /// Downloaded by a checkout's hermetic rules.
-    Download,
-}
-
-#[derive(Debug, Clone, PartialEq)]
-pub struct NcclSource {
-    pub origin: SourceOrigin,
-    /// NCCL's `ONLY_FUNCS`.
-    pub funcs: Option<String>,
-    pub tools: SourceTools,
-    /// Where in the cache Bazel will read it. The name follows from the source's contents and `funcs`.
-    pub prepared: PathBuf,
-}
-
-/// What decides whether a release can be built.
-#[derive(Debug, Clone, PartialEq)]
-pub struct SourceTools {
-    /// Major and minor.
-    pub cuda: Version,
-    pub device: DeviceCompiler,
-}
-
-#[derive(Debug, Clone, PartialEq)]
-pub enum SourceOrigin {
-    Folder { path: PathBuf, digest: String, version: Version },
-    Archive { path: PathBuf, sha256: String },
-    Url { url: String, sha256: String },
-    Commit { repository: String, commit: String, version: Version },
+/// Everything besides CUDA that a checkout's configure script decides.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Setup {
+    pub python: Option<Python>,
+    /// The version of the Python that the checkout downloads.
+    pub python_version: Option<PythonVersion>,
+    /// Only set while CUDA is off.
+    pub cpu_compiler: Option<Selected<Compiler>>,
+    pub opt_flags: Vec<String>,
+    /// Whether the user chose those flags in place of the script's default.
+    pub opt_flags_chosen: bool,
+    pub test_filters: Vec<String>,
+    pub tensorrt: bool,
+    /// `--cuda-paths`, where the checkout's rule also looks for TensorRT.
+    pub cuda_paths: Option<PathList>,
+    /// Variables for the checkout's other repository rules.
+    pub variables: Vec<(&'static str, String)>,
+    pub defines: Vec<String>,
 }
 
 impl Plan {
     /// This configuration's folder, relative to the workspace's root.
     pub fn folder(&self) -> PathBuf {
-        self.exported_to.clone().unwrap_or_else(|| Self::folder_of(self.profile.as_deref()))
+        self.exported_to
+            .clone()
+            .unwrap_or_else(|| layout::configuration_folder(self.profile.as_deref()))
     }
 
-    pub fn folder_of(profile: Option<&str>) -> PathBuf {
-        profile.map_or_else(|| FOLDER.into(), |name| [FOLDER, "profiles", name].iter().collect())
-    }
-}
-
-impl fmt::Display for DeviceCompiler {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
-            Self::Nvcc => "nvcc",
-            Self::Clang => "clang",
-        })
-    }
-}
-
-impl fmt::Display for Compilers {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.device {
-            DeviceCompiler::Nvcc => f.pad(&format!("nvcc with {}", self.host)),
-            DeviceCompiler::Clang => self.host.fmt(f),
+    /// Fails if this plan cannot be written as packages of text alone.
+    pub fn check_can_be_exported(&self) -> Result<()> {
+        if self
+            .own_cuda()
+            .is_some_and(|cuda| !matches!(cuda.nccl, Nccl::Disabled | Nccl::System(_)))
+        {
+            let finding = Finding::error(
+                FindingId::ExportNeedsSystemNccl,
+                "an export holds none of NVIDIA's files, so it can't build NCCL",
+            );
+            return Err(finding
+                .advice("install NCCL in the image, or add --nccl disabled")
+                .into());
         }
-    }
-}
-
-impl Nccl {
-    /// The install, where an installed one is used.
-    pub fn system(&self) -> Option<&Addon> {
-        if let Self::System(nccl) = self { Some(nccl) } else { None }
-    }
-
-    /// The value of `--nccl`.
-    pub fn mode(&self) -> &'static str {
-        match self {
-            Self::Disabled => "disabled",
-            Self::System(_) => "system",
-            Self::Source(_) | Self::Archive => "source",
-            Self::Download => "download",
+        if !self.workspace.capabilities().works_from_image {
+            let summary = format!(
+                "exported packages would not reach this project's own rules ({})",
+                self.workspace.project
+            );
+            let fix = "commit a cudaconf.toml for the team, or export the packages alone with --project plain";
+            return Err(Finding::error(FindingId::ProjectCannotHonour, summary)
+                .advice(fix)
+                .into());
         }
-    }
-}
-
-impl fmt::Display for Nccl {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::System(nccl) => f.pad(&format!("system {}", nccl.version)),
-            Self::Source(source) if let Some(version) = source.origin.version() => f.pad(&format!("source {version}")),
-            Self::Archive => f.pad("source, @nccl_archive"),
-            _ => f.pad(self.mode()),
-        }
-    }
-}
-
-impl SourceOrigin {
-    /// An archive's release is not known until it is unpacked.
-    pub fn version(&self) -> Option<&Version> {
-        match self {
-            Self::Folder { version, .. } | Self::Commit { version, .. } => Some(version),
-            Self::Archive { .. } | Self::Url { .. } => None,
-        }
+        Ok(())
     }
 
-    /// A hash that changes whenever the source does.
-    pub fn identity(&self) -> &str {
-        match self {
-            Self::Folder { digest, .. } => digest,
-            Self::Archive { sha256, .. } | Self::Url { sha256, .. } => sha256,
-            Self::Commit { commit, .. } => commit,
-        }
-    }
-}
-
-impl fmt::Display for SourceOrigin {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Folder { path, .. } | Self::Archive { path, .. } => path.display().fmt(f),
-            Self::Url { url, .. } => f.pad(url),
-            Self::Commit { repository, commit, .. } => write!(f, "{repository} at {commit:.12}"),
+    /// The CUDA that this plan itself configures.
+    pub fn own_cuda(&self) -> Option<&Cuda> {
+        match &self.cuda {
+            CudaPlan::On(cuda) => Some(cuda),
+            CudaPlan::Off | CudaPlan::Elsewhere(_) => None,
         }
     }
 }

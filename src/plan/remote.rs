@@ -2,48 +2,96 @@
 
 use std::collections::BTreeMap;
 
-use super::Pick;
-use crate::{
-    base::Finding,
-    choices::{Choices, Key},
+use super::{
+    context::{Context, Pick},
+    model::Image,
+};
+use crate::base::{
+    Finding, FindingId, Severity,
+    setting::{Chosen, Key, Wishes},
 };
 
-/// The toolkit is known only by its paths inside an image.
-#[derive(Debug, Clone, Default, PartialEq)]
-pub struct Image {
-    /// What the build farm picks a worker by.
-    pub exec_properties: BTreeMap<String, String>,
-    /// Whether a profile's own `--config` also selects that platform.
-    pub remote: bool,
-}
+const IMAGE_PROPERTY: &str = "container-image";
 
-impl Image {
-    pub fn of(choices: &Choices) -> Self {
-        let pairs =
-            choices.value(Key::ExecProperties).unwrap_or_default().split(',').filter_map(|pair| pair.split_once('='));
-        let mut exec_properties: BTreeMap<_, _> =
-            pairs.map(|(name, value)| (name.to_owned(), value.to_owned())).collect();
-        if let Some(image) = choices.value(Key::ContainerImage) {
-            let scheme = if image.contains("://") { "" } else { "docker://" };
-            exec_properties.insert("container-image".into(), format!("{scheme}{image}"));
+/// The pick has a value for `--remote` and for an export.
+pub(super) fn pick(context: &Context, wishes: &Wishes) -> Pick<Image> {
+    let image = image(wishes);
+    let findings = if !wishes.is_remote() {
+        if context.is_export {
+            Vec::new()
+        } else {
+            unused_settings(wishes)
         }
-        Self { exec_properties, remote: choices.value(Key::Remote) == Some("true") }
+    } else if wishes.machine.is_none() {
+        let finding = Finding::error(
+            FindingId::RemoteNeedsMachine,
+            "--remote needs a description of the workers' image",
+        );
+        vec![finding.advice(
+            "run `cudaconf detect --json > image.json` in the image, and add --machine image.json",
+        )]
+    } else {
+        unpinned(&image).into_iter().collect()
+    };
+    Pick {
+        value: (wishes.is_remote() || context.is_export).then_some(image),
+        reason: None,
+        findings,
     }
 }
 
-pub(super) fn pick(choices: &Choices) -> Pick<Image> {
-    let image = Image::of(choices);
-    if !image.remote {
-        return Pick::none("");
-    } else if choices.get(Key::Machine).is_none() {
-        let finding = Finding::error("remote-needs-machine", "--remote needs a description of the workers' image");
-        return Pick::refused(
-            finding.fix("run `cudaconf detect --json > image.json` in the image, and add --machine image.json"),
-        );
+fn image(wishes: &Wishes) -> Image {
+    let mut exec_properties: BTreeMap<_, _> = wishes
+        .exec_properties
+        .iter()
+        .flat_map(|pairs| pairs.value.0.clone())
+        .collect();
+    if let Some(Chosen { value: name, .. }) = &wishes.container_image {
+        let scheme = if name.contains("://") {
+            ""
+        } else {
+            "docker://"
+        };
+        exec_properties.insert(IMAGE_PROPERTY.into(), format!("{scheme}{name}"));
     }
-    let unpinned = image.exec_properties.get("container-image").filter(|name| !name.contains('@')).map(|name| {
-        Finding::warning("image-not-pinned", format!("{name} can change under that name, and cached results would not"))
-            .fix("name the image by its digest: --container-image NAME@sha256:DIGEST")
-    });
-    Pick::of(image, "").with(unpinned)
+    Image {
+        exec_properties,
+        remote: wishes.is_remote(),
+    }
+}
+
+fn unpinned(image: &Image) -> Option<Finding> {
+    let name = image
+        .exec_properties
+        .get(IMAGE_PROPERTY)
+        .filter(|name| !name.contains('@'))?;
+    let summary = format!("{name} can change under that name, and cached results would not");
+    Some(
+        Finding::warning(FindingId::ImageNotPinned, summary)
+            .advice("name the image by its digest: --container-image NAME@sha256:DIGEST"),
+    )
+}
+
+fn unused_settings(wishes: &Wishes) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    for key in [Key::ContainerImage, Key::ExecProperties] {
+        let Some(source) = wishes.source(key) else {
+            continue;
+        };
+        // A file may hold it for `cudaconf export` or for one of its profiles.
+        let severity = if source.is_from_this_run() {
+            Severity::Warning
+        } else {
+            Severity::Note
+        };
+        let finding = Finding::new(
+            severity,
+            FindingId::ChoiceHasNoEffect,
+            format!("--{key} has no effect without --remote"),
+        );
+        findings.push(finding.origin(source).advice(format!(
+            "add --remote and --machine FILE, or leave out --{key}"
+        )));
+    }
+    findings
 }

@@ -1,29 +1,76 @@
 //! A configuration as requirements that another machine can meet.
 
-use super::Resolution;
+use std::path::Path;
+
+use super::resolution::Resolution;
 use crate::{
-    base::Arch,
-    choices::{Choice, Choices, Key, Source},
+    base::{
+        Finding, FindingId, Result, Version,
+        setting::{
+            ArchList, ArchWish, Chosen, FilePath, InstallWish, Key, Locator, Setting, Source,
+        },
+    },
+    choices::{Choices, Layers},
 };
 
 impl Resolution {
-    /// `chosen` with versions in place of this machine's paths. The toolkit and the architectures
-    /// are stated even where they were defaults, since another machine's defaults differ.
-    pub fn for_the_team(&self, effective: &Choices, chosen: &Choices) -> Choices {
+    /// The user's choices, with versions in place of this machine's paths. The toolkit and the
+    /// architectures are stated even if they were defaults, because another machine's defaults differ.
+    pub fn for_the_team(&self, layers: &Layers, root: &Path) -> Result<Choices> {
+        let (chosen, wishes) = (layers.chosen(), layers.wishes());
         let mut team = chosen.clone();
-        team.retain(|key, choice| choice.paths(key).is_empty());
-        let is_local = |key| {
-            effective.get(key).is_none_or(|choice| choice.value.contains("native") || !choice.paths(key).is_empty())
-        };
-        let mut state = |key, value: Option<String>| {
-            if let Some(value) = value.filter(|value| !value.is_empty() && is_local(key)) {
-                team.insert(key, Choice { value, source: Source::Answer });
+        team.retain(|_, choice| choice.value.paths().is_empty());
+        let mut state = |setting| team.insert(setting, Source::Answer);
+
+        if let Some(machine) = &wishes.machine {
+            match machine.value.0.strip_prefix(root) {
+                _ if layers
+                    .team
+                    .contains(&Setting::Machine(machine.value.clone())) => {}
+                // A path in the team's file starts at the workspace's root.
+                Ok(relative) => state(Setting::Machine(FilePath(relative.into()))),
+                Err(_) if wishes.is_remote() => {
+                    return Err(machine_file_outside(&machine.value).into());
+                }
+                Err(_) => {}
             }
+        }
+        let Some(draft) = self.draft() else {
+            return Ok(team);
         };
-        state(Key::Cuda, self.toolkit.as_ref().map(|toolkit| toolkit.version.release().to_string()));
-        state(Key::Arch, Some(Arch::joined(&self.archs)));
-        let cudnn = self.cudnn.as_ref().filter(|_| chosen.get(Key::Cudnn).is_some());
-        state(Key::Cudnn, cudnn.map(|cudnn| cudnn.version.major().to_string()));
-        team
+        let is_path =
+            |wish: &Chosen<InstallWish>| matches!(wish.value.locator(), Some(Locator::Path(_)));
+        if wishes.cuda.as_ref().is_none_or(is_path) {
+            state(Setting::Cuda(InstallWish::version(
+                draft.toolkit.version.release(),
+            )));
+        }
+        if wishes
+            .arch
+            .as_ref()
+            .is_none_or(|arch| arch.value.0.contains(&ArchWish::Native))
+            && !draft.archs.is_empty()
+        {
+            state(Setting::Arch(ArchList::of(draft.archs.clone())));
+        }
+        for (addon, used) in draft.addons() {
+            if chosen.get(Key::Addon(addon)).is_some()
+                && wishes.addon(addon).as_ref().is_some_and(is_path)
+            {
+                state(Setting::Addon(
+                    addon,
+                    InstallWish::version(Version::new(&[used.version.major()])),
+                ));
+            }
+        }
+        Ok(team)
     }
+}
+
+fn machine_file_outside(file: &FilePath) -> Finding {
+    let summary = format!(
+        "the team's file would ask for --remote, and {file} is outside the workspace, where teammates can't get it"
+    );
+    Finding::error(FindingId::RemoteNeedsMachine, summary)
+        .advice("move the machine file into the workspace, and name it there with --machine")
 }

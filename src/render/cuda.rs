@@ -1,119 +1,194 @@
-//! `@local_config_cuda`.
+//! The repository `@local_config_cuda`.
+
+use std::collections::BTreeSet;
 
 use super::{
-    Entry, Tree, crosstool, dialect::Dialect, labels, libraries::Libraries, nccl_source, quote, template::fill, under,
+    crosstool,
+    dialect::Dialect,
+    labels,
+    libraries::Libraries,
+    local::LocalCuda,
+    nccl_source, quote,
+    template::fill,
+    tree::{DONT_FOLLOW_SYMLINKS, Entry, Repository, Tree, under},
     view, wrapper,
 };
 use crate::{
-    base::{Library, Linkage, error::Result},
-    machine::inventory::Files,
-    plan::{Cuda, DeviceCompiler, Plan},
+    base::{Addon, DeviceCompiler, Library, Result},
+    plan::{Cuda, Plan},
 };
 
-/// In a folder, this keeps a pattern such as `//...` from following the links beside it.
-pub const NO_WANDERING: &str = "DONT_FOLLOW_SYMLINKS_WHEN_TRAVERSING_THIS_DIRECTORY_VIA_A_RECURSIVE_TARGET_PATTERN";
+/// The libraries that have a version macro in TensorFlow's `cuda_config.h`, in its order.
+const VERSIONED: [&str; 8] = [
+    "cudart", "cupti", "cublas", "cusolver", "curand", "cufft", "cusparse", "cudnn",
+];
 
-/// The libraries that have a macro in `cuda_config.h`.
-const VERSIONED: [&str; 8] = ["cudart", "cupti", "cublas", "cusolver", "curand", "cufft", "cusparse", "cudnn"];
+/// The libraries that have an `if_static_NAME` macro, and that name.
+pub const STATIC_SWITCHES: [(&str, Library); 3] = [
+    ("cuda", Library::CUDART),
+    ("cudnn", Library::CUDNN),
+    ("nvrtc", Library::NVRTC),
+];
 
-pub fn repository(plan: &Plan) -> Result<Tree> {
-    let (cuda, dialect) = (plan.cuda.as_ref(), Dialect::of(&plan.workspace));
-    let compiler = cuda.map_or(DeviceCompiler::Nvcc, |cuda| cuda.compilers.device).to_string();
-    let mut tree = under("cuda", package(plan, &dialect)?);
-    tree.extend(under("crosstool", crosstool::package(plan, &dialect)?));
-    tree.insert("BUILD".into(), Entry::text(fill!("local_config_cuda/BUILD.j2", { "compiler": compiler })));
-    Ok(tree)
+/// Everything but the `.bzl` files of the `cuda` package, which [`starlark_files`] gives.
+pub fn repository(plan: &Plan, cuda: Option<&LocalCuda>) -> Result<Repository> {
+    let compiler = cuda
+        .map(|cuda| cuda.compilers.device)
+        .unwrap_or_default()
+        .to_string();
+    let package = package(plan, cuda)?;
+    let mut tree = under("cuda", package.tree);
+    tree.extend(under("crosstool", crosstool::package(plan, cuda)?));
+    let build = fill!("local_config_cuda/BUILD.j2", { "compiler": compiler, "in_image": plan.image.is_some() });
+    tree.insert("BUILD".into(), Entry::text(build));
+    Ok(Repository {
+        tree,
+        linked_files: package.linked_files,
+    })
 }
 
 /// "CUDA 12.8.93, cuDNN 9.10.2".
 pub fn title(cuda: Option<&Cuda>) -> String {
-    let Some(cuda) = cuda else { return "CUDA is off".into() };
-    let cudnn = cuda.cudnn.as_ref().map(|cudnn| format!(", cuDNN {}", cudnn.version));
-    format!("CUDA {}{}", cuda.toolkit.version, cudnn.unwrap_or_default())
+    let Some(cuda) = cuda else {
+        return "CUDA is off".into();
+    };
+    let mut title = format!("CUDA {}", cuda.toolkit.version);
+    for (addon, used) in cuda.addons().filter(|(addon, _)| *addon != Addon::NCCL) {
+        title += &format!(", {} {}", addon.title(), used.version);
+    }
+    title
 }
 
-fn package(plan: &Plan, dialect: &Dialect) -> Result<Tree> {
-    let cuda = plan.cuda.as_ref();
-    let mut tree = Tree::from([("third_party/gpus/cuda".into(), Entry::Link("../../cuda".into()))]);
-    let contents = match cuda {
-        None => labels::without_toolkit(),
-        Some(cuda) => {
-            let libraries = Libraries::of(cuda, &plan.system);
-            tree.extend(under("cuda", view::toolkit(&cuda.toolkit)));
-            if let Some(cudnn) = &cuda.cudnn {
-                tree.extend(under("cudnn", view::addon(cudnn)));
-                tree.insert("third_party/gpus/cudnn".into(), Entry::Link("../../cudnn/include".into()));
-            }
-            for folder in ["cuda/include", "third_party/gpus"] {
-                tree.insert(format!("{folder}/{NO_WANDERING}").into(), Entry::text(""));
-            }
-            tree.extend(libraries.links.clone());
-            labels::of_toolkit(cuda, &plan.system, &libraries)
-        }
-    };
-    let build = fill!("local_config_cuda/cuda/BUILD.j2", {
-        "title": title(cuda),
-        "contents": contents,
+/// The `.bzl` files of the `cuda` package. For an image, which has `copies`, they are all in
+/// `build_defs.bzl`, because TensorFlow copies no other file from a `TF_CUDA_CONFIG_REPO`.
+pub fn starlark_files(plan: &Plan, cuda: Option<&LocalCuda>, copies: Option<String>) -> Tree {
+    let (dialect, in_image) = (Dialect::of(&plan.workspace), copies.is_some());
+    let device_link = fill!("local_config_cuda/cuda/device_link.bzl.j2", {
+        "in_image": in_image,
+        "rules_cc": dialect.rules_cc,
+        "cc_common": dialect.cc_common,
+        "drops_kernels": cuda.is_some_and(|cuda| cuda.version.at_least(11, 6)),
     });
     let rules = fill!("local_config_cuda/cuda/rules.bzl.j2", {
+        "in_image": in_image,
         "rules_cc": dialect.rules_cc,
         "cc_common": dialect.cc_common,
         "platforms": dialect.platforms,
     });
+    let build_defs = build_defs(cuda, &dialect, in_image);
+    let files = match copies {
+        Some(copies) => vec![(
+            "build_defs.bzl",
+            [build_defs, copies, device_link, rules].join("\n"),
+        )],
+        None => vec![
+            ("build_defs.bzl", build_defs),
+            ("device_link.bzl", device_link),
+            ("rules.bzl", rules),
+        ],
+    };
+    files
+        .into_iter()
+        .map(|(name, text)| (name.into(), Entry::text(text)))
+        .collect()
+}
+
+fn package(plan: &Plan, cuda: Option<&LocalCuda>) -> Result<Repository> {
+    let mut tree = Tree::from([(
+        "third_party/gpus/cuda".into(),
+        Entry::Link("../../cuda".into()),
+    )]);
+    let mut linked_files = BTreeSet::new();
+    let targets = match cuda {
+        None => labels::without_toolkit(),
+        Some(cuda) => {
+            let libraries = Libraries::of(cuda);
+            tree.extend(under("cuda", view::toolkit(cuda.toolkit)));
+            for (addon, used) in cuda.addons_beside_toolkit() {
+                tree.extend(under(addon.name(), view::addon(used)));
+                tree.insert(
+                    format!("third_party/gpus/{addon}").into(),
+                    Entry::Link(format!("../../{addon}/include").into()),
+                );
+            }
+            for folder in ["cuda/include", "third_party/gpus"] {
+                tree.insert(
+                    format!("{folder}/{DONT_FOLLOW_SYMLINKS}").into(),
+                    Entry::text(""),
+                );
+            }
+            tree.extend(libraries.bundled_links.clone());
+            linked_files.extend(libraries.of_toolkit().flat_map(|target| target.files()));
+            linked_files.extend(
+                cuda.toolkit
+                    .stubs
+                    .keys()
+                    .map(|name| format!("cuda/lib/stubs/lib{name}.so")),
+            );
+            labels::of_toolkit(cuda, &libraries)
+        }
+    };
+    let build = fill!("local_config_cuda/cuda/BUILD.j2", {
+        "title": title(plan.own_cuda()),
+        "in_image": plan.image.is_some(),
+        "rules": targets.rules,
+        "links_device_code": targets.links_device_code,
+        "contents": targets.text,
+    });
     let files = [
         ("BUILD", build),
-        ("rules.bzl", rules),
-        ("build_defs.bzl", build_defs(cuda, dialect)),
-        ("device_link.bzl", nccl_source::device_link(cuda, dialect)),
         ("cuda/cuda_config.h", config_header(cuda)?),
         ("cuda/cuda_config.py", config_module(cuda)?),
     ];
     tree.extend(files.map(|(path, text)| (path.into(), Entry::text(text))));
-    Ok(tree)
+    Ok(Repository { tree, linked_files })
 }
 
-fn build_defs(cuda: Option<&Cuda>, dialect: &Dialect) -> String {
-    let is_static = |library| cuda.is_some_and(|cuda| cuda.linkage.get(&library) == Some(&Linkage::Static));
-    let statics = [("cuda", Library::Cudart), ("cudnn", Library::Cudnn), ("nvrtc", Library::Nvrtc)];
+fn build_defs(cuda: Option<&LocalCuda>, dialect: &Dialect, in_image: bool) -> String {
+    let is_static = |library| cuda.is_some_and(|cuda| cuda.is_static(library));
     let archs = cuda.map_or(&[][..], |cuda| &cuda.archs);
     fill!("local_config_cuda/cuda/build_defs.bzl.j2", {
+        "in_image": in_image,
         "rules_cc": dialect.rules_cc,
+        "cc_common": dialect.cc_common,
         "configured": cuda.is_some(),
-        "version": cuda.map_or("0.0".into(), |cuda| cuda.toolkit.version.release().to_string()),
+        "version": cuda.map_or("0.0".into(), |cuda| cuda.version.release().to_string()),
         "archs": archs,
         "rdc": nccl_source::rdc(cuda),
         "arch_flags": cuda.map(wrapper::arch_flags).unwrap_or_default(),
-        "statics": statics.map(|(name, library)| (name, library.title(), is_static(library))),
+        "statics": STATIC_SWITCHES.map(|(name, library)| (name, library.title(), is_static(library))),
         "clang_copts": wrapper::device_copts(DeviceCompiler::Clang),
         "nvcc_copts": wrapper::device_copts(DeviceCompiler::Nvcc),
     })
 }
 
-fn config_header(cuda: Option<&Cuda>) -> Result<String> {
-    let mut numbers: Vec<_> = cuda.iter().flat_map(|cuda| &cuda.archs).map(|arch| arch.sm.number).collect();
+fn config_header(cuda: Option<&LocalCuda>) -> Result<String> {
+    let mut numbers: Vec<_> = cuda
+        .iter()
+        .flat_map(|cuda| &cuda.archs)
+        .map(|arch| arch.sm.number)
+        .collect();
     numbers.dedup();
     Ok(fill!("local_config_cuda/cuda/cuda/cuda_config.h.j2", {
-        "version": cuda.map(|cuda| cuda.toolkit.version.release().to_string()).unwrap_or_default(),
+        "version": cuda.map(|cuda| cuda.version.release().to_string()).unwrap_or_default(),
         "root": cuda.map_or(Ok(""), |cuda| quote::path(&cuda.toolkit.root))?,
         "numbers": numbers,
-        "sonames": VERSIONED.map(|name| (name, cuda.and_then(|cuda| soname_suffix(cuda, name)).unwrap_or_default())),
+        "sonames": VERSIONED.map(|name| (name, cuda.and_then(|cuda| soname_suffix(cuda, name.parse().ok()?)).unwrap_or_default())),
     }))
 }
 
-fn config_module(cuda: Option<&Cuda>) -> Result<String> {
+fn config_module(cuda: Option<&LocalCuda>) -> Result<String> {
     Ok(fill!("local_config_cuda/cuda/cuda/cuda_config.py.j2", {
-        "version": cuda.map(|cuda| cuda.toolkit.version.release()),
-        "cudnn": cuda.and_then(|cuda| soname_suffix(cuda, "cudnn")).unwrap_or_default(),
+        "version": cuda.map(|cuda| cuda.version.release()),
+        "cudnn": cuda.and_then(|cuda| soname_suffix(cuda, Library::CUDNN)).unwrap_or_default(),
         "archs": cuda.map(|cuda| &cuda.archs),
-        "host": cuda.map_or(Ok(""), |cuda| quote::path(&cuda.compilers.host.path))?,
+        "host": cuda.map_or(Ok(""), |cuda| quote::path(&cuda.host.path))?,
     }))
 }
 
-/// What a loader appends to `lib<name>.so.` to open that library.
-fn soname_suffix(cuda: &Cuda, name: &str) -> Option<String> {
-    let read = |files: &Files| Some(files.libraries.get(name)?.soname.split_once(".so.")?.1.to_owned());
-    match name {
-        "cudnn" => cuda.cudnn.as_ref().map(|cudnn| read(&cudnn.files).unwrap_or(cudnn.version.major().to_string())),
-        _ => read(&cuda.toolkit.files),
-    }
+/// What a program appends to `libNAME.so.` to open `library`.
+fn soname_suffix(cuda: &LocalCuda, library: Library) -> Option<String> {
+    let shared = cuda.files_of(library)?.shared(library);
+    let in_soname = shared.and_then(|shared| Some(shared.soname.split_once(".so.")?.1.to_owned()));
+    in_soname.or_else(|| Some(cuda.addon(library.as_addon()?)?.version.major().to_string()))
 }

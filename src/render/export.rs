@@ -2,41 +2,43 @@
 
 use std::path::Path;
 
-use super::{CUDA, Entry, NCCL, Tree, bazelrc, cuda, project, quote, template::fill, visibility};
+use super::{
+    CUDA, NCCL,
+    backend::{self, fragment},
+    cuda, quote,
+    repositories::repositories,
+    template::fill,
+    tree::{Entry, Tree, subtree},
+    visibility,
+};
 use crate::{
-    base::{Finding, error::Result},
+    base::{Addon, Result},
     plan::Plan,
-    workspace::{FOLDER, project::Rules},
+    workspace::layout::FRAGMENT,
 };
 
 /// Each repository by its folder's name. The rc file and the instructions are in the first.
 pub fn export(plan: &Plan) -> Result<[(&'static str, Tree); 2]> {
-    let project = &plan.workspace.project;
-    if !matches!(project.rules, Rules::Plain | Rules::Classic) {
-        let summary = format!("exported packages would not reach this project's own rules ({project})");
-        let fix = "commit a cudaconf.toml for the team, or export the packages alone with --project plain";
-        return Err(Finding::error("project-cannot-honour", summary).fix(fix).into());
-    }
-    let mut tree = super::repositories(plan)?;
+    let mut tree = repositories(plan)?;
     let folder = plan.folder();
     let folder = quote::path(&folder)?;
-    let declaration = visibility::edits(&plan.workspace)?.into_iter().nth(1);
-    let lines = declaration.iter().flat_map(|edit| &edit.append).map(|line| line.replace(FOLDER, folder));
+    let declaration = visibility::declarations(&plan.workspace, folder)?;
     let readme = fill!("image/README.md.j2", {
-        "title": cuda::title(plan.cuda.as_ref()),
+        "title": cuda::title(plan.own_cuda()),
         "folder": folder,
-        "import": quote::rc(&format!("%workspace%/{folder}/{CUDA}/{}", bazelrc::FRAGMENT)),
+        "import": quote::rc(&format!("%workspace%/{folder}/{CUDA}/{}", FRAGMENT)),
         "declared_in": declaration.as_ref().map(|edit| &edit.path),
-        "declarations": lines.collect::<Vec<_>>(),
+        "declarations": declaration.as_ref().map_or(&[][..], |edit| &edit.append),
         "config": plan.profile.as_ref().map(|name| format!(" --config={name}")).unwrap_or_default(),
-        "remote": bazelrc::remote_config(plan),
-        "version": plan.cuda.as_ref().map(|cuda| cuda.toolkit.version.release()),
-        "cudnn": plan.cuda.as_ref().and_then(|cuda| cuda.cudnn.as_ref()).map_or(0, |cudnn| cudnn.version.major()),
+        "remote": fragment::remote_config(plan),
+        "version": plan.own_cuda().map(|cuda| cuda.toolkit.version.release()),
+        "cudnn": plan.own_cuda().and_then(|cuda| cuda.addon(Addon::CUDNN)).map_or(0, |cudnn| cudnn.version.major()),
     });
     tree.insert(Path::new(CUDA).join("README.md"), Entry::text(readme));
-    tree.insert(Path::new(CUDA).join(bazelrc::FRAGMENT), bazelrc::fragment(plan, &project::Settings::of(plan)?)?);
-    let within = |name| {
-        tree.iter().filter_map(|(path, entry)| Some((path.strip_prefix(name).ok()?.into(), entry.clone()))).collect()
-    };
-    Ok([CUDA, NCCL].map(|name| (name, within(name))))
+    tree.insert(
+        Path::new(CUDA).join(FRAGMENT),
+        fragment::render(plan, &backend::project_settings(plan)?)?,
+    );
+
+    Ok([CUDA, NCCL].map(|name| (name, subtree(&tree, Path::new(name)))))
 }

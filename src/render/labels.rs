@@ -1,42 +1,42 @@
-//! The targets of `@local_config_cuda//cuda`. Every label exists whatever is installed: that of an
-//! absent part fails, with what to install, only when something depends on it.
+//! The targets of `@local_config_cuda//cuda`. Every label exists whatever is installed. The label of
+//! an absent component fails, with the command that installs it, only when something depends on it.
+
+use std::collections::BTreeMap;
 
 use serde::Serialize;
 
 use super::{
-    libraries::{COMMON_ARCHIVES, Libraries},
+    libraries::{self, Libraries, Target},
+    local::LocalCuda,
     template::{fill, sorted},
-    view,
 };
 use crate::{
     base::{
-        Library,
-        facts::{headers, packages::Installer},
+        Addon, Component, DeviceCompiler, GenerateCommand, Installer, Library,
+        facts::components::cccl_folders,
+        setting::{Key, Setting},
+        text::listed,
     },
-    machine::inventory::{Files, System},
-    plan::{Cuda, DeviceCompiler},
+    machine::inventory::Toolkit,
 };
 
-/// What `//cuda` links, of those that are installed.
+/// What the target `cuda` links, as far as it is installed.
 const AGGREGATE: [&str; 6] = ["cublas", "cublasLt", "cudart", "cudnn", "cufft", "curand"];
 
 /// A second name, and the target that it stands for.
 const SYNONYMS: [(&str, &str); 2] = [("cuda_runtime", "cudart_static"), ("cupti_dsos", "cupti")];
 
-/// A label, the driver's library that it links, and its table in `packages.toml`.
-const STUBS: [(&str, &str, &str); 2] = [("cuda_driver", "cuda", "driver-stub"), ("nvidia_ml", "nvidia-ml", "nvml")];
-
-/// The tools that have a label as `cuda/bin/NAME`, and those that have one as `runtime_NAME`.
+/// The tools that have a label `cuda/bin/NAME`, and those that have a label `runtime_NAME`.
 const BIN_TOOLS: [&str; 5] = ["bin2c", "crt/link.stub", "fatbinary", "nvlink", "nvprune"];
 const RUNTIME_TOOLS: [&str; 4] = ["fatbinary", "nvdisasm", "nvlink", "ptxas"];
 
-const FILE_SETS: [(&str, &str); 11] = [
+/// TensorFlow's file groups, with their glob patterns. Each add-on has one more, `NAME-include`.
+const FILE_GROUPS: [(&str, &str); 10] = [
     ("cublas-include", "cuda/include/cublas*"),
     ("cuda-bin", "cuda/bin/**"),
     ("cuda-extras", "cuda/extras/**"),
     ("cuda-lib", "cuda/lib/*"),
     ("cuda-nvvm", "cuda/nvvm/libdevice/*"),
-    ("cudnn-include", "third_party/gpus/cudnn/*"),
     ("cufft-include", "cuda/include/cufft*"),
     ("curand-include", "cuda/include/curand*"),
     ("cusolver-include", "cuda/include/cusolver*"),
@@ -44,129 +44,335 @@ const FILE_SETS: [(&str, &str); 11] = [
     ("nvml", "cuda/nvml/**"),
 ];
 
+/// The package's targets, and what its BUILD file must load for them.
+pub struct Targets {
+    pub text: String,
+    /// The symbols of `rules.bzl` that only some configurations use, sorted.
+    pub rules: Vec<&'static str>,
+    pub links_device_code: bool,
+}
+
+/// A label that links a library.
+struct LibraryLabel {
+    name: &'static str,
+    title: String,
+    component: Component,
+}
+
+/// Labels that fail with `message`.
 #[derive(Serialize)]
-struct Missing {
-    name: String,
+struct Absent {
+    names: Vec<String>,
     message: String,
 }
 
-struct Absences<'a> {
-    installer: Installer<'a>,
-    list: Vec<Missing>,
+struct Absences {
+    installer: Installer,
+    list: Vec<Absent>,
 }
 
-impl Absences<'_> {
-    /// Passes `present` on, and where it is false makes `label` say how to install `part`.
-    fn check(&mut self, present: bool, label: &str, title: &str, part: &str) -> bool {
-        if !present {
-            let (command, cuda) = (self.installer.command(part), &self.installer.cuda);
-            let again = if part == "cudnn" { "cudaconf generate --cudnn auto" } else { "cudaconf generate" };
-            let message =
-                format!("{title} is not in this CUDA {cuda} configuration. To add it: {command}; then: {again}");
-            self.list.push(Missing { name: label.into(), message });
+impl Absences {
+    /// Makes each of `labels` fail with a message that says how to install `component`.
+    fn add(&mut self, labels: &[&str], title: &str, component: Component) {
+        if labels.is_empty() {
+            return;
         }
-        present
+        // An add-on may also be absent because it was turned off.
+        let again = GenerateCommand::choosing(
+            component
+                .as_addon()
+                .map(|addon| Setting::Auto(Key::of_addon(addon)))
+                .into_iter()
+                .collect(),
+        );
+        let (install, cuda) = (self.installer.install(component), &self.installer.cuda);
+        let message = format!(
+            "{title} is not in this CUDA {cuda} configuration. To add it: {install}; then: {again}"
+        );
+        self.list.push(Absent {
+            names: labels.iter().map(|label| label.to_string()).collect(),
+            message,
+        });
     }
 }
 
-/// Each library's label, title and table in `packages.toml`.
-fn library_labels() -> Vec<(String, String, String)> {
-    let chosen = Library::ALL.into_iter().filter(|library| *library != Library::Nccl);
-    let chosen = chosen.map(|library| (library.to_string(), library.title().into(), library.to_string()));
-    let archives = COMMON_ARCHIVES.map(|(archive, label)| {
-        (label.into(), format!("lib{archive}.a"), if label.starts_with("cuda") { "cudart" } else { label }.into())
-    });
-    chosen.chain(archives).chain([("cublasLt".into(), "cuBLASLt".into(), "cublas".into())]).collect()
-}
-
-pub fn of_toolkit(cuda: &Cuda, system: &System, libraries: &Libraries) -> String {
-    let (toolkit, files) = (&cuda.toolkit, &cuda.toolkit.files);
-    let mut absent = Absences { installer: Installer::of(toolkit, system), list: Vec::new() };
-
-    let cub_archive = !toolkit.version.at_least(11, 0);
-    let header_sets = headers::sets().iter().filter(|set| {
-        let present = set.proof.as_ref().is_none_or(|proof| has_header(files, proof));
-        !(cub_archive && set.label == "cub_headers") && absent.check(present, &set.label, &set.title, &set.part)
-    });
-    let header_sets: Vec<_> = header_sets.map(|set| &set.label).collect();
-    let cudnn = absent.check(cuda.cudnn.is_some(), "cudnn_header", "cuDNN", "cudnn");
-
-    let mut aliases: Vec<_> = SYNONYMS.iter().map(|(name, actual)| (name.to_string(), format!(":{actual}"))).collect();
-    aliases.extend(cub_archive.then(|| ("cub_headers".into(), "@cub_archive//:cub".into())));
-    let mut empty = Vec::new();
-    for (label, title, part) in library_labels() {
-        // Projects name these two whatever the release, and CUDA 11 has no nvJitLink to install.
-        let placeholder = ["nvjitlink", "nvptxcompiler"].contains(&label.as_str());
-        if placeholder && !libraries.has(&label) && !toolkit.version.at_least(12, 0) {
-            empty.push(label);
-        } else {
-            absent.check(libraries.has(&label), &label, &title, &part);
-        }
-    }
-    let stubs = STUBS.into_iter().filter(|(label, name, part)| {
-        absent.check(toolkit.stubs.contains_key(*name), label, &format!("The stub of lib{name}.so"), part)
-    });
-    let stubs: Vec<_> = stubs.map(|(label, name, _)| (label, format!("lib{name}.so"))).collect();
-
-    let mut check_tool = |label: &str, name: &str| {
-        let present = toolkit.tools.contains_key(name) || (name == "crt/link.stub" && toolkit.link_stub.is_some());
-        absent.check(present, label, name, if ["nvprune", "nvdisasm"].contains(&name) { name } else { "nvcc" })
+pub fn of_toolkit(cuda: &LocalCuda, libraries: &Libraries) -> Targets {
+    let mut absent = Absences {
+        installer: cuda.toolkit.installer(cuda.system),
+        list: Vec::new(),
     };
-    for name in BIN_TOOLS {
-        check_tool(&format!("cuda/bin/{name}"), name);
-    }
-    for (label, name) in RUNTIME_TOOLS.map(|name| (format!("runtime_{name}"), name)) {
-        if check_tool(&label, name) {
-            aliases.push((label, format!(":cuda/bin/{name}")));
+    let mut aliases: Vec<_> = SYNONYMS
+        .iter()
+        .map(|(name, actual)| (name.to_string(), format!(":{actual}")))
+        .collect();
+    let mut header_labels = header_labels(cuda, &mut absent, &mut aliases);
+    let addon_headers = addon_header_labels(cuda, &mut absent);
+    for label in library_labels()
+        .into_iter()
+        .filter(|label| !libraries.has(label.name))
+    {
+        if label.component.exists_in(cuda.version) {
+            absent.add(&[label.name], &label.title, label.component);
+        } else {
+            // Projects depend on it whatever the release, and this release has nothing to install.
+            header_labels.push(label.name);
         }
     }
+    let stubs = stubs(cuda, &mut absent);
+    add_tools(cuda.toolkit, &mut absent, &mut aliases);
+    for component in Component::all() {
+        let names = component
+            .row()
+            .shared_labels
+            .iter()
+            .map(String::as_str)
+            .filter(|name| !libraries.has(name));
+        let names: Vec<_> = names.collect();
+        // If the component has other libraries here, only these files are missing.
+        let title =
+            if names.len() == component.shared_labels.len() && component.as_library().is_none() {
+                component.title().to_owned()
+            } else {
+                listed(names.iter().map(|name| format!("lib{name}.so")))
+            };
+        absent.add(&names, &title, component);
+    }
 
-    let has_cccl = files.header("cccl").is_some();
-    let in_both_places = view::CCCL.iter().filter(|_| has_cccl).map(|name| format!("cccl/{name}/**"));
-    let not_headers = ["DONT_FOLLOW_*".to_owned()].into_iter().chain(in_both_places);
-    let aggregate = AGGREGATE.into_iter().filter(|name| libraries.has(name)).chain(["cuda_headers"]);
-    fill!("local_config_cuda/cuda/toolkit.BUILD.j2", {
+    let has_cccl = cuda.toolkit.files.header("cccl").is_some();
+    let in_both_places = cccl_folders()
+        .filter(|_| has_cccl)
+        .map(|name| format!("cccl/{name}/**"));
+    let not_headers = ["DONT_FOLLOW_*".to_owned()]
+        .into_iter()
+        .chain(in_both_places);
+    let aggregate = AGGREGATE
+        .into_iter()
+        .filter(|name| libraries.has(name))
+        .chain(["cuda_headers"]);
+    let text = fill!("local_config_cuda/cuda/toolkit.BUILD.j2", {
         "include_folders": if has_cccl { &["include", "include/cccl"][..] } else { &["include"] },
         "not_headers": not_headers.map(|name| format!("third_party/gpus/cuda/include/{name}")).collect::<Vec<_>>(),
-        "header_sets": header_sets.into_iter().chain(&empty).collect::<Vec<_>>(),
-        "cudnn": cudnn,
+        "header_sets": header_labels,
+        "addon_headers": addon_headers,
         "aggregate": sorted(aggregate.map(|name| format!(":{name}"))),
-        "libraries": libraries.of_toolkit(),
+        "libraries": libraries::starlark(libraries.of_toolkit(), ""),
         "stubs": stubs,
         "aliases": aliases,
-        "file_sets": FILE_SETS,
+        "file_sets": file_groups(Some(cuda)),
         "compiler_files": compiler_files(cuda.compilers.device),
         "missing": absent.list,
-    })
+    });
+    let rules = [
+        (
+            "cc_import",
+            libraries.of_toolkit().any(Target::imports_archives),
+        ),
+        ("cc_library", true),
+        ("link_stub", !stubs.is_empty()),
+        ("missing", !absent.list.is_empty()),
+    ];
+    Targets {
+        text,
+        rules: rules
+            .into_iter()
+            .filter(|(_, is_used)| *is_used)
+            .map(|(rule, _)| rule)
+            .collect(),
+        links_device_code: libraries.of_toolkit().any(Target::needs_device_link),
+    }
 }
 
-/// The same labels, empty.
-pub fn without_toolkit() -> String {
-    let others = ["cuda", "cudnn_header", "libdevice_root"].into_iter();
-    let others = others.chain(SYNONYMS.map(|(label, _)| label)).chain(STUBS.map(|(label, ..)| label));
-    let libraries = others.chain(headers::sets().iter().map(|set| set.label.as_str())).map(str::to_owned);
-    let file_sets = FILE_SETS.map(|(label, _)| label).into_iter().chain(["cuda-include"]).map(str::to_owned);
-    let tools = BIN_TOOLS.map(|name| format!("cuda/bin/{name}")).into_iter();
-    fill!("local_config_cuda/cuda/off.BUILD.j2", {
-        "libraries": sorted(libraries.chain(library_labels().into_iter().map(|(label, ..)| label))),
-        "file_sets": sorted(file_sets.chain(tools).chain(RUNTIME_TOOLS.map(|name| format!("runtime_{name}")))),
-    })
+/// The same labels, all empty.
+pub fn without_toolkit() -> Targets {
+    let mut libraries = vec!["cuda", "libdevice_root"];
+    libraries.extend(SYNONYMS.map(|(label, _)| label));
+    libraries.extend(library_labels().into_iter().map(|label| label.name));
+    for row in Component::all().map(Component::row) {
+        let stub = row.stub.iter().map(|stub| &stub.label);
+        libraries.extend(
+            row.header_labels
+                .iter()
+                .chain(&row.shared_labels)
+                .chain(stub)
+                .map(String::as_str),
+        );
+    }
+    let mut file_groups: Vec<_> = file_groups(None)
+        .into_iter()
+        .map(|(label, _)| label)
+        .collect();
+    file_groups.push("cuda-include".into());
+    file_groups.extend(BIN_TOOLS.map(|name| format!("cuda/bin/{name}")));
+    file_groups.extend(RUNTIME_TOOLS.map(|name| format!("runtime_{name}")));
+    let text = fill!("local_config_cuda/cuda/off.BUILD.j2", {
+        "libraries": sorted(libraries.into_iter().map(str::to_owned)),
+        "file_sets": sorted(file_groups),
+    });
+    Targets {
+        text,
+        rules: vec!["cc_library"],
+        links_device_code: false,
+    }
 }
 
-fn has_header(files: &Files, name: &str) -> bool {
-    files.header(name).is_some() || (view::CCCL.contains(&name) && files.header("cccl").is_some())
+/// The labels of `--link`'s libraries and of single static libraries. NCCL's is in the other repository.
+fn library_labels() -> Vec<LibraryLabel> {
+    let libraries = || Library::all().filter(|library| *library != Library::NCCL);
+    let mut labels = Vec::new();
+    for library in libraries() {
+        labels.push(LibraryLabel {
+            name: library.name(),
+            title: library.title().into(),
+            component: library.component(),
+        });
+    }
+    for component in Component::all() {
+        for (name, archive) in &component.row().static_labels {
+            labels.push(LibraryLabel {
+                name,
+                title: format!("lib{archive}.a"),
+                component,
+            });
+        }
+    }
+    for library in libraries() {
+        if let Some(partner) = &library.recipe().partner {
+            labels.push(LibraryLabel {
+                name: &partner.name,
+                title: partner.title.clone(),
+                component: library.component(),
+            });
+        }
+    }
+    labels
 }
 
-/// The device compiler's tools, and the headers that it includes unasked. CUB and Thrust are nine
-/// tenths of a toolkit's files, and reach only the targets that depend on `cuda_headers`.
+/// The toolkit's header labels whose headers are installed.
+fn header_labels(
+    cuda: &LocalCuda,
+    absent: &mut Absences,
+    aliases: &mut Vec<(String, String)>,
+) -> Vec<&'static str> {
+    let mut all = BTreeMap::new();
+    for component in Component::of_toolkit() {
+        all.extend(
+            component
+                .row()
+                .header_labels
+                .iter()
+                .map(|label| (label.as_str(), component)),
+        );
+    }
+    // Before CUDA 11 the toolkit had no CUB, and TensorFlow downloaded it.
+    if !cuda.version.at_least(11, 0) && all.remove("cub_headers").is_some() {
+        aliases.push(("cub_headers".into(), "@cub_archive//:cub".into()));
+    }
+    let mut present = Vec::new();
+    for (label, component) in all {
+        if cuda.toolkit.files.has_headers(component) {
+            present.push(label);
+        } else {
+            absent.add(&[label], component.title(), component);
+        }
+    }
+    present
+}
+
+/// Each installed add-on with its header label.
+fn addon_header_labels(cuda: &LocalCuda, absent: &mut Absences) -> Vec<(Addon, &'static str)> {
+    let mut present = Vec::new();
+    for addon in Addon::all() {
+        for label in &addon.row().header_labels {
+            if cuda.addon(addon).is_some() {
+                present.push((addon, label.as_str()));
+            } else {
+                absent.add(&[label], addon.title(), addon.component());
+            }
+        }
+    }
+    present
+}
+
+/// The label and file name of each installed stub.
+fn stubs(cuda: &LocalCuda, absent: &mut Absences) -> Vec<(&'static str, String)> {
+    let mut present = Vec::new();
+    for component in Component::all() {
+        let Some(stub) = &component.row().stub else {
+            continue;
+        };
+        let file = format!("lib{}.so", stub.library);
+        if cuda.toolkit.stubs.contains_key(&stub.library) {
+            present.push((stub.label.as_str(), file));
+        } else {
+            absent.add(&[&stub.label], &format!("The stub of {file}"), component);
+        }
+    }
+    present
+}
+
+fn add_tools(toolkit: &Toolkit, absent: &mut Absences, aliases: &mut Vec<(String, String)>) {
+    let has = |name: &str| {
+        toolkit.tools.contains_key(name) || (name == "crt/link.stub" && toolkit.link_stub.is_some())
+    };
+    let supplier = |name| Component::with_tool(name).unwrap_or(Component::NVCC);
+    for name in BIN_TOOLS.into_iter().filter(|name| !has(name)) {
+        absent.add(&[&format!("cuda/bin/{name}")], name, supplier(name));
+    }
+    for name in RUNTIME_TOOLS {
+        let label = format!("runtime_{name}");
+        if has(name) {
+            aliases.push((label, format!(":cuda/bin/{name}")));
+        } else {
+            absent.add(&[&label], name, supplier(name));
+        }
+    }
+}
+
+/// Each file group's label and glob pattern, sorted.
+fn file_groups(cuda: Option<&LocalCuda>) -> Vec<(String, String)> {
+    let mut groups: Vec<_> = FILE_GROUPS
+        .map(|(label, pattern)| (label.to_owned(), pattern.to_owned()))
+        .into();
+    for addon in Addon::all().filter(|addon| *addon != Addon::NCCL) {
+        let folders = cuda
+            .and_then(|cuda| cuda.files_of(addon.library()))
+            .into_iter()
+            .flat_map(|files| &files.headers);
+        let has_subfolder = folders
+            .flat_map(|folder| &folder.entries)
+            .any(|entry| !entry.contains('.'));
+        groups.push((
+            format!("{addon}-include"),
+            format!(
+                "third_party/gpus/{addon}/{}",
+                if has_subfolder { "**" } else { "*" }
+            ),
+        ));
+    }
+    groups.sort();
+    groups
+}
+
+/// The device compiler's tools, and the headers that it includes without being asked. CUB and Thrust are
+/// nine tenths of a toolkit's files, so they reach only the targets that depend on `cuda_headers`.
 fn compiler_files(device: DeviceCompiler) -> Vec<&'static str> {
     let own: &[&str] = match device {
         DeviceCompiler::Nvcc => &["bin/cudafe++", "bin/nvcc*", "nvvm/bin/*"],
-        // Before 17, clang takes a folder with no `lib` for something other than a toolkit.
+        // Before version 17, clang does not recognise a toolkit that has no `lib` folder.
         DeviceCompiler::Clang => &["lib/libcudart.so"],
     };
-    let tools = ["bin/bin2c", "bin/fatbinary", "bin/ptxas", "nvvm/libdevice/*"];
-    let headers = ["include/*.h", "include/*.hpp", "include/crt/*", "include/nv/**"];
+    let tools = [
+        "bin/bin2c",
+        "bin/fatbinary",
+        "bin/ptxas",
+        "nvvm/libdevice/*",
+    ];
+    let headers = [
+        "include/*.h",
+        "include/*.hpp",
+        "include/crt/*",
+        "include/nv/**",
+    ];
     let mut patterns = [own, &tools, &headers].concat();
     patterns.sort_unstable();
     patterns

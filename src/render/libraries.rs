@@ -5,25 +5,18 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use super::{
-    Entry, Tree, companions,
+    bundled,
+    local::LocalCuda,
     template::{fill, sorted},
+    tree::{Entry, Tree},
 };
 use crate::{
-    base::{Library, Linkage, facts::libraries::recipe},
-    machine::inventory::{Files, System},
-    plan::{Cuda, Nccl},
+    base::{Component, Library, Linkage},
+    machine::inventory::Files,
 };
 
-/// Archives that several libraries or rules use, so that each is linked once, after all its users.
-pub const COMMON_ARCHIVES: [(&str, &str); 4] = [
-    ("cudadevrt", "cudadevrt"),
-    ("cudart_static", "cudart_static"),
-    ("culibos", "culibos"),
-    ("nvptxcompiler_static", "nvptxcompiler"),
-];
-
 /// NCCL's target, which is in the other repository.
-const NCCL: &str = "library";
+const NCCL_TARGET: &str = "library";
 
 #[derive(Debug, Clone, Default, Serialize)]
 pub struct Target {
@@ -46,31 +39,71 @@ struct Import {
     file: String,
 }
 
+impl Target {
+    /// Every file that it names, relative to the package.
+    pub fn files(&self) -> impl Iterator<Item = String> {
+        self.shared
+            .iter()
+            .chain(&self.archives)
+            .chain(self.imports.iter().map(|import| &import.file))
+            .cloned()
+    }
+
+    pub fn imports_archives(&self) -> bool {
+        !self.imports.is_empty()
+    }
+
+    pub fn needs_device_link(&self) -> bool {
+        !self.relocatable.is_empty()
+    }
+}
+
 pub struct Libraries<'a> {
-    cuda: &'a Cuda,
-    system: &'a System,
+    cuda: &'a LocalCuda<'a>,
     targets: BTreeMap<String, Target>,
-    /// The links to companions, relative to the `cuda` package.
-    pub links: Tree,
+    /// The symlinks to bundled libraries, relative to the `cuda` package.
+    pub bundled_links: Tree,
 }
 
 impl<'a> Libraries<'a> {
-    pub fn of(cuda: &'a Cuda, system: &'a System) -> Self {
-        let mut all = Self { cuda, system, targets: BTreeMap::new(), links: Tree::new() };
-        for (archive, label) in COMMON_ARCHIVES {
+    pub fn of(cuda: &'a LocalCuda<'a>) -> Self {
+        let mut all = Self {
+            cuda,
+            targets: BTreeMap::new(),
+            bundled_links: Tree::new(),
+        };
+        for (label, archive) in archives_with_labels() {
             if cuda.toolkit.files.archives.contains_key(archive) {
-                let (archives, linkopts) = (vec![format!("cuda/lib/lib{archive}.a")], system_flags(Library::Cudart));
-                all.add(Target { name: label.into(), archives, linkopts, ..Target::default() }, None);
+                let (archives, linkopts) = (
+                    vec![format!("cuda/lib/lib{archive}.a")],
+                    system_flags(Library::CUDART),
+                );
+                all.add(
+                    Target {
+                        name: label.into(),
+                        archives,
+                        linkopts,
+                        ..Target::default()
+                    },
+                    None,
+                );
             }
         }
         for (&library, linkage) in &cuda.linkage {
             match linkage {
                 Linkage::Static => all.add_static(library),
-                Linkage::Shared => drop(all.add_shared(&recipe(library).shared)),
+                Linkage::Shared => {
+                    all.add_shared(&library.recipe().shared);
+                }
             }
         }
         // NPP, nvJPEG and whatever a later toolkit brings are linked by their own names.
-        let others = cuda.toolkit.files.libraries.keys().filter(|name| owner(name).is_none());
+        let others = cuda
+            .toolkit
+            .files
+            .libraries
+            .keys()
+            .filter(|name| owner(name).is_none());
         for name in others.filter(|name| !name.contains('.') && *name != "cuda") {
             all.add_shared(name);
         }
@@ -83,45 +116,61 @@ impl<'a> Libraries<'a> {
 
     /// The target called `name` and those that it depends on, users first.
     pub fn closure(&self, name: &str) -> Vec<&Target> {
-        let Some(target) = self.targets.get(name) else { return Vec::new() };
-        [target].into_iter().chain(target.deps.iter().flat_map(|name| self.closure(name))).collect()
+        let Some(target) = self.targets.get(name) else {
+            return Vec::new();
+        };
+        [target]
+            .into_iter()
+            .chain(target.deps.iter().flat_map(|name| self.closure(name)))
+            .collect()
     }
 
-    /// The targets of `@local_config_cuda//cuda`, as Starlark.
-    pub fn of_toolkit(&self) -> String {
-        starlark(self.targets.values().filter(|target| target.name != NCCL), "")
+    /// The targets of `@local_config_cuda//cuda`.
+    pub fn of_toolkit(&self) -> impl Iterator<Item = &Target> {
+        self.targets
+            .values()
+            .filter(|target| target.name != NCCL_TARGET)
     }
 
-    /// The target `library` of `@local_config_nccl`, as Starlark.
-    pub fn of_nccl(&self) -> String {
-        starlark(self.targets.get(NCCL), "@local_config_cuda//cuda")
+    /// The one target of `@local_config_nccl`.
+    pub fn of_nccl(&self) -> impl Iterator<Item = &Target> {
+        self.targets.get(NCCL_TARGET).into_iter()
     }
 
     fn add(&mut self, mut target: Target, library: Option<Library>) {
-        target.deps.push(if library == Some(Library::Cudnn) { "cudnn_header" } else { "cuda_headers" }.into());
+        let addon_headers =
+            library.and_then(|library| library.as_addon()?.row().header_labels.first());
+        target
+            .deps
+            .push(addon_headers.map_or("cuda_headers", String::as_str).into());
         self.targets.insert(target.name.clone(), target);
     }
 
     /// The install that has `library`, and its folder of links.
-    fn install(&self, library: Option<Library>) -> (&'a Files, &'static str) {
-        match (library, &self.cuda.cudnn, &self.cuda.nccl) {
-            (Some(Library::Cudnn), Some(cudnn), _) => (&cudnn.files, "cudnn/lib"),
-            (Some(Library::Nccl), _, Nccl::System(nccl)) => (&nccl.files, "nccl/lib"),
-            _ => (&self.cuda.toolkit.files, "cuda/lib"),
+    fn install(&self, library: Option<Library>) -> Option<(&'a Files, String)> {
+        match library.and_then(|library| library.as_addon()) {
+            Some(addon) => Some((self.cuda.files_of(addon.library())?, format!("{addon}/lib"))),
+            None => Some((&self.cuda.toolkit.files, "cuda/lib".into())),
         }
     }
 
     /// Adds the shared library that is `lib<name>.so`, with all that it loads, and gives its target's name.
     fn add_shared(&mut self, name: &str) -> Option<String> {
         let library = owner(name);
-        let recipe = library.map(recipe);
-        let name = recipe.filter(|recipe| recipe.has_sibling(name)).map_or(name, |recipe| &recipe.shared);
-        let (files, folder) = self.install(library);
+        let recipe = library.map(Library::recipe);
+        let name = recipe
+            .filter(|recipe| recipe.has_sibling(name))
+            .map_or(name, |recipe| &recipe.shared);
+        let (files, folder) = self.install(library)?;
         files.libraries.get(name)?;
 
-        let mut target = Target { name: label(name), ..Target::default() };
+        let mut target = Target {
+            name: label(name),
+            ..Target::default()
+        };
         // A shared library needs the shared form of another, whatever the user's own code links.
-        if library.is_some_and(|library| self.cuda.linkage.get(&library) != Some(&Linkage::Shared)) {
+        if library.is_some_and(|library| self.cuda.linkage.get(&library) != Some(&Linkage::Shared))
+        {
             target.name += "_shared";
         }
         if self.has(&target.name) {
@@ -130,21 +179,41 @@ impl<'a> Libraries<'a> {
         self.add(target.clone(), library);
 
         // Bazel links each target's files into a folder of its own, and siblings must share one.
-        let is_member = |other: &str| other == name || recipe.is_some_and(|recipe| recipe.has_sibling(other));
+        let is_member =
+            |other: &str| other == name || recipe.is_some_and(|recipe| recipe.has_sibling(other));
         let toolkit = &self.cuda.toolkit.files.libraries;
         let mut loads: Vec<&String> = recipe.iter().flat_map(|recipe| &recipe.opens).collect();
         for (_, member) in files.libraries.iter().filter(|(other, _)| is_member(other)) {
             target.shared.push(format!("{folder}/{}", member.soname));
-            let needed = toolkit.iter().filter(|(_, other)| member.needed.contains(&other.soname));
-            loads.extend(needed.map(|(other, _)| other).filter(|other| !is_member(other)));
-            for companion in companions::needed_by(member, self.cuda, self.system) {
-                let (name, file) = (companion.soname.clone(), format!("companions/{}", companion.soname));
-                self.links.insert(file.clone().into(), Entry::Link(companion.path.clone()));
-                self.add(Target { name: name.clone(), shared: vec![file], ..Target::default() }, None);
+            let needed = toolkit
+                .iter()
+                .filter(|(_, other)| member.needed.contains(&other.soname));
+            loads.extend(
+                needed
+                    .map(|(other, _)| other)
+                    .filter(|other| !is_member(other)),
+            );
+            for companion in bundled::needed_by(member, self.cuda, self.cuda.system) {
+                let (name, file) = (
+                    companion.soname.clone(),
+                    format!("companions/{}", companion.soname),
+                );
+                self.bundled_links
+                    .insert(file.clone().into(), Entry::Link(companion.path.clone()));
+                self.add(
+                    Target {
+                        name: name.clone(),
+                        shared: vec![file],
+                        ..Target::default()
+                    },
+                    None,
+                );
                 target.deps.push(name);
             }
         }
-        target.deps.extend(loads.into_iter().filter_map(|other| self.add_shared(other)));
+        target
+            .deps
+            .extend(loads.into_iter().filter_map(|other| self.add_shared(other)));
         target.shared = sorted(target.shared);
         let name = target.name.clone();
         self.add(target, library);
@@ -152,9 +221,15 @@ impl<'a> Libraries<'a> {
     }
 
     fn add_static(&mut self, library: Library) {
-        let (recipe, (files, folder)) = (recipe(library), self.install(Some(library)));
-        let Ok(archives) = recipe.archives(files) else { return };
-        let needs = recipe.needs.iter().filter(|other| self.cuda.linkage.contains_key(other));
+        let recipe = library.recipe();
+        let (Some((_, folder)), Ok(archives)) =
+            (self.install(Some(library)), self.cuda.static_link(library))
+        else {
+            return;
+        };
+        let needs = recipe
+            .needs()
+            .filter(|other| self.cuda.linkage.contains_key(other));
         let mut target = Target {
             name: label(&recipe.shared),
             linkopts: [system_flags(library), recipe.flags.clone()].concat(),
@@ -163,46 +238,84 @@ impl<'a> Libraries<'a> {
         };
         for (name, _) in archives {
             let file = format!("{folder}/lib{name}.a");
-            target.relocatable.extend(recipe.relocatable.iter().any(|own| own == name).then(|| file.clone()));
-            match COMMON_ARCHIVES.iter().find(|(archive, _)| *archive == name) {
-                Some((_, label)) => target.deps.push(label.to_string()),
-                None if recipe.whole => target.imports.push(Import { name: name.into(), file }),
+            target.relocatable.extend(
+                recipe
+                    .relocatable
+                    .iter()
+                    .any(|own| own == name)
+                    .then(|| file.clone()),
+            );
+            match archives_with_labels().find(|(_, archive)| *archive == name) {
+                Some((label, _)) => target.deps.push(label.to_string()),
+                None if recipe.whole => target.imports.push(Import {
+                    name: name.into(),
+                    file,
+                }),
                 None => target.archives.push(file),
             }
         }
-        if library == Library::Cublas {
-            // cuBLASLt is the second of cuBLAS's archives, and has a label of its own.
-            let lt = Target { name: "cublasLt".into(), archives: target.archives.split_off(1), ..target.clone() };
-            target.deps = vec![lt.name.clone()];
-            self.add(lt, Some(library));
+        if let Some(partner) = &recipe.partner {
+            // The partner's static library is the second in the list, and has a label of its own.
+            let partner = Target {
+                name: partner.name.clone(),
+                archives: target.archives.split_off(1),
+                ..target.clone()
+            };
+            target.deps = vec![partner.name.clone()];
+            self.add(partner, Some(library));
         }
         self.add(target, Some(library));
     }
 }
 
+/// The label and name of each static library that several others use. With a target of its own, each is linked once, after all its users.
+fn archives_with_labels() -> impl Iterator<Item = (&'static str, &'static str)> {
+    let labels = Component::all().flat_map(|component| &component.row().static_labels);
+    labels.map(|(label, archive)| (label.as_str(), archive.as_str()))
+}
+
 /// The library whose linking decides that of `lib<name>.so`.
 fn owner(name: &str) -> Option<Library> {
-    let owns = |library: &Library| recipe(*library).shared == name || recipe(*library).has_sibling(name);
-    Library::ALL.into_iter().find(owns).or((name == "cublasLt").then_some(Library::Cublas))
+    Library::all().find(|library| {
+        let recipe = library.recipe();
+        recipe.shared == name
+            || recipe.has_sibling(name)
+            || recipe
+                .partner
+                .as_ref()
+                .is_some_and(|partner| partner.name == name)
+    })
 }
 
 fn label(name: &str) -> String {
-    match Library::ALL.into_iter().find(|library| recipe(*library).shared == name) {
-        Some(Library::Nccl) => NCCL.into(),
+    match Library::all().find(|library| library.recipe().shared == name) {
+        Some(Library::NCCL) => NCCL_TARGET.into(),
         Some(library) => library.to_string(),
         None => name.into(),
     }
 }
 
 fn system_flags(library: Library) -> Vec<String> {
-    recipe(library).system.iter().map(|name| format!("-l{name}")).collect()
+    library
+        .recipe()
+        .system
+        .iter()
+        .map(|name| format!("-l{name}"))
+        .collect()
 }
 
-fn starlark<'t>(targets: impl IntoIterator<Item = &'t Target>, package: &str) -> String {
+/// Writes `targets` as Starlark. `package` is how they refer to `@local_config_cuda//cuda`.
+pub fn starlark<'t>(targets: impl IntoIterator<Item = &'t Target>, package: &str) -> String {
     let labelled = targets.into_iter().map(|target| {
-        let imports = target.imports.iter().map(|import| format!(":{}", import.name));
+        let imports = target
+            .imports
+            .iter()
+            .map(|import| format!(":{}", import.name));
         let others = sorted(target.deps.iter().map(|name| format!("{package}:{name}")));
-        Target { deps: imports.chain(others).collect(), ..target.clone() }
+        Target {
+            deps: imports.chain(others).collect(),
+            ..target.clone()
+        }
     });
     fill!("libraries.BUILD.j2", { "targets": labelled.collect::<Vec<_>>() })
 }

@@ -2,63 +2,82 @@
 
 use serde_json::{Value, json};
 
-use super::{Entry, Tree, dialect::Dialect, template::fill};
-use crate::plan::{Cuda, DeviceCompiler, Nccl, Plan};
-
-/// The rule behind `cuda_rdc_library`, for the `cuda` package.
-pub fn device_link(cuda: Option<&Cuda>, dialect: &Dialect) -> String {
-    fill!("local_config_cuda/cuda/device_link.bzl.j2", {
-        "rules_cc": dialect.rules_cc,
-        "cc_common": dialect.cc_common,
-        "drops_kernels": cuda.is_some_and(|cuda| cuda.toolkit.version.at_least(11, 6)),
-    })
-}
+use super::{
+    local::LocalCuda,
+    template::fill,
+    tree::{Entry, Tree},
+};
+use crate::{
+    base::DeviceCompiler,
+    plan::{NcclSource, Plan},
+};
 
 /// What `cuda_rdc_library` does differently from one toolkit and compiler to another.
-pub fn rdc(cuda: Option<&Cuda>) -> Value {
+pub fn rdc(cuda: Option<&LocalCuda>) -> Value {
     let mut copts = vec!["-fcuda-rdc", "-Xcuda-ptxas", "-maxrregcount=96"];
     // From 20 on, clang would leave device code in a form that only its own linker reads.
-    let is_new_clang =
-        |cuda: &Cuda| cuda.compilers.device == DeviceCompiler::Clang && cuda.compilers.host.version.major() >= 20;
-    copts.extend(cuda.is_some_and(is_new_clang).then_some("--no-offload-new-driver"));
-    let toolkit = cuda.map(|cuda| &cuda.toolkit);
+    let is_new_clang = |cuda: &LocalCuda| {
+        cuda.compilers.device == DeviceCompiler::Clang && cuda.compilers.host.version.major() >= 20
+    };
+    copts.extend(
+        cuda.is_some_and(is_new_clang)
+            .then_some("--no-offload-new-driver"),
+    );
+
     json!({
         "copts": copts,
-        "prunes": toolkit.is_some_and(|toolkit| toolkit.tools.contains_key("nvprune") && toolkit.version.at_least(11, 3)),
-        "device_runtime": toolkit.is_some_and(|toolkit| toolkit.files.archives.contains_key("cudadevrt")),
+        "prunes": cuda.is_some_and(|cuda| cuda.toolkit.tools.contains_key("nvprune") && cuda.version.at_least(11, 3)),
+        "device_runtime": cuda.is_some_and(|cuda| cuda.toolkit.files.archives.contains_key("cudadevrt")),
     })
-}
-
-/// The files that projects load from `@local_config_nccl`, in every mode.
-pub fn definitions() -> Tree {
-    Tree::from([
-        ("build_defs.bzl".into(), Entry::text(fill!("local_config_nccl/build_defs.bzl", {}))),
-        ("generated_names.bzl".into(), Entry::text(fill!("local_config_nccl/generated_names.bzl", {}))),
-    ])
 }
 
 /// Nothing here depends on what the source holds, so it is the same before and after the fetch.
-pub fn build(plan: &Plan, cuda: &Cuda) -> Option<Tree> {
-    let Nccl::Source(source) = &cuda.nccl else { return None };
-    let profile = plan.profile.as_ref().map(|name| format!(" --profile {name}")).unwrap_or_default();
+pub fn build(plan: &Plan, cuda: &LocalCuda, source: &NcclSource) -> Tree {
+    let profile = plan
+        .profile
+        .as_ref()
+        .map(|name| format!(" --profile {name}"))
+        .unwrap_or_default();
     let rules = fill!("local_config_nccl/source.bzl.j2", {
-        "major": cuda.toolkit.version.major(),
-        "minor": cuda.toolkit.version.minor(),
+        "in_image": plan.image.is_some(),
+        "major": cuda.version.major(),
+        "minor": cuda.version.minor(),
         "clang": cuda.compilers.device == DeviceCompiler::Clang,
         "multicast": multicast_flags(cuda),
         "generate": format!("cudaconf generate{profile}"),
     });
-    Some([("source".into(), Entry::Link(source.prepared.clone())), ("source.bzl".into(), Entry::text(rules))].into())
+    [
+        ("source".into(), Entry::Link(source.prepared.clone())),
+        ("source.bzl".into(), Entry::text(rules)),
+    ]
+    .into()
 }
 
 /// Built for a plain `sm_100`, or run there from PTX, these kernels would be empty and still be chosen.
 /// So they are built for the target that NCCL's makefile gives them, whatever the architectures are.
-fn multicast_flags(cuda: &Cuda) -> Vec<String> {
-    let version = &cuda.toolkit.version;
+fn multicast_flags(cuda: &LocalCuda) -> Vec<String> {
+    let version = cuda.version;
     let is_nvcc = cuda.compilers.device == DeviceCompiler::Nvcc;
     // NCCL tells a family's target by a macro that only nvcc defines.
-    let target = if is_nvcc && version.at_least(12, 9) { "sm_100f" } else { "sm_100a" };
-    let is_known = is_nvcc || cuda.compilers.host.architectures.iter().any(|sm| sm.to_string() == target);
-    let flags = ["--no-cuda-gpu-arch=all", "--no-cuda-include-ptx=all", &format!("--cuda-gpu-arch={target}")];
-    if is_known && version.at_least(12, 8) { flags.map(str::to_owned).into() } else { Vec::new() }
+    let target = if is_nvcc && version.at_least(12, 9) {
+        "sm_100f"
+    } else {
+        "sm_100a"
+    };
+    let is_known = is_nvcc
+        || cuda
+            .host
+            .architectures
+            .iter()
+            .any(|sm| sm.to_string() == target);
+    let flags = [
+        "--no-cuda-gpu-arch=all",
+        "--no-cuda-include-ptx=all",
+        &format!("--cuda-gpu-arch={target}"),
+    ];
+    if is_known && version.at_least(12, 8) {
+        flags.map(str::to_owned).into()
+    } else {
+        Vec::new()
+    }
 }

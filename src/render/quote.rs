@@ -1,17 +1,22 @@
-//! Keeps text as text in each language that cudaconf writes. For the shell, see [`crate::base::shell_word`].
+//! Keeps text as text in each language that cudaconf writes. For the shell, see [`shell_word`].
 
 use std::path::Path;
 
-use crate::base::{Finding, error::Result, printable};
+use crate::base::{Finding, FindingId, Result, text::printable};
 
 /// A path that is to be written into a file. Bazel has no spelling for the ones that this refuses.
 pub fn path(path: &Path) -> Result<&str> {
-    path.to_str().filter(|text| !text.contains(char::is_control)).ok_or_else(|| {
-        let shown = printable(&path.to_string_lossy());
-        Finding::error("path-unquotable", format!("{shown} has a control character in it, or is not UTF-8"))
-            .fix("rename that folder, or choose an install at another path")
+    path.to_str()
+        .filter(|text| !text.contains(char::is_control))
+        .ok_or_else(|| {
+            let shown = printable(&path.to_string_lossy());
+            Finding::error(
+                FindingId::PathUnquotable,
+                format!("{shown} has a control character in it, or is not UTF-8"),
+            )
+            .advice("rename that folder, or choose an install at another path")
             .into()
-    })
+        })
 }
 
 /// A string literal, which Python reads alike.
@@ -51,22 +56,34 @@ mod tests {
         test_runner::{Config, RngSeed, TestRunner},
     };
 
-    use crate::{base::shell_word, workspace::rc};
+    use crate::{base::text::shell_word, workspace::rc};
 
     fn awkward_texts() -> Vec<String> {
-        let mut runner = TestRunner::new(Config { rng_seed: RngSeed::Fixed(1), ..Config::default() });
+        let mut runner = TestRunner::new(Config {
+            rng_seed: RngSeed::Fixed(1),
+            ..Config::default()
+        });
         let strategy = r#"([ "'\\#$%,`?/=(){}~*;é漢a0]|\?\?/){1,12}"#;
-        (0..300).map(|_| strategy.new_tree(&mut runner).unwrap().current()).collect()
+        (0..300)
+            .map(|_| strategy.new_tree(&mut runner).unwrap().current())
+            .collect()
     }
 
     fn printed(command: &mut Command) -> Vec<String> {
-        String::from_utf8(command.output().unwrap().stdout).unwrap().lines().map(str::to_owned).collect()
+        String::from_utf8(command.output().unwrap().stdout)
+            .unwrap()
+            .lines()
+            .map(str::to_owned)
+            .collect()
     }
 
     #[test]
     fn an_rc_word_reads_back() {
         for text in awkward_texts() {
-            assert_eq!(rc::split(&format!("build {} --next", super::rc(&text))), ["build", &text, "--next"]);
+            assert_eq!(
+                rc::split(&format!("build {} --next", super::rc(&text))),
+                ["build", &text, "--next"]
+            );
         }
     }
 
@@ -74,19 +91,42 @@ mod tests {
     fn a_shell_word_reads_back() {
         let texts = awkward_texts();
         let words: Vec<_> = texts.iter().map(shell_word).collect();
-        assert_eq!(printed(Command::new("sh").arg("-c").arg(format!("printf '%s\\n' {}", words.join(" ")))), texts);
+        assert_eq!(
+            printed(
+                Command::new("sh")
+                    .arg("-c")
+                    .arg(format!("printf '%s\\n' {}", words.join(" ")))
+            ),
+            texts
+        );
     }
 
     /// A Starlark literal has no escape that C lacks, so one compiler judges both.
     #[test]
     fn c_and_starlark_literals_read_back() {
         let texts = awkward_texts();
-        for (quote, standard) in [(super::c as fn(&str) -> String, "-std=c11"), (super::starlark, "-std=gnu11")] {
+        for (quote, standard) in [
+            (super::c as fn(&str) -> String, "-std=c11"),
+            (super::starlark, "-std=gnu11"),
+        ] {
             let folder = tempfile::tempdir().unwrap();
             let (source, program) = (folder.path().join("main.c"), folder.path().join("main"));
-            let calls: String = texts.iter().map(|text| format!("puts({});\n", quote(text))).collect();
-            write!(std::fs::File::create(&source).unwrap(), "#include <stdio.h>\nint main() {{ {calls} }}").unwrap();
-            printed(Command::new("gcc").arg(standard).arg(source).arg("-o").arg(&program));
+            let calls: String = texts
+                .iter()
+                .map(|text| format!("puts({});\n", quote(text)))
+                .collect();
+            write!(
+                std::fs::File::create(&source).unwrap(),
+                "#include <stdio.h>\nint main() {{ {calls} }}"
+            )
+            .unwrap();
+            printed(
+                Command::new("gcc")
+                    .arg(standard)
+                    .arg(source)
+                    .arg("-o")
+                    .arg(&program),
+            );
             assert_eq!(printed(&mut Command::new(program)), texts);
         }
     }

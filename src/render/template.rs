@@ -1,4 +1,4 @@
-//! Fills the templates in `assets/templates`. They quote with the filters `starlark`, `shell` and `c`.
+//! The one template environment, for everything in `assets/templates`. Templates quote with the filters `starlark`, `shell` and `c`.
 
 use std::sync::LazyLock;
 
@@ -9,7 +9,7 @@ use minijinja::{
 };
 
 use super::quote;
-use crate::base::shell_word;
+use crate::base::text::shell_word;
 
 /// The text of a template, given its path and its values as a JSON object.
 macro_rules! fill {
@@ -25,13 +25,19 @@ pub(crate) use fill;
 
 static ENVIRONMENT: LazyLock<Environment> = LazyLock::new(|| {
     let mut environment = Environment::new();
-    let syntax = SyntaxConfig::builder().trim_blocks(true).lstrip_blocks(true).keep_trailing_newline(true).build();
+    let syntax = SyntaxConfig::builder()
+        .trim_blocks(true)
+        .lstrip_blocks(true)
+        .keep_trailing_newline(true)
+        .build();
     environment.set_syntax(syntax.unwrap_or_default());
     environment.set_undefined_behavior(UndefinedBehavior::Strict);
-    environment.add_filter("starlark", |value: Value, indent: Option<usize>| starlark(&value, indent));
+    environment.add_filter("starlark", |value: Value, indent: Option<usize>| {
+        starlark(&value, indent)
+    });
     environment.add_filter("shell", |text: &str| shell_word(text));
     environment.add_filter("c", quote::c);
-    environment.add_function("excuse", excuse);
+    environment.add_function("allow_canonical_name", allow_canonical_name);
     environment
 });
 
@@ -46,10 +52,21 @@ fn starlark(value: &Value, indent: Option<usize>) -> String {
     match value.kind() {
         ValueKind::Bool => if value.is_true() { "True" } else { "False" }.to_owned(),
         ValueKind::Seq => {
-            let items: Vec<_> = value.try_iter().into_iter().flatten().map(|item| starlark(&item, None)).collect();
-            match indent.filter(|_| items.len() > 1).map(|indent| " ".repeat(indent)) {
+            let items: Vec<_> = value
+                .try_iter()
+                .into_iter()
+                .flatten()
+                .map(|item| starlark(&item, None))
+                .collect();
+            match indent
+                .filter(|_| items.len() > 1)
+                .map(|indent| " ".repeat(indent))
+            {
                 Some(margin) => {
-                    let lines: String = items.iter().map(|item| format!("{margin}    {item},\n")).collect();
+                    let lines: String = items
+                        .iter()
+                        .map(|item| format!("{margin}    {item},\n"))
+                        .collect();
                     format!("[\n{lines}{margin}]")
                 }
                 None => format!("[{}]", items.join(", ")),
@@ -59,17 +76,29 @@ fn starlark(value: &Value, indent: Option<usize>) -> String {
     }
 }
 
-/// What tells buildifier that a line names `repository` canonically on purpose.
-pub fn excuse(repository: &str) -> String {
-    if repository.starts_with("@@") { "  # buildifier: disable=canonical-repository".into() } else { String::new() }
+/// The comment that stops buildifier from warning about a canonical repository name.
+fn allow_canonical_name(repository: &str) -> String {
+    if repository.starts_with("@@") {
+        "  # buildifier: disable=canonical-repository".into()
+    } else {
+        String::new()
+    }
 }
 
 /// `labels` in buildifier's order, each once.
 pub fn sorted(labels: impl IntoIterator<Item = String>) -> Vec<String> {
     let mut labels: Vec<_> = labels.into_iter().collect();
     labels.sort_by_cached_key(|label| {
-        let phase = [":", "//", "@"].iter().position(|start| label.starts_with(start));
-        (phase, label.split(['.', ':']).map(str::to_owned).collect::<Vec<_>>())
+        let phase = [":", "//", "@"]
+            .iter()
+            .position(|start| label.starts_with(start));
+        (
+            phase,
+            label
+                .split(['.', ':'])
+                .map(str::to_owned)
+                .collect::<Vec<_>>(),
+        )
     });
     labels.dedup();
     labels

@@ -3,20 +3,32 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Entry, Tree, template::fill, under};
-use crate::machine::inventory::{Addon, Files, Toolkit};
-
-/// What CUDA 13 moved into `include/cccl`. The view has these in both places.
-pub const CCCL: [&str; 4] = ["cub", "cuda", "nv", "thrust"];
+use super::{
+    template::fill,
+    tree::{Entry, Tree, under},
+};
+use crate::{
+    base::facts::components::cccl_folders,
+    machine::inventory::{AddonInstall, Files, Toolkit},
+    plan::Selected,
+};
 
 /// CUPTI's headers, by how their names start.
-const CUPTI: [&str; 6] = ["cupti", "nvperf", "generated_", "cuda_stdint", "Openacc", "Openmp"];
+const CUPTI: [&str; 6] = [
+    "cupti",
+    "nvperf",
+    "generated_",
+    "cuda_stdint",
+    "Openacc",
+    "Openmp",
+];
 
 /// `bin`, `include`, `lib` (also as `lib64`), `nvvm`, `extras` and `nvml`. nvcc runs from it, and
 /// clang takes it for `--cuda-path`.
 pub fn toolkit(toolkit: &Toolkit) -> Tree {
     let mut tree = under("lib", libraries(&toolkit.files));
-    let mut link = |name: String, target: &Path| tree.insert(name.into(), Entry::Link(target.to_owned()));
+    let mut link =
+        |name: String, target: &Path| tree.insert(name.into(), Entry::Link(target.to_owned()));
     for (name, path) in headers(&toolkit.files) {
         link(format!("include/{name}"), &path);
         if CUPTI.iter().any(|start| name.starts_with(start)) {
@@ -24,13 +36,16 @@ pub fn toolkit(toolkit: &Toolkit) -> Tree {
         } else if name == "nvml.h" {
             link(format!("nvml/include/{name}"), &path);
         } else if name == "cccl" {
-            for inner in CCCL.into_iter().filter(|inner| toolkit.files.header(inner).is_none()) {
+            for inner in cccl_folders().filter(|inner| toolkit.files.header(inner).is_none()) {
                 link(format!("include/{inner}"), &path.join(inner));
             }
         }
     }
     for (name, path) in &toolkit.tools {
-        link(format!("{}/{name}", if name == "cicc" { "nvvm/bin" } else { "bin" }), path);
+        link(
+            format!("{}/{name}", if name == "cicc" { "nvvm/bin" } else { "bin" }),
+            path,
+        );
     }
     for (name, path) in &toolkit.stubs {
         link(format!("lib/stubs/lib{name}.so"), path);
@@ -41,36 +56,63 @@ pub fn toolkit(toolkit: &Toolkit) -> Tree {
         ("nvvm/libdevice/libdevice.10.bc", &toolkit.libdevice),
     ];
     for (name, path) in single {
-        path.as_ref().and_then(|path| link(name.into(), path));
+        if let Some(path) = path {
+            link(name.into(), path);
+        }
     }
     link("lib64".into(), Path::new("lib"));
-    tree.insert("bin/nvcc.profile".into(), Entry::text(fill!("local_config_cuda/cuda/cuda/bin/nvcc.profile", {})));
+    tree.insert("bin/nvcc.profile".into(), Entry::text(nvcc_profile(true)));
     tree
 }
 
-/// `include` and `lib` of cuDNN or NCCL.
-pub fn addon(addon: &Addon) -> Tree {
-    let suffix = format!("_v{}.h", addon.version.major());
+/// The file that tells nvcc where the other parts of the view are.
+pub fn nvcc_profile(commented: bool) -> String {
+    fill!("local_config_cuda/cuda/cuda/bin/nvcc.profile.j2", { "commented": commented })
+}
+
+/// An add-on's `include` and `lib`. A download has neither.
+pub fn addon(used: &Selected<AddonInstall>) -> Tree {
+    let Some(addon) = used.installed() else {
+        return Tree::new();
+    };
+    let suffix = format!("_v{}.h", used.version.major());
     let mut tree = under("lib", libraries(&addon.files));
     for (name, path) in headers(&addon.files) {
-        let plain = name.strip_suffix(&suffix).map_or(name.to_owned(), |stem| format!("{stem}.h"));
-        tree.entry(format!("include/{plain}").into()).or_insert(Entry::Link(path));
+        let plain = name
+            .strip_suffix(&suffix)
+            .map_or(name.to_owned(), |stem| format!("{stem}.h"));
+        tree.entry(format!("include/{plain}").into())
+            .or_insert(Entry::Link(path));
     }
     tree
 }
 
 fn headers(files: &Files) -> impl Iterator<Item = (&str, PathBuf)> {
-    files.headers.iter().flat_map(|dir| dir.entries.iter().map(|name| (name.as_str(), dir.path.join(name))))
+    files.headers.iter().flat_map(|dir| {
+        dir.entries
+            .iter()
+            .map(|name| (name.as_str(), dir.path.join(name)))
+    })
 }
 
 /// Each shared library under its soname, its bare name and its full name, and each archive.
 fn libraries(files: &Files) -> Tree {
     let shared = files.libraries.iter().flat_map(|(name, library)| {
-        let full = library.version.as_ref().map(|version| format!("lib{name}.so.{version}"));
-        let names = [library.soname.clone(), format!("lib{name}.so")].into_iter().chain(full);
+        let full = library
+            .version
+            .as_ref()
+            .map(|version| format!("lib{name}.so.{version}"));
+        let names = [library.soname.clone(), format!("lib{name}.so")]
+            .into_iter()
+            .chain(full);
         names.map(|name| (name, &library.path))
     });
-    let archives = files.archives.iter().map(|(name, archive)| (format!("lib{name}.a"), &archive.path));
+    let archives = files
+        .archives
+        .iter()
+        .map(|(name, archive)| (format!("lib{name}.a"), &archive.path));
     let named = shared.chain(archives).filter(|(name, _)| !name.is_empty());
-    named.map(|(name, path)| (name.into(), Entry::Link(path.clone()))).collect()
+    named
+        .map(|(name, path)| (name.into(), Entry::Link(path.clone())))
+        .collect()
 }

@@ -1,12 +1,13 @@
 //! How each Bazel comes to see the generated repositories: by flags alone where it can, else by the
 //! smallest edit to `MODULE.bazel`.
 
-use super::{CUDA, Edit, NCCL, bazelrc::FRAGMENT, quote};
+use super::{CUDA, NCCL, quote, rc_file, tree::Edit};
 use crate::{
-    base::{Finding, error::Result},
+    base::{Finding, FindingId, Result, facts::rule_sets::Backend},
     plan::Plan,
     workspace::{
-        FOLDER, Mode, Workspace,
+        DependencyMode, Workspace,
+        layout::{FOLDER, FRAGMENT},
         starlark::{argument, calls},
     },
 };
@@ -15,8 +16,7 @@ const REPOSITORIES: [&str; 2] = [CUDA, NCCL];
 
 const PLUS_IN_NAMES: &str = "incompatible_use_plus_in_repo_names";
 
-const BINDING: &str =
-    r#"local_repository = use_repo_rule("@bazel_tools//tools/build_defs/repo:local.bzl", "local_repository")"#;
+const BINDING: &str = r#"local_repository = use_repo_rule("@bazel_tools//tools/build_defs/repo:local.bzl", "local_repository")"#;
 
 enum Way {
     /// WORKSPACE takes an override of a name that is declared nowhere.
@@ -31,12 +31,18 @@ enum Way {
 
 fn way(workspace: &Workspace) -> Way {
     let (bazel, oldest) = (&workspace.bazel, *workspace.bazel.majors().start());
-    let before_7_2 = bazel.version.as_ref().is_some_and(|version| version.parts().len() > 1 && !version.at_least(7, 2));
+    let before_7_2 = bazel
+        .version()
+        .is_some_and(|version| version.parts().len() > 1 && !version.at_least(7, 2));
     match bazel.mode {
-        Mode::Workspace => Way::Overridden,
-        Mode::Bzlmod if before_7_2 => Way::DeclaredInWorkspace,
-        Mode::Bzlmod if oldest < 8 || declaration(&workspace.module_code(), CUDA).is_some() => Way::Declared,
-        Mode::Bzlmod => Way::Injected,
+        DependencyMode::Workspace => Way::Overridden,
+        DependencyMode::Bzlmod if before_7_2 => Way::DeclaredInWorkspace,
+        DependencyMode::Bzlmod
+            if oldest < 8 || declaration(&workspace.module_code(), CUDA).is_some() =>
+        {
+            Way::Declared
+        }
+        DependencyMode::Bzlmod => Way::Injected,
     }
 }
 
@@ -45,10 +51,19 @@ pub fn flags(plan: &Plan) -> Result<Vec<String>> {
     let workspace = &plan.workspace;
     let majors = workspace.bazel.majors();
     // Early Bazel 6 takes only an absolute path here.
-    let early = workspace.bazel.version.as_ref().is_some_and(|version| !version.at_least(6, 3));
-    let root = if early { quote::path(&workspace.root)? } else { "%workspace%" };
+    let early = workspace
+        .bazel
+        .version()
+        .is_some_and(|version| !version.at_least(6, 3));
+    let root = if early {
+        quote::path(workspace.require_root()?)?
+    } else {
+        "%workspace%"
+    };
     let folder = format!("{root}/{}", quote::path(&plan.folder())?);
-    let each = |flag: &str, prefix: &str| REPOSITORIES.map(|name| format!("--{flag}={prefix}{name}={folder}/{name}"));
+    let each = |flag: &str, prefix: &str| {
+        REPOSITORIES.map(|name| format!("--{flag}={prefix}{name}={folder}/{name}"))
+    };
 
     let mut flags = Vec::new();
     match way(workspace) {
@@ -67,7 +82,11 @@ pub fn flags(plan: &Plan) -> Result<Vec<String>> {
         Way::DeclaredInWorkspace => flags.extend(each("override_repository", "")),
         Way::Declared => {
             flags.extend(needs_plus_in_names(workspace).then(|| format!("--{PLUS_IN_NAMES}")));
-            flags.extend(canonical_prefixes(workspace).iter().flat_map(|prefix| each("override_repository", prefix)));
+            flags.extend(
+                canonical_prefixes(workspace)
+                    .iter()
+                    .flat_map(|prefix| each("override_repository", prefix)),
+            );
         }
     }
     Ok(flags)
@@ -77,13 +96,18 @@ pub fn flags(plan: &Plan) -> Result<Vec<String>> {
 /// an override of a name that it does not have.
 fn canonical_prefixes(workspace: &Workspace) -> Vec<String> {
     let prefix = |major| match major {
-        7 if needs_plus_in_names(workspace) || workspace.switch(PLUS_IN_NAMES) == Some(true) => "+_repo_rules+".into(),
+        7 if needs_plus_in_names(workspace) || workspace.switch(PLUS_IN_NAMES) == Some(true) => {
+            "+_repo_rules+".into()
+        }
         7 => "_main~_repo_rules~".into(),
         // Bazel 8 numbers the rules in the order of their `use_repo_rule` calls, from the second on.
         8 => {
             let code = workspace.module_code();
             let rules = calls(&code).filter(|(function, _)| *function == "use_repo_rule");
-            match rules.take_while(|(_, arguments)| !binds_local_repository(arguments)).count() {
+            match rules
+                .take_while(|(_, arguments)| !binds_local_repository(arguments))
+                .count()
+            {
                 0 => "+_repo_rules+".into(),
                 earlier => format!("+_repo_rules{}+", earlier + 1),
             }
@@ -101,14 +125,31 @@ fn needs_plus_in_names(workspace: &Workspace) -> bool {
     majors.contains(&7) && majors.contains(&8)
 }
 
+/// The user's rc file that imports the fragment. An untracked one is preferred.
+pub fn importing_file(workspace: &Workspace) -> &'static str {
+    workspace.untracked_rc_file().unwrap_or(".bazelrc")
+}
+
 /// What the user's own files need: the import of the fragment, and any declarations.
 pub fn edits(workspace: &Workspace) -> Result<Vec<Edit>> {
-    let import = format!("try-import %workspace%/{FOLDER}/{FRAGMENT}");
-    let mut edits = vec![Edit { path: workspace.importing_file().into(), append: vec![import], ..Edit::default() }];
+    let import = rc_file::try_import(&format!("{FOLDER}/{FRAGMENT}"));
+    let mut edits = vec![Edit {
+        path: importing_file(workspace).into(),
+        append: vec![import],
+        ..Edit::default()
+    }];
+    // Hermetic rules declare the two repositories themselves.
+    if workspace.capabilities().backend != Backend::Hermetic {
+        edits.extend(declarations(workspace, FOLDER)?);
+    }
+    Ok(edits)
+}
+
+/// The lines that declare the repositories in `folder`, if this Bazel cannot be told of them by flags alone.
+pub fn declarations(workspace: &Workspace, folder: &str) -> Result<Option<Edit>> {
     let (file, code) = match way(workspace) {
-        _ if workspace.project.rules.is_hermetic() => return Ok(edits),
-        Way::Overridden => return Ok(edits),
-        Way::Injected => return refuse_taken_names(&workspace.module_code()).map(|()| edits),
+        Way::Overridden => return Ok(None),
+        Way::Injected => return refuse_taken_names(&workspace.module_code()).map(|()| None),
         Way::Declared => ("MODULE.bazel", workspace.module_code()),
         Way::DeclaredInWorkspace if workspace.files.contains_key("WORKSPACE.bazel") => {
             ("WORKSPACE.bazel", workspace.workspace_code())
@@ -118,34 +159,62 @@ pub fn edits(workspace: &Workspace) -> Result<Vec<Edit>> {
     refuse_taken_names(&code)?;
 
     // A formatter may have spread a line over several, which must not then be added again.
-    let wanted = |line: &str, declared: bool| !declared || code.lines().any(|has| has.trim_end() == line);
-    let bound =
-        code.lines().filter_map(|line| line.split_once('=')).any(|(name, _)| name.trim_end() == "local_repository");
-    let mut append: Vec<_> =
-        (file == "MODULE.bazel" && wanted(BINDING, bound)).then(|| BINDING.into()).into_iter().collect();
+    let wanted =
+        |line: &str, declared: bool| !declared || code.lines().any(|has| has.trim_end() == line);
+    let bound = code
+        .lines()
+        .filter_map(|line| line.split_once('='))
+        .any(|(name, _)| name.trim_end() == "local_repository");
+    let mut append: Vec<_> = (file == "MODULE.bazel" && wanted(BINDING, bound))
+        .then(|| BINDING.into())
+        .into_iter()
+        .collect();
     for name in REPOSITORIES {
-        let line = format!(r#"local_repository(name = "{name}", path = "{FOLDER}/{name}")"#);
-        append.extend(wanted(&line, declaration(&code, name).is_some()).then_some(line));
+        let line = |folder: &str| {
+            format!(
+                "local_repository(name = \"{name}\", path = {})",
+                quote::starlark(&format!("{folder}/{name}"))
+            )
+        };
+        if wanted(&line(FOLDER), declaration(&code, name).is_some()) {
+            append.push(line(folder));
+        }
     }
-    edits.extend((!append.is_empty()).then(|| Edit { path: file.into(), append, ..Edit::default() }));
-    Ok(edits)
+    Ok((!append.is_empty()).then(|| Edit {
+        path: file.into(),
+        append,
+        ..Edit::default()
+    }))
 }
 
 fn binds_local_repository(arguments: &str) -> bool {
-    arguments.split(['"', '\'']).any(|word| word == "local_repository")
+    arguments
+        .split(['"', '\''])
+        .any(|word| word == "local_repository")
 }
 
 /// The arguments of the call that leads `name` to the generated folder.
 fn declaration<'a>(code: &'a str, name: &str) -> Option<&'a str> {
     let path = format!("{FOLDER}/{name}");
-    let mut arguments = calls(code).map(|(_, arguments)| arguments).filter(|arguments| arguments.contains(&path));
+    let mut arguments = calls(code)
+        .map(|(_, arguments)| arguments)
+        .filter(|arguments| arguments.contains(&path));
     arguments.find(|arguments| argument(arguments, "name").as_deref() == Some(name))
 }
 
 fn refuse_taken_names(code: &str) -> Result<()> {
-    let taken = |name: &&str| code.split(['"', '\'']).any(|word| word == *name) && declaration(code, name).is_none();
-    let Some(name) = REPOSITORIES.into_iter().find(taken) else { return Ok(()) };
-    let summary = format!("this project already declares a repository called {name}, which is not cudaconf's");
-    let fix = "remove that declaration; in a TensorFlow, XLA or JAX checkout, say so with --project";
-    Err(Finding::error("repository-name-taken", summary).fix(fix).into())
+    let taken = |name: &&str| {
+        code.split(['"', '\'']).any(|word| word == *name) && declaration(code, name).is_none()
+    };
+    let Some(name) = REPOSITORIES.into_iter().find(taken) else {
+        return Ok(());
+    };
+    let summary = format!(
+        "this project already declares a repository called {name}, which is not cudaconf's"
+    );
+    let fix =
+        "remove that declaration; in a TensorFlow, XLA or JAX checkout, say so with --project";
+    Err(Finding::error(FindingId::RepositoryNameTaken, summary)
+        .advice(fix)
+        .into())
 }

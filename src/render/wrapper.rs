@@ -2,29 +2,33 @@
 
 use std::path::Path;
 
-use super::{Entry, image, quote, template::fill};
-use crate::{
-    base::{error::Result, shell_word},
-    machine::inventory::CompilerKind,
-    plan::{Cuda, DeviceCompiler},
-};
+use super::{image_tools, local::LocalCuda, quote, template::fill, tree::Entry};
+use crate::base::{CompilerKind, DeviceCompiler, Result, text::shell_word};
 
 /// Where it is in the `crosstool` package.
 pub const PATH: &str = "clang/bin/crosstool_wrapper_driver_is_not_gcc";
 
-pub fn script(cuda: &Cuda, in_image: bool) -> Result<Entry> {
-    let includes = if in_image { image::include_flags(cuda)? } else { r#" -isystem "$cuda/include""#.into() };
-    let host = &cuda.compilers.host;
-    let host_flags: String = host.flags.iter().map(|flag| shell_word(flag) + " ").collect();
+pub fn script(cuda: &LocalCuda, in_image: bool) -> Result<Entry> {
+    let includes = if in_image {
+        image_tools::include_flags(cuda)?
+    } else {
+        r#" -isystem "$cuda/include""#.into()
+    };
+    let host = cuda.host;
+    let host_flags: String = host
+        .flags
+        .iter()
+        .map(|flag| shell_word(flag) + " ")
+        .collect();
     let device = match cuda.compilers.device {
-        DeviceCompiler::Nvcc => fill!("local_config_cuda/crosstool/wrapper_nvcc.sh", {
+        DeviceCompiler::Nvcc => fill!("local_config_cuda/crosstool/wrapper_nvcc.sh.j2", {
             "host_flags": host_flags,
             "includes": includes,
             "arch_flags": arch_flags(cuda),
             "flags": nvcc_flags(cuda),
             "gcc": host.kind == CompilerKind::Gcc,
         }),
-        DeviceCompiler::Clang => fill!("local_config_cuda/crosstool/wrapper_clang.sh", {
+        DeviceCompiler::Clang => fill!("local_config_cuda/crosstool/wrapper_clang.sh.j2", {
             "host_flags": host_flags,
             "includes": includes,
             "arch_flags": arch_flags(cuda),
@@ -33,25 +37,32 @@ pub fn script(cuda: &Cuda, in_image: bool) -> Result<Entry> {
     };
     // The compiler looks for the assembler and the linker on PATH.
     let mut path = Vec::new();
-    for tool in ["as", "ld"].iter().filter_map(|name| host.binutils.get(*name)).chain([&host.path]) {
+    for tool in ["as", "ld"]
+        .iter()
+        .filter_map(|name| host.binutils.get(*name))
+        .chain([&host.path])
+    {
         let folder = quote::path(tool.parent().unwrap_or(Path::new("/")))?;
         if !path.contains(&folder) && !folder.contains(':') {
             path.push(folder);
         }
     }
-    let text = fill!("local_config_cuda/crosstool/wrapper.sh", {
+    let text = fill!("local_config_cuda/crosstool/wrapper.sh.j2", {
         "compilers": cuda.compilers.to_string(),
         "host": quote::path(&host.path)?,
         "path": if path.is_empty() { "/usr/bin".into() } else { path.join(":") },
         "host_flags": host_flags,
         "device": device,
-        "tool_links": in_image.then(|| image::tool_links(cuda)).transpose()?,
+        "tool_links": in_image.then(|| image_tools::tool_links(cuda)).transpose()?,
     });
-    Ok(Entry::File { text, executable: true })
+    Ok(Entry::File {
+        text,
+        executable: true,
+    })
 }
 
 /// The architectures in clang's spelling, which the wrapper translates for nvcc.
-pub fn arch_flags(cuda: &Cuda) -> Vec<String> {
+pub fn arch_flags(cuda: &LocalCuda) -> Vec<String> {
     let mut flags = Vec::new();
     if cuda.compilers.device == DeviceCompiler::Clang {
         flags.push("--no-cuda-include-ptx=all".into());
@@ -77,17 +88,22 @@ pub fn device_copts(device: DeviceCompiler) -> &'static [&'static str] {
 }
 
 /// What nvcc gets on every run.
-fn nvcc_flags(cuda: &Cuda) -> Vec<&'static str> {
-    let version = &cuda.toolkit.version;
+fn nvcc_flags(cuda: &LocalCuda) -> Vec<&'static str> {
+    let version = cuda.version;
     let mut flags = vec!["--expt-relaxed-constexpr", "-Wno-deprecated-gpu-targets"];
     if version.at_least(11, 0) {
         // Otherwise nvcc names its files after its process id: it is in every object, and the same in every sandbox.
         flags.push("--objdir-as-tempdir");
-        flags.extend((cuda.compilers.host.kind == CompilerKind::Clang).then_some("-allow-unsupported-compiler"));
+        flags.extend(
+            (cuda.host.kind == CompilerKind::Clang).then_some("-allow-unsupported-compiler"),
+        );
     }
     if version.at_least(13, 0) {
         // As before 13, a kernel can be launched from another file and from another shared library.
-        flags.extend(["--device-entity-has-hidden-visibility=false", "-static-global-template-stub=false"]);
+        flags.extend([
+            "--device-entity-has-hidden-visibility=false",
+            "-static-global-template-stub=false",
+        ]);
     }
     flags
 }

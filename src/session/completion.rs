@@ -10,7 +10,13 @@ pub fn names(folder: &Path, prefix: &str) -> Vec<String> {
     let name = |entry: std::fs::DirEntry| {
         let name = entry.file_name().into_string().ok()?;
         let is_offered = name.starts_with(prefix) && (!prefix.is_empty() || !name.starts_with('.'));
-        is_offered.then(|| if entry.path().is_dir() { name + "/" } else { name })
+        is_offered.then(|| {
+            if entry.path().is_dir() {
+                name + "/"
+            } else {
+                name
+            }
+        })
     };
     let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
     let mut names: Vec<_> = entries.take(ENTRIES_READ).filter_map(name).collect();

@@ -4,69 +4,92 @@ use std::path::{Path, PathBuf};
 
 use super::{
     Session,
-    preview::{commit, refuse_hand_edits},
+    commit::{commit, lock, refuse_hand_edits},
 };
 use crate::{
     apply::{
         diff::{self, ChangeSet, Owner},
-        write::{self, Lock},
+        disk::read_disk,
+        write::{self, Access},
     },
-    base::error::{Error, Result},
-    choices::Key,
-    plan::{Image, Nccl, Plan, Resolution},
+    base::{Error, Host, Result},
+    plan::{self, Context, Resolution},
     render,
+    workspace::{layout::FOLDER, paths::real_path},
 };
 
 pub struct Export {
     pub resolution: Resolution,
-    /// One for each repository.
+    /// There is one change set for each of the two repositories.
     pub changes: Vec<ChangeSet>,
     pub folder: PathBuf,
 }
 
 impl Session {
-    /// What exporting to `folder` would do. Whatever else is in that folder is left alone.
+    /// What exporting to `folder` would do. Anything else in that folder is left alone.
     pub fn export(&self, folder: &Path) -> Result<Export> {
-        let folder = crate::workspace::read::real_path(&self.host.current_dir.join(folder));
-        if folder.iter().any(|part| part == crate::workspace::FOLDER) {
-            return Err(Error::usage("an export can't go in .cudaconf", "name a folder such as third_party/cuda"));
+        let folder = real_path(&self.host.current_dir.join(folder));
+        if folder.iter().any(|part| part == FOLDER) {
+            return Err(Error::usage(
+                "an export can't go in .cudaconf",
+                "name a folder such as third_party/cuda",
+            ));
         }
-        let resolution = self.resolve();
-        let plan = self.plan(&resolution)?;
-        if plan.cuda.as_ref().is_some_and(|cuda| !matches!(cuda.nccl, Nccl::Disabled | Nccl::System(_))) {
-            let finding = crate::base::Finding::error(
-                "export-needs-system-nccl",
-                "an export holds none of NVIDIA's files, so it can't build NCCL",
-            );
-            return Err(finding.fix(format!("install NCCL in the image, or add --{} disabled", Key::Nccl)).into());
+        let resolution = plan::resolve(
+            &Context {
+                is_export: true,
+                ..self.context()
+            },
+            &self.layers.wishes(),
+        );
+        let mut plan = self.plan(&resolution)?;
+        plan.check_can_be_exported()?;
+        plan.exported_to = Some(self.place_in_project(&folder)?.to_owned());
+
+        let mut changes = Vec::new();
+        for (name, tree) in render::export(&plan)? {
+            let trees = [(Owner::Configuration(None), tree)].into();
+            changes.push(diff::changes(read_disk(&folder, name, [])?, &trees, &[])?);
         }
-        // Outside the workspace, it is taken to end up in a project's root under its own name.
-        let inside = folder.strip_prefix(&self.workspace.root).ok().filter(|_| self.in_workspace());
-        let place = inside.or(folder.file_name().map(Path::new)).filter(|place| !place.as_os_str().is_empty());
-        let place = place.ok_or_else(|| {
-            Error::usage(
-                format!("{} is a root folder", folder.display()),
-                "name a folder of its own, such as third_party/cuda",
-            )
-        })?;
-        let plan =
-            Plan { image: Some(Image::of(&self.layers.effective())), exported_to: Some(place.to_owned()), ..plan };
-        let changes = render::export(&plan)?.into_iter().map(|(name, tree)| {
-            diff::changes(
-                crate::workspace::read::disk(&folder, name, [])?,
-                &[(Owner::Configuration(None), tree)].into(),
-                &[],
-            )
-        });
-        Ok(Export { changes: changes.collect::<Result<_>>()?, resolution, folder })
+        Ok(Export {
+            resolution,
+            changes,
+            folder,
+        })
+    }
+
+    /// A folder outside the workspace is assumed to end up in a project's root, under the same name.
+    fn place_in_project<'a>(&self, folder: &'a Path) -> Result<&'a Path> {
+        let inside = self
+            .workspace
+            .root
+            .as_ref()
+            .and_then(|root| folder.strip_prefix(root).ok());
+        let place = inside.or(folder.file_name().map(Path::new));
+        place
+            .filter(|place| !place.as_os_str().is_empty())
+            .ok_or_else(|| {
+                Error::usage(
+                    format!("{} is a root folder", folder.display()),
+                    "name a folder of its own, such as third_party/cuda",
+                )
+            })
     }
 }
 
 impl Export {
-    pub fn apply(&self, force: bool) -> Result<()> {
-        self.changes.iter().filter(|_| !force).try_for_each(refuse_hand_edits)?;
+    pub fn apply(&self, host: &Host, force: bool) -> Result<()> {
+        // Check both repositories before writing either.
+        if !force {
+            for changes in &self.changes {
+                refuse_hand_edits(changes)?;
+            }
+        }
         write::create_folder(&self.folder)?;
-        let lock = Lock::take(&self.folder)?;
-        self.changes.iter().try_for_each(|changes| commit(&self.folder, changes, force, &lock))
+        let lock = lock(host, &self.folder, Access::Write)?;
+        for changes in &self.changes {
+            commit(&self.folder, changes, force, &lock)?;
+        }
+        Ok(())
     }
 }

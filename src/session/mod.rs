@@ -1,36 +1,43 @@
-//! The stages in order. Every front end drives a [`Session`]: open, scan, choose, settle, preview, apply.
+//! Runs the stages in order. Every front end drives a [`Session`]: it opens one, scans the machine,
+//! gives it answers, runs the trial, previews the files and writes them.
 
 mod answers;
+mod commands;
+mod commit;
 mod completion;
 pub mod demo;
 mod export;
-mod fixes;
+mod open;
 mod prepare;
 mod preview;
 mod remove;
+mod save;
 mod scan;
-mod sources;
 mod trial;
-mod trial_run;
+mod trial_commands;
+mod trust;
 
 pub use export::Export;
 pub use preview::Preview;
 pub use remove::Removal;
-pub use sources::SaveAs;
+pub use save::SaveAs;
 pub use trial::Trial;
 
-use std::path::PathBuf;
+use std::{path::PathBuf, sync::Arc};
 
 use crate::{
     base::{
-        error::{Error, Result},
-        host::Host,
-        shell_word,
+        Error, Finding, GenerateCommand, Host, Result,
+        setting::{Key, Setting, Source},
     },
-    choices::{AUTO, Base, Choices, Key, Layers, Resolved, Source},
-    machine::inventory::Inventory,
+    choices::{Choices, Layers, Record},
+    explain::Diagnosis,
+    machine::{
+        self,
+        inventory::{Hints, Inventory},
+    },
     plan::{self, Context, FailedTrial, Resolution},
-    workspace::Workspace,
+    workspace::{Workspace, read},
 };
 
 /// What the command line asks for.
@@ -42,86 +49,120 @@ pub struct Request {
     pub reset: bool,
 }
 
-impl Request {
-    /// The request as flags, each after a space.
-    pub fn as_flags(&self) -> String {
-        let workspace = self.workspace.iter().map(|folder| format!(" --workspace {}", shell_word(folder)));
-        let profile = self.profile.iter().map(|name| format!(" --profile {}", shell_word(name)));
-        let reset = self.reset.then(|| " --reset".to_owned());
-        workspace.chain(profile).chain(reset).collect::<String>() + &self.flags.as_flags()
-    }
-}
-
-/// One configuration being made. It is cheap to clone, for a thread or to try an answer.
+/// One configuration that is being made. It is cheap to clone, for a thread or to try an answer.
 #[derive(Debug, Clone)]
 pub struct Session {
     pub host: Host,
-    /// Outside any workspace its root is empty.
     pub workspace: Workspace,
     pub profile: Option<String>,
     pub layers: Layers,
-    /// Empty until [`Session::scan`].
-    pub inventory: std::sync::Arc<Inventory>,
-    /// What the configuration on disk resolved to; None where there is none.
-    pub written: Option<Resolved>,
-    /// As much of that as is still to be preferred.
-    last: Resolved,
+    /// This is empty until [`Session::scan`] has run.
+    pub inventory: Arc<Inventory>,
+    /// What the configuration on disk resolved to. It is None if there is no such configuration.
+    pub written: Option<Record>,
+    /// The part of `written` that is still preferred. `auto` and `--reset` make it forget.
+    last: Record,
     reset: bool,
     failed_trials: Vec<FailedTrial>,
-    /// The profiles that the team's file defines, which are written along with the default configuration.
+    /// The profiles in the team's file, which are written along with the default configuration.
     team_profiles: Vec<Session>,
 }
 
-/// Where a relative path in a flag or an answer starts.
-pub fn base(host: &Host) -> Base {
-    Base { folder: host.current_dir.clone(), home: host.home().map(PathBuf::from) }
-}
-
-fn root(host: &Host, request: &Request) -> Result<Option<PathBuf>> {
-    match &request.workspace {
-        Some(named) => crate::workspace::read::named_root(host, named).map(Some),
-        None => Ok(crate::workspace::read::find_root(host)),
+impl Request {
+    /// The `generate` that asks for the same.
+    pub fn as_command(&self) -> GenerateCommand {
+        GenerateCommand {
+            repeated: self.flags.settings(),
+            reset: self.reset,
+            profile: self.profile.clone(),
+            workspace: self.workspace.clone(),
+            ..GenerateCommand::default()
+        }
     }
-}
 
-fn required_root(host: &Host, request: &Request) -> Result<PathBuf> {
-    root(host, request)?.ok_or_else(|| {
-        let message = format!("there is no Bazel workspace at or above {}", host.current_dir.display());
-        Error::usage(
-            message,
-            "run this in a project, name one with --workspace DIR, or start one with `touch MODULE.bazel`",
-        )
-    })
+    fn root(&self, host: &Host) -> Result<Option<PathBuf>> {
+        match &self.workspace {
+            Some(named) => Ok(Some(
+                read::named_root(host, named).map_err(|error| error.at("--workspace"))?,
+            )),
+            None => Ok(read::find_root(host)),
+        }
+    }
+
+    fn required_root(&self, host: &Host) -> Result<PathBuf> {
+        self.root(host)?.ok_or_else(|| {
+            let message = format!("there is no Bazel workspace at or above {}", host.current_dir.display());
+            Error::usage(message, "run this in a project, name one with --workspace DIR, or start one with `touch MODULE.bazel`")
+        })
+    }
 }
 
 impl Session {
-    /// Reads the workspace and every source of choices. It is quick, and runs no program.
+    /// Reads the workspace and every source of choices. This is quick, and runs no program.
     pub fn open(host: &Host, request: &Request) -> Result<Self> {
-        sources::open(host, request, crate::workspace::read::read(host, &required_root(host, request)?)?)
+        open::open(
+            host,
+            request,
+            read::read(host, &request.required_root(host)?)?,
+        )
     }
 
-    /// The same, for a command that also works outside a workspace.
+    /// Like [`Session::open`], for a command that also works outside a workspace.
     pub fn open_anywhere(host: &Host, request: &Request) -> Result<Self> {
-        let workspace = root(host, request)?.map(|root| crate::workspace::read::read(host, &root)).transpose()?;
-        sources::open(host, request, workspace.unwrap_or_default())
+        let workspace = match request.root(host)? {
+            Some(root) => read::read(host, &root)?,
+            None => Workspace::default(),
+        };
+        open::open(host, request, workspace)
+    }
+
+    /// A scanned session for the configuration that `explain` was run in. It always looks at the
+    /// real machine, and a workspace that cannot be read does not keep a log from being explained.
+    pub fn for_explaining(host: &Host) -> Self {
+        if let Ok(mut session) = Self::open_anywhere(host, &Request::default()) {
+            if session.machine_file().is_some() {
+                session.layers.given.insert(
+                    Setting::Auto(Key::Machine),
+                    Source::Flag(Key::Machine.name()),
+                );
+            }
+            if session.scan().is_ok() {
+                return session;
+            }
+        }
+        Self {
+            inventory: Arc::new(machine::detect(host, &Hints::default())),
+            ..Self::blank(host)
+        }
+    }
+
+    /// A session with no workspace and no choices.
+    fn blank(host: &Host) -> Self {
+        Self {
+            host: host.clone(),
+            workspace: Workspace::default(),
+            profile: None,
+            layers: Layers::default(),
+            inventory: Arc::default(),
+            written: None,
+            last: Record::default(),
+            reset: false,
+            failed_trials: Vec::new(),
+            team_profiles: Vec::new(),
+        }
     }
 
     pub fn in_workspace(&self) -> bool {
-        !self.workspace.root.as_os_str().is_empty()
+        self.workspace.root.is_some()
     }
 
     /// The profiles that have been generated in this workspace.
     pub fn profiles(&self) -> Vec<String> {
-        if self.in_workspace() { crate::workspace::read::profiles(&self.workspace.root) } else { Vec::new() }
-    }
-
-    /// Records an answer; `auto` takes one back. After a path that no scan has seen, scan again.
-    pub fn choose(&mut self, key: Key, text: &str) -> Result<()> {
-        self.layers.given.set(key, text, Source::Answer, &base(&self.host))?;
-        if text == AUTO {
-            self.last.forget(key);
-        }
-        Ok(())
+        self.workspace
+            .root
+            .as_deref()
+            .map(read::written_profiles)
+            .unwrap_or_default()
     }
 
     pub fn context(&self) -> Context<'_> {
@@ -131,24 +172,21 @@ impl Session {
             profile: self.profile.as_deref(),
             last: &self.last,
             failed_trials: &self.failed_trials,
+            is_export: false,
         }
     }
 
-    /// What the choices come to on this machine.
+    /// Asks the planner what the choices mean on this machine.
     pub fn resolve(&self) -> Resolution {
-        plan::resolve(&self.context(), &self.layers.effective())
+        plan::resolve(&self.context(), &self.layers.wishes())
     }
 
-    /// The command that gives this configuration with no questions.
-    pub fn command_line(&self) -> String {
-        let profile = self.profile.as_ref().map(|name| format!(" --profile {name}")).unwrap_or_default();
-        format!("cudaconf generate{profile}{}", self.layers.chosen().as_flags())
-    }
-
-    /// The command that builds with this configuration.
-    pub fn bazel_command(&self) -> String {
-        let remote = (self.layers.effective().value(Key::Remote) == Some("true")).then_some("remote");
-        let config = self.profile.as_deref().or(remote).map(|name| format!(" --config={name}")).unwrap_or_default();
-        format!("bazel build{config} //...")
+    /// The causes of the failure in a log, with fixes that work for this configuration.
+    pub fn explain(&self, diagnosis: &Diagnosis) -> Vec<Finding> {
+        let findings = diagnosis.findings(&self.context(), &self.layers.wishes());
+        findings
+            .into_iter()
+            .map(|finding| self.ready_to_paste(finding))
+            .collect()
     }
 }

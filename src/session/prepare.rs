@@ -1,41 +1,28 @@
-//! The work that a preview names and only a confirmed write does.
+//! Fetches and unpacks what a configuration needs. A preview only lists this work; a confirmed write does it.
 
-use super::{Preview, Session};
-use crate::{
-    base::error::Result,
-    fetch::Preparation,
-    plan::{Nccl, Resolution},
-};
-
-/// What `resolutions` need that the cache does not hold yet, each once.
-pub(super) fn needed_by<'a>(resolutions: impl IntoIterator<Item = &'a Resolution>) -> Vec<Preparation> {
-    let mut needed: Vec<Preparation> = Vec::new();
-    for resolution in resolutions {
-        if let Nccl::Source(source) = &resolution.nccl
-            && needed.iter().all(|other| other.source.prepared != source.prepared)
-        {
-            needed.extend(Preparation::of(source));
-        }
-    }
-    needed
-}
+use super::{Session, preview::Preview};
+use crate::{base::Result, fetch::Preparation};
 
 impl Preview {
     /// A line for each thing that is done in the user's cache folder before the write.
     pub fn preparation_steps(&self) -> Vec<String> {
-        self.preparations.iter().flat_map(Preparation::steps).collect()
+        self.preparations
+            .iter()
+            .flat_map(Preparation::steps)
+            .collect()
     }
 }
 
 impl Session {
-    /// Does [`Preview::preparation_steps`], and tells `progress` of each as it starts. A download may
-    /// take minutes. [`Session::apply`] does silently whatever is still undone.
+    /// Does the [`Preview::preparation_steps`], and tells `progress` as each one starts. A download can take minutes.
     pub fn prepare(&self, preview: &Preview, progress: &mut dyn FnMut(&str)) -> Result<()> {
-        // The demo builds nothing, and leaves nothing outside its scratch folder.
-        preview
-            .preparations
-            .iter()
-            .filter(|_| self.host.demo.is_none())
-            .try_for_each(|preparation| preparation.run(&self.host, progress))
+        // The demo builds nothing, so it needs no download.
+        if self.host.demo.is_some() {
+            return Ok(());
+        }
+        for preparation in &preview.preparations {
+            preparation.run(&self.host, progress)?;
+        }
+        Ok(())
     }
 }

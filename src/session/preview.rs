@@ -1,25 +1,25 @@
 //! Shows what a write would do, and then does exactly that.
 
-use std::{
-    collections::BTreeMap,
-    path::{Path, PathBuf},
-};
+use std::{collections::BTreeMap, path::Path};
 
-use super::{Session, prepare};
+use super::{
+    Session,
+    commit::{commit, lock, read_workspace_disk},
+};
 use crate::{
     apply::{
-        diff::{self, ChangeSet, Disk, Manifest, Owner, Role},
-        write::{self, Lock},
+        diff::{self, ChangeSet, Owner, Role},
+        write::{self, Access},
     },
-    base::{
-        Finding, Severity,
-        error::{Error, Result},
-    },
-    choices::file::SAVED_FILE,
+    base::{Error, Finding, FindingId, Result, Severity},
+    choices::Record,
     fetch::Preparation,
-    plan::{Plan, Resolution},
-    render::{self, Edit, Entry, Tree},
-    workspace::{FOLDER, project::Project},
+    plan::{Nccl, Plan, Resolution},
+    render::{self, Entry, Rendered, Tree},
+    workspace::{
+        Project,
+        layout::{self, FOLDER, SAVED_FILE},
+    },
 };
 
 #[derive(Debug, Clone)]
@@ -33,94 +33,117 @@ pub struct Preview {
     pub drift: Vec<String>,
     /// Every warning and note.
     pub findings: Vec<Finding>,
-    /// What is to be fetched or generated first.
+    /// What must be fetched or generated first.
     pub preparations: Vec<Preparation>,
 }
 
+/// The default configuration or a profile, rendered.
+struct Configuration<'a> {
+    session: &'a Session,
+    resolution: Resolution,
+    rendered: Rendered,
+}
+
 impl Preview {
-    /// Whether a build would differ after the write. A choice that is merely not saved yet is not stale.
+    /// Whether a build would differ after the write. A choice that is merely unsaved does not count.
     pub fn is_stale(&self) -> bool {
         !self.drift.is_empty()
             || !self.preparations.is_empty()
-            || self.changes.changed().any(|change| change.role != Role::Choices)
+            || self
+                .changes
+                .changed()
+                .any(|change| change.role != Role::Choices)
     }
-}
-
-/// What is on disk, with each user file that `edits` or an earlier run touches.
-pub(super) fn read_disk(root: &Path, edits: &[Edit]) -> Result<Disk> {
-    let disk = crate::workspace::read::disk(root, FOLDER, [])?;
-    let files: Vec<_> = Manifest::of(&disk)?.edited_files().chain(edits.iter().map(|edit| edit.path.clone())).collect();
-    crate::workspace::read::with_user_files(disk, root, files)
-}
-
-/// A configuration's folder, relative to `.cudaconf`.
-pub(super) fn folder_of(profile: Option<&str>) -> PathBuf {
-    Plan::folder_of(profile).strip_prefix(FOLDER).map(Path::to_owned).unwrap_or_default()
-}
-
-fn edits_outside(changes: &ChangeSet) -> impl Iterator<Item = Finding> {
-    changes.user_files.iter().filter(|(path, _)| changes.before.outside.contains_key(path)).map(|(path, _)| {
-        let summary = format!("{} is a link that leaves the workspace, and is edited where it leads", path.display());
-        Finding::warning("edit-outside-workspace", summary).fix("`cudaconf remove` takes the edit back")
-    })
-}
-
-pub(super) fn refuse_hand_edits(changes: &ChangeSet) -> Result<()> {
-    let mut finding = Finding::error("hand-edited", "generated files have been edited by hand, and would be lost");
-    finding.evidence.extend(changes.hand_edited().take(10).map(|change| change.path.display().to_string()));
-    let fix = format!("run this again with --force, which keeps copies in {}", changes.backups.display());
-    if finding.evidence.is_empty() { Ok(()) } else { Err(finding.fix(fix).into()) }
-}
-
-/// Writes `changes`, if the disk is still as they found it. Hand edits go only with `force`.
-pub(super) fn commit(root: &Path, changes: &ChangeSet, force: bool, lock: &Lock) -> Result<()> {
-    if !force {
-        refuse_hand_edits(changes)?;
-    }
-    let name = &changes.before.name;
-    write::tidy(&root.join(name), lock)?;
-    if crate::workspace::read::disk(root, name, changes.before.user_files.keys().cloned())? != changes.before {
-        let finding =
-            Finding::error("changed-since-preview", "the workspace changed after the preview, so nothing was written");
-        return Err(finding.fix("run cudaconf again").into());
-    }
-    if changes.is_empty() { Ok(()) } else { write::apply(root, changes, lock) }
 }
 
 impl Session {
-    /// What writing would do now, or every error that stands in the way. It changes nothing.
+    /// What writing would do now, or every error that stands in the way. This changes nothing.
     pub fn preview(&self) -> Result<Preview> {
-        let _lock = Lock::take(&self.workspace.root)?;
+        let _lock = lock(&self.host, self.workspace.require_root()?, Access::Read)?;
         self.preview_under_lock()
     }
 
-    /// Writes what `preview` showed. `force` is the yes that hand edits need.
+    /// Writes what `preview` showed. Overwriting hand edits takes `force`.
     pub fn apply(&self, preview: &Preview, force: bool) -> Result<()> {
+        let root = self.workspace.require_root()?;
         self.prepare(preview, &mut |_| {})?;
-        commit(&self.workspace.root, &preview.changes, force, &Lock::take(&self.workspace.root)?)
+        commit(
+            root,
+            &preview.changes,
+            force,
+            &lock(&self.host, root, Access::Write)?,
+        )
     }
 
-    /// Previews and writes with no other run in between, and gives what was written. `progress` is
-    /// as for [`Session::prepare`].
+    /// Previews and writes with no other run in between, and returns what was written.
     pub fn generate(&self, force: bool, progress: &mut dyn FnMut(&str)) -> Result<Preview> {
-        let lock = Lock::take(&self.workspace.root)?;
-        write::tidy(&self.workspace.root.join(FOLDER), &lock)?;
+        let root = self.workspace.require_root()?;
+        let lock = lock(&self.host, root, Access::Write)?;
+        write::tidy(&root.join(FOLDER), &lock)?;
         let preview = self.preview_under_lock()?;
         self.prepare(&preview, progress)?;
-        commit(&self.workspace.root, &preview.changes, force, &lock)?;
+        commit(root, &preview.changes, force, &lock)?;
         Ok(preview)
     }
 
+    /// The plan, or its errors with fixes that can be pasted.
+    pub fn plan(&self, resolution: &Resolution) -> Result<Plan> {
+        resolution
+            .plan(&self.context())
+            .map_err(|error| match error {
+                Error::Refused(errors) => Error::Refused(
+                    errors
+                        .into_iter()
+                        .map(|error| self.ready_to_paste(error))
+                        .collect(),
+                ),
+                other => other,
+            })
+    }
+
     fn preview_under_lock(&self) -> Result<Preview> {
-        let resolution = self.resolve();
-        let mut findings = self.findings_of(&resolution);
-        let mut configurations = vec![(self, render::configuration(&self.plan(&resolution)?)?, resolution)];
+        let own = Configuration::render(self)?;
+        let mut findings = self.layers.findings();
+        findings.extend(own.resolution.all_findings().cloned());
+        findings = findings
+            .into_iter()
+            .map(|finding| self.ready_to_paste(finding))
+            .collect();
+        let profiles = self.render_team_profiles(&mut findings)?;
+
+        let all: Vec<_> = [&own].into_iter().chain(&profiles).collect();
+        let changes = self.changes(&all)?;
+        findings.extend(edits_outside_workspace(&changes));
+        Ok(Preview {
+            project: self.workspace.project.clone(),
+            changes,
+            drift: all
+                .iter()
+                .flat_map(|configuration| configuration.drift())
+                .collect(),
+            findings,
+            preparations: preparations(&all),
+            resolution: own.resolution,
+            team_profiles: profiles
+                .into_iter()
+                .map(|profile| profile.resolution)
+                .collect(),
+        })
+    }
+
+    /// A profile that this machine cannot meet is left out with a warning, so that the others are still written.
+    fn render_team_profiles(&self, findings: &mut Vec<Finding>) -> Result<Vec<Configuration<'_>>> {
+        let mut rendered = Vec::new();
         for profile in &self.team_profiles {
+            let about_choices = profile.layers.findings().into_iter();
+            findings.extend(about_choices.map(|finding| profile.ready_to_paste(finding)));
             let resolution = profile.resolve();
-            findings.extend(profile.layers.overrides().into_iter().map(|note| profile.ready_to_paste(note)));
             match profile.plan(&resolution) {
-                Ok(plan) => configurations.push((profile, render::configuration(&plan)?, resolution)),
-                // One profile that this machine can't meet must not keep its owner from the others.
+                Ok(plan) => rendered.push(Configuration {
+                    session: profile,
+                    resolution,
+                    rendered: render::configuration(&plan)?,
+                }),
                 Err(Error::Refused(errors)) => {
                     let name = profile.profile.as_deref().unwrap_or_default();
                     findings.extend(errors.into_iter().map(|error| Finding {
@@ -129,62 +152,106 @@ impl Session {
                         ..error
                     }));
                 }
-                Err(error) => return Err(error),
+                Err(other) => return Err(other),
             }
         }
+        Ok(rendered)
+    }
 
-        let edits: Vec<_> = configurations.iter().flat_map(|(_, rendered, _)| rendered.edits.clone()).collect();
-        let disk = read_disk(&self.workspace.root, &edits)?;
-        let (mut trees, mut drift, mut resolutions, mut profiles) =
-            (BTreeMap::new(), Vec::new(), Vec::new(), self.profiles());
-        for (session, rendered, resolution) in configurations {
-            let folder = folder_of(session.profile.as_deref());
-            let resolved = resolution.resolved(&self.workspace);
-            let prefix = session.profile.as_ref().map(|name| format!("profile {name}: ")).unwrap_or_default();
-            drift.extend(
-                session
-                    .written
-                    .iter()
-                    .flat_map(|written| written.changes_to(&resolved))
-                    .map(|line| format!("{prefix}{line}")),
-            );
-            let old =
-                crate::workspace::read::read_text(&self.workspace.root.join(FOLDER).join(&folder).join(SAVED_FILE))?;
-            let saved = (SAVED_FILE.into(), Entry::text(session.saved_text(old.as_deref(), resolved)?));
-            let tree: Tree =
-                rendered.tree.into_iter().chain([saved]).map(|(path, entry)| (folder.join(path), entry)).collect();
-            trees.insert(Owner::Configuration(session.profile.clone()), tree);
-            profiles.extend(session.profile.clone());
-            resolutions.push(resolution);
+    fn changes(&self, configurations: &[&Configuration]) -> Result<ChangeSet> {
+        let edits: Vec<_> = configurations
+            .iter()
+            .flat_map(|configuration| configuration.rendered.edits.clone())
+            .collect();
+        let disk = read_workspace_disk(self.workspace.require_root()?, &edits)?;
+        let mut trees = BTreeMap::new();
+        let mut profiles = self.profiles();
+        for configuration in configurations {
+            let profile = &configuration.session.profile;
+            trees.insert(Owner::Configuration(profile.clone()), configuration.tree()?);
+            profiles.extend(profile.clone());
         }
         profiles.sort();
         profiles.dedup();
         let has_default = self.profile.is_none() || disk.folder.contains_key(Path::new(SAVED_FILE));
-        trees.insert(Owner::Shared, render::shared(&self.workspace, &profiles, has_default)?);
-        let changes = diff::changes(disk, &trees, &edits)?;
-        findings.extend(edits_outside(&changes));
-        let preparations = prepare::needed_by(&resolutions);
-        Ok(Preview {
-            project: self.workspace.project.clone(),
-            resolution: resolutions.remove(0),
-            team_profiles: resolutions,
-            changes,
-            drift,
-            findings,
-            preparations,
+        trees.insert(
+            Owner::Shared,
+            render::shared(&self.workspace, &profiles, has_default),
+        );
+        diff::changes(disk, &trees, &edits)
+    }
+}
+
+impl<'a> Configuration<'a> {
+    fn render(session: &'a Session) -> Result<Self> {
+        let resolution = session.resolve();
+        let rendered = render::configuration(&session.plan(&resolution)?)?;
+        Ok(Self {
+            session,
+            resolution,
+            rendered,
         })
     }
 
-    fn findings_of(&self, resolution: &Resolution) -> Vec<Finding> {
-        let all = self.layers.overrides().into_iter().chain(resolution.all_findings().cloned());
-        all.map(|finding| self.ready_to_paste(finding)).collect()
+    fn record(&self) -> Record {
+        self.resolution.to_record(&self.session.workspace)
     }
 
-    /// The plan, or its errors.
-    pub fn plan(&self, resolution: &Resolution) -> Result<Plan> {
-        resolution.plan(&self.workspace).map_err(|error| match error {
-            Error::Refused(errors) => Error::Refused(errors.into_iter().map(|one| self.ready_to_paste(one)).collect()),
-            error => error,
-        })
+    /// Its files and its `choices.toml`, relative to `.cudaconf`.
+    fn tree(&self) -> Result<Tree> {
+        let mut tree = self.rendered.tree.clone();
+        tree.insert(
+            SAVED_FILE.into(),
+            Entry::text(self.session.saved_text(self.record())?),
+        );
+        let folder = layout::subfolder(self.session.profile.as_deref());
+        Ok(tree
+            .into_iter()
+            .map(|(path, entry)| (folder.join(path), entry))
+            .collect())
     }
+
+    fn drift(&self) -> Vec<String> {
+        let Some(written) = &self.session.written else {
+            return Vec::new();
+        };
+        let lines = written.changes_to(&self.record());
+        match &self.session.profile {
+            Some(name) => lines
+                .iter()
+                .map(|line| format!("profile {name}: {line}"))
+                .collect(),
+            None => lines,
+        }
+    }
+}
+
+/// What the configurations need and the cache does not hold yet. Each source is listed once.
+fn preparations(configurations: &[&Configuration]) -> Vec<Preparation> {
+    let mut needed: Vec<Preparation> = Vec::new();
+    for configuration in configurations {
+        if let Nccl::Source(source) = configuration.resolution.nccl()
+            && needed
+                .iter()
+                .all(|other| other.source.prepared != source.prepared)
+        {
+            needed.extend(Preparation::of(source));
+        }
+    }
+    needed
+}
+
+fn edits_outside_workspace(changes: &ChangeSet) -> impl Iterator<Item = Finding> {
+    changes
+        .user_files
+        .iter()
+        .filter(|(path, _)| changes.before.outside.contains_key(path))
+        .map(|(path, _)| {
+            let summary = format!(
+                "{} is a link that leaves the workspace, and is edited where it leads",
+                path.display()
+            );
+            Finding::warning(FindingId::EditOutsideWorkspace, summary)
+                .advice("`cudaconf remove` takes the edit back")
+        })
 }

@@ -1,4 +1,4 @@
-//! Takes back what cudaconf wrote.
+//! Removes what cudaconf wrote, and undoes its edits.
 
 use std::{
     collections::BTreeMap,
@@ -7,20 +7,22 @@ use std::{
 
 use super::{
     Request, Session,
-    preview::{commit, read_disk},
+    commit::{commit, lock, read_workspace_disk},
 };
 use crate::{
     apply::{
         diff::{self, ChangeSet, Manifest, Owner},
-        write::{self, Lock},
+        write::{self, Access, Lock},
     },
-    base::{Finding, error::Result, host::Host, listed},
-    choices::file::SAVED_FILE,
+    base::{Finding, FindingId, Host, Result, text::listed},
     render::{self, Tree},
-    workspace::FOLDER,
+    workspace::{
+        layout::{FOLDER, SAVED_FILE},
+        read,
+    },
 };
 
-/// What removing one profile, or everything, would do. It keeps other runs out while it lives.
+/// What removing one profile, or everything, would do. It holds the workspace's lock.
 pub struct Removal {
     pub changes: ChangeSet,
     root: PathBuf,
@@ -28,37 +30,62 @@ pub struct Removal {
 }
 
 impl Removal {
-    pub fn preview(host: &Host, request: &Request, tidy: bool) -> Result<Self> {
-        let root = super::required_root(host, request)?;
-        let lock = Lock::take(&root)?;
-        if tidy {
+    /// With `Access::Write`, this also clears away what a killed run left behind.
+    pub fn preview(host: &Host, request: &Request, access: Access) -> Result<Self> {
+        let root = request.required_root(host)?;
+        let lock = lock(host, &root, access)?;
+        if access == Access::Write {
             write::tidy(&root.join(FOLDER), &lock)?;
         }
-        let disk = read_disk(&root, &[])?;
-        let mut profiles = crate::workspace::read::profiles(&root);
-        let mut trees: BTreeMap<_, _> = Manifest::of(&disk)?.owners().map(|owner| (owner, Tree::new())).collect();
+        let disk = read_workspace_disk(&root, &[])?;
+        // An owner whose tree is empty loses all of its files.
+        let mut trees: BTreeMap<_, _> = Manifest::of(&disk)?
+            .owners()
+            .map(|owner| (owner, Tree::new()))
+            .collect();
         if let Some(name) = &request.profile {
-            if !profiles.contains(name) {
-                let fix = if profiles.is_empty() {
-                    "leave out --profile".into()
-                } else {
-                    format!("name one of {}", listed(&profiles))
-                };
-                return Err(Finding::error("profile-not-found", format!("there is no profile {name}")).fix(fix).into());
-            }
-            profiles.retain(|other| other != name);
+            let others = other_profiles(&root, name)?;
             let has_default = disk.folder.contains_key(Path::new(SAVED_FILE));
-            if has_default || !profiles.is_empty() {
+            if has_default || !others.is_empty() {
                 let mut session = Session::open(host, request)?;
-                session.workspace.set_bazel(session.bazel()?);
-                let shared = render::shared(&session.workspace, &profiles, has_default)?;
-                trees = [(Owner::Configuration(Some(name.clone())), Tree::new()), (Owner::Shared, shared)].into();
+                session.workspace.set_bazel(session.find_bazel()?);
+                let shared = render::shared(&session.workspace, &others, has_default);
+                trees = [
+                    (Owner::Configuration(Some(name.clone())), Tree::new()),
+                    (Owner::Shared, shared),
+                ]
+                .into();
             }
         }
-        Ok(Self { changes: diff::changes(disk, &trees, &[])?, root, lock })
+        Ok(Self {
+            changes: diff::changes(disk, &trees, &[])?,
+            root,
+            lock,
+        })
     }
 
     pub fn apply(&self, force: bool) -> Result<()> {
         commit(&self.root, &self.changes, force, &self.lock)
     }
+}
+
+/// The profiles besides `name`. Fails if there is no profile of that name.
+fn other_profiles(root: &Path, name: &str) -> Result<Vec<String>> {
+    let (named, others): (Vec<_>, Vec<_>) = read::written_profiles(root)
+        .into_iter()
+        .partition(|profile| profile == name);
+    if named.is_empty() {
+        let fix = if others.is_empty() {
+            "leave out --profile".into()
+        } else {
+            format!("name one of {}", listed(&others))
+        };
+        return Err(Finding::error(
+            FindingId::ProfileNotFound,
+            format!("there is no profile {name}"),
+        )
+        .advice(fix)
+        .into());
+    }
+    Ok(others)
 }

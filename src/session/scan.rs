@@ -1,107 +1,161 @@
-//! Looks at the machine, led by the choices.
+//! Searches the machine, starting from the places that the choices name.
 
 use std::{path::PathBuf, sync::Arc, thread};
 
 use super::Session;
 use crate::{
-    base::{Version, error::Result},
-    choices::{Choice, Key, Kind, Source},
+    base::{
+        Host, Result, parallel,
+        setting::{Chosen, Kind, Setting, SourceLocation},
+    },
     fetch,
-    machine::inventory::{Hint, Hints, Inventory},
-    workspace::read::{bazel_on_path, machine_file, named_bazel},
+    machine::{
+        self,
+        inventory::{FoundBy, Hint, Hints, Inventory},
+    },
+    workspace::{BazelSource, NamedBazel, bazel_version, script_tools},
 };
 
-/// The paths that a choice names, with its globs expanded.
-pub(super) fn paths_of(key: Key, choice: &Choice) -> Vec<PathBuf> {
-    let expand = |path: PathBuf| {
-        let matches: Vec<_> = glob::glob(&path.to_string_lossy()).into_iter().flatten().flatten().take(256).collect();
-        if matches.is_empty() { vec![path] } else { matches }
-    };
-    let paths = choice.paths(key);
-    if key.kind() == Kind::Paths { paths.into_iter().flat_map(expand).collect() } else { paths }
+/// A glob that matches more paths than this is a mistake.
+const GLOB_MATCH_LIMIT: usize = 256;
+
+/// Everything that decides what a scan finds.
+#[derive(PartialEq)]
+struct ScanInputs {
+    hints: Hints,
+    machine_file: Option<PathBuf>,
+    nccl_source: Option<PathBuf>,
 }
 
 impl Session {
     /// Finds what is installed and which Bazel is used. Scanning again keeps every answer.
     pub fn scan(&mut self) -> Result<()> {
+        let inputs = self.scan_inputs();
         let (inventory, bazel) = thread::scope(|scope| {
-            let bazel = scope.spawn(|| self.bazel());
-            (self.probe(), bazel.join().unwrap_or(Ok(None)))
+            let bazel = scope.spawn(|| self.find_bazel());
+            (inputs.inventory(&self.host), parallel::wait(bazel))
         });
         self.inventory = inventory?;
         self.workspace.set_bazel(bazel?);
         if !self.workspace.project.is_plain() {
-            let chosen = self.layers.effective().value(Key::Python).map(PathBuf::from);
-            let named: Vec<_> = chosen.into_iter().chain(self.last.python.clone()).collect();
+            let chosen = self.layers.wishes().python.map(|python| python.value.0);
+            let pythons: Vec<_> = chosen.into_iter().chain(self.last.python.clone()).collect();
             self.workspace.project.tools =
-                crate::workspace::tools::tools(&self.host, &self.workspace, &self.inventory, &named);
+                script_tools::find(&self.host, &self.workspace, &self.inventory, &pythons);
         }
         self.failed_trials.clear();
-        let looked_at = (self.hints(), self.machine_file());
         for profile in &mut self.team_profiles {
-            let is_same = (profile.hints(), profile.machine_file()) == looked_at;
-            profile.inventory = if is_same { self.inventory.clone() } else { profile.probe()? };
+            let its_inputs = profile.scan_inputs();
+            profile.inventory = if its_inputs == inputs {
+                self.inventory.clone()
+            } else {
+                its_inputs.inventory(&self.host)?
+            };
             profile.workspace = self.workspace.clone();
             profile.failed_trials.clear();
         }
         Ok(())
     }
 
-    /// The file that stands in for this machine, if one does.
+    /// The file that stands in for this machine, if there is one.
     pub fn machine_file(&self) -> Option<PathBuf> {
-        self.layers.effective().value(Key::Machine).map(PathBuf::from)
+        self.layers.wishes().machine.map(|file| file.value.0)
     }
 
-    fn probe(&self) -> Result<Arc<Inventory>> {
-        let hints = self.hints();
-        let machine = match self.machine_file() {
-            Some(file) => machine_file(&file)?,
-            None => crate::machine::machine(&self.host, &hints),
-        };
-        let sources = fetch::look(&self.host, hints.nccl_source.iter().map(|hint| hint.path.as_path()));
-        Ok(Arc::new(Inventory { sources, ..machine }))
-    }
-
-    fn hints(&self) -> Hints {
-        let mut hints =
-            Hints { workspace: self.in_workspace().then(|| self.workspace.root.clone()), ..Hints::default() };
-        let choices = self.layers.effective();
-        let named = choices.iter().flat_map(|(key, choice)| {
-            let source = match &choice.source {
-                Source::File { path, .. } => path.display().to_string(),
-                other => other.to_string(),
-            };
-            paths_of(key, choice).into_iter().map(move |path| (key, Hint { path, source: source.clone() }))
-        });
-        let last = self
-            .last
-            .paths()
-            .into_iter()
-            .map(|(key, path)| (key, Hint { path: path.clone(), source: "the last run".into() }));
-        for (key, hint) in named.chain(last) {
-            let lists = match key {
-                Key::Cuda => vec![&mut hints.cuda],
-                Key::CudaPaths => vec![&mut hints.cuda, &mut hints.cudnn, &mut hints.nccl],
-                Key::Cudnn => vec![&mut hints.cudnn],
-                Key::NcclPath => vec![&mut hints.nccl],
-                Key::NcclSource => vec![&mut hints.nccl_source],
-                Key::HostCompiler | Key::Clang | Key::CpuCompiler => vec![&mut hints.compilers],
-                _ => Vec::new(),
-            };
-            lists.into_iter().for_each(|list| list.push(hint.clone()));
+    pub(super) fn find_bazel(&self) -> Result<Option<NamedBazel>> {
+        if let Some(Chosen { value, source }) = self.layers.wishes().bazel_version {
+            return Ok(Some(NamedBazel {
+                version: value,
+                source: BazelSource::Choice(source),
+            }));
         }
-        hints
-    }
-
-    pub(super) fn bazel(&self) -> Result<Option<(Version, String)>> {
-        if let Some(choice) = self.layers.effective().get(Key::BazelVersion) {
-            return Ok(choice.value.parse().ok().map(|version| (version, choice.source.to_string())));
-        } else if !self.in_workspace() {
+        let Some(root) = &self.workspace.root else {
             return Ok(None);
+        };
+        if let Some(named) = bazel_version::named_bazel(&self.host, root)? {
+            return Ok(Some(named));
         }
-        let root = &self.workspace.root;
-        Ok(named_bazel(&self.host, root)?
-            .or_else(|| Some((bazel_on_path(&self.host, root)?, "PATH".into())))
-            .or_else(|| Some((self.last.bazel_version.clone()?, "the last run".into()))))
+        if let Some(version) = bazel_version::bazel_on_path(&self.host, root) {
+            return Ok(Some(NamedBazel {
+                version,
+                source: BazelSource::Path,
+            }));
+        }
+        Ok(self.last.bazel_version.clone().map(|version| NamedBazel {
+            version,
+            source: BazelSource::LastRun,
+        }))
     }
+
+    fn scan_inputs(&self) -> ScanInputs {
+        let mut hints = Hints {
+            workspace: self.workspace.root.clone(),
+            ..Hints::default()
+        };
+        for (key, choice) in self.layers.effective().iter() {
+            for path in expanded_paths(&choice.value) {
+                hints.add(
+                    key,
+                    Hint {
+                        path,
+                        source: FoundBy::Choice(choice.source.clone()),
+                    },
+                );
+            }
+        }
+        for (key, path) in self.last.paths() {
+            hints.add(
+                key,
+                Hint {
+                    path: path.into(),
+                    source: FoundBy::LastRun,
+                },
+            );
+        }
+        let nccl_source = match self.layers.wishes().nccl_source {
+            Some(Chosen {
+                value: SourceLocation::Path(path),
+                ..
+            }) => Some(path),
+            _ => None,
+        };
+        ScanInputs {
+            hints,
+            machine_file: self.machine_file(),
+            nccl_source,
+        }
+    }
+}
+
+impl ScanInputs {
+    fn inventory(&self, host: &Host) -> Result<Arc<Inventory>> {
+        let mut inventory = match &self.machine_file {
+            Some(file) => machine::read_machine_file(file)?,
+            None => machine::detect(host, &self.hints),
+        };
+        inventory.nccl_sources = fetch::inspect_sources(host, self.nccl_source.as_deref());
+        Ok(Arc::new(inventory))
+    }
+}
+
+/// The paths that `setting` names, with its globs expanded. A glob that matches nothing is kept as it is.
+pub(super) fn expanded_paths(setting: &Setting) -> Vec<PathBuf> {
+    let mut paths = Vec::new();
+    for path in setting.paths() {
+        let mut matches = Vec::new();
+        if setting.key().kind() == Kind::Paths {
+            matches.extend(
+                glob::glob(&path.to_string_lossy())
+                    .into_iter()
+                    .flatten()
+                    .flatten()
+                    .take(GLOB_MATCH_LIMIT),
+            );
+        }
+        if matches.is_empty() {
+            matches.push(path.to_owned());
+        }
+        paths.extend(matches);
+    }
+    paths
 }

@@ -1,109 +1,205 @@
-//! Compiles and links a tiny kernel before anything is written, and falls back where a default fails.
+//! The trial compiles and links a tiny kernel before anything is written. If the default tools fail
+//! it, the planner is told, and picks the next best.
 
-use std::time::{Duration, Instant};
+use std::{
+    path::Path,
+    time::{Duration, Instant},
+};
 
-use super::{Session, trial_run::Failure};
+use super::{
+    Session,
+    trial_commands::{self, CommandFailure},
+};
 use crate::{
     apply::write,
-    base::{Finding, error::Result},
-    explain,
-    plan::{Cuda, FailedTrial, Resolution},
+    base::{Finding, FindingId, Result},
+    explain::Diagnosis,
+    plan::{Context, Cuda, CudaState, FailedTrial, Resolution},
     render,
 };
 
-/// After this many sets have failed, the fault is not in the set.
+/// If this many sets of tools fail, the fault is not in the tools.
 const ATTEMPTS: usize = 8;
 const LINES_SHOWN: usize = 6;
+const LINE_LENGTH_SHOWN: usize = 300;
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum Trial {
     Passed(Duration),
     Failed(Box<FailedTrial>),
-    /// CUDA is off, the choices have an error, or the tools are another machine's or the checkout's downloads.
-    NotRun,
+    Skipped(NoTrial),
+}
+
+/// Why there is nothing to try.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::Display)]
+pub enum NoTrial {
+    #[strum(to_string = "the tools are another machine's")]
+    OtherMachine,
+    #[strum(to_string = "mend the errors above first")]
+    ChoicesHaveErrors,
+    #[strum(to_string = "CUDA is off")]
+    CudaIsOff,
+    #[strum(to_string = "CUDA is configured elsewhere")]
+    ConfiguredElsewhere,
+    #[strum(to_string = "the checkout downloads the tools")]
+    ToolsAreDownloaded,
 }
 
 impl Session {
-    /// One trial, which takes a second or more. Pass a failure to [`Session::learn`].
-    pub fn trial(&self, resolution: &Resolution) -> Result<Trial> {
-        let plan =
-            resolution.plan(&self.workspace).ok().filter(|_| self.machine_file().is_none() && resolution.has_tools());
-        let Some((plan, cuda)) = plan.as_ref().and_then(|plan| Some((plan, plan.cuda.as_ref()?))) else {
-            return Ok(Trial::NotRun);
-        };
-        let (tree, steps) = render::trial(plan)?;
-        let run_in = |parent: &std::path::Path| -> Result<_> {
-            Ok(super::trial_run::run(write::scratch(parent, &tree)?.path(), &steps))
-        };
-        let started = Instant::now();
-        let mut outcome = run_in(&std::env::temp_dir());
-        if matches!(outcome, Err(_) | Ok(Err(Failure { is_noexec: true, .. })))
-            && let Some(folders) = self.host.folders()
-        {
-            outcome = run_in(folders.cache_dir());
+    /// Returns None if the tools in `resolution` can be tried here.
+    pub fn reason_for_no_trial(&self, resolution: &Resolution) -> Option<NoTrial> {
+        if self.machine_file().is_some() {
+            return Some(NoTrial::OtherMachine);
         }
-        Ok(match outcome? {
-            Ok(()) => Trial::Passed(started.elapsed()),
-            Err(failure) => Trial::Failed(Box::new(FailedTrial {
-                nvcc: cuda.toolkit.nvcc.clone(),
-                compilers: cuda.compilers.clone(),
-                finding: self.finding_of(cuda, &failure),
-            })),
-        })
+        let host_is_downloaded = resolution
+            .compilers()
+            .is_some_and(|compilers| compilers.host.is_downloaded());
+        match &resolution.cuda {
+            _ if !resolution.works() => Some(NoTrial::ChoicesHaveErrors),
+            CudaState::Failed => Some(NoTrial::ChoicesHaveErrors),
+            CudaState::Off => Some(NoTrial::CudaIsOff),
+            CudaState::Elsewhere(_) => Some(NoTrial::ConfiguredElsewhere),
+            CudaState::On(draft) if draft.toolkit.is_downloaded() || host_is_downloaded => {
+                Some(NoTrial::ToolsAreDownloaded)
+            }
+            CudaState::On(_) => None,
+        }
     }
 
-    /// From now on these tools are passed over as a default, and refused as a choice.
-    pub fn learn(&mut self, failed: FailedTrial) {
-        self.failed_trials.push(failed);
-    }
-
-    /// Tries the recommended tools, and then the next, until a set passes or none is left. `progress`
-    /// hears of each set before its trial. [`Session::resolve`] then gives the outcome.
-    pub fn settle(&mut self, progress: &mut dyn FnMut(&Resolution)) -> Result<Trial> {
-        let mut trial = Trial::NotRun;
-        for attempt in 1..=ATTEMPTS {
-            let resolution = self.resolve();
-            if !resolution.works() || !resolution.has_tools() || self.machine_file().is_some() {
-                break;
-            }
-            progress(&resolution);
-            trial = self.trial(&resolution)?;
-            match &trial {
-                Trial::Failed(failed) if attempt == ATTEMPTS => return Err(failed.finding.clone().into()),
-                Trial::Failed(failed) => self.learn((**failed).clone()),
-                _ => break,
-            }
-        }
+    /// Tries the recommended tools, and then the next best, until a set passes or none is left.
+    /// `progress` is told of each set before its trial. Afterwards [`Session::resolve`] avoids those that failed.
+    pub fn run_trials(&mut self, progress: &mut dyn FnMut(&Resolution)) -> Result<Trial> {
+        let trial = self.try_until_one_passes(progress)?;
         if self.resolve().works() {
-            self.team_profiles.iter_mut().try_for_each(|profile| profile.settle(progress).map(drop))?;
+            for profile in &mut self.team_profiles {
+                profile.try_until_one_passes(progress)?;
+            }
         }
         Ok(trial)
     }
 
-    fn finding_of(&self, cuda: &Cuda, failure: &Failure) -> Finding {
-        let summary = format!(
-            "{} could not {} a test kernel for CUDA {}",
-            cuda.compilers,
-            failure.action,
-            cuda.toolkit.version.release()
-        );
-        let lines = || failure.output.lines().map(str::trim).filter(|line| !line.is_empty());
-        let is_deciding =
-            |line: &&str| ["error", "fatal", "undefined", "cannot", "not found"].iter().any(|word| line.contains(word));
-        let deciding: Vec<_> = lines().filter(is_deciding).collect();
-        let shown = if deciding.is_empty() { lines().collect() } else { deciding };
-        let mut finding = Finding::error("trial-failed", summary).evidence(cuda.compilers.host.path.display());
-        finding
-            .evidence
-            .extend(shown.into_iter().take(LINES_SHOWN).map(|line| line.chars().take(300).collect::<String>()));
-        let causes = explain::causes(failure.output.as_bytes(), || (*self.inventory).clone()).unwrap_or_default();
-        match causes.into_iter().next() {
-            Some(cause) => Finding {
-                summary: format!("{}: {}", finding.summary, cause.summary),
-                evidence: finding.evidence,
-                ..cause
-            },
-            None => finding.fix("choose another compiler or toolkit; --skip-trial writes the files regardless"),
+    /// Takes over the failed trials of `tried`, which is a clone of this session from the same scan.
+    pub fn learn_from(&mut self, tried: &Self) {
+        self.failed_trials.clone_from(&tried.failed_trials);
+        for (own, other) in self.team_profiles.iter_mut().zip(&tried.team_profiles) {
+            own.learn_from(other);
         }
     }
+
+    fn try_until_one_passes(&mut self, progress: &mut dyn FnMut(&Resolution)) -> Result<Trial> {
+        let mut last_failure = None;
+        let mut attempt = 0;
+        loop {
+            let resolution = self.resolve();
+            if let Some(reason) = self.reason_for_no_trial(&resolution) {
+                return Ok(last_failure.map_or(Trial::Skipped(reason), Trial::Failed));
+            }
+            progress(&resolution);
+            attempt += 1;
+            match self.trial(&resolution)? {
+                Trial::Failed(failed) if attempt == ATTEMPTS => return Err(failed.finding.into()),
+                Trial::Failed(failed) => {
+                    self.failed_trials.push((*failed).clone());
+                    last_failure = Some(failed);
+                }
+                outcome => return Ok(outcome),
+            }
+        }
+    }
+
+    /// Runs one trial, which takes a second or more.
+    fn trial(&self, resolution: &Resolution) -> Result<Trial> {
+        let plan = self.plan(resolution)?;
+        let Some(cuda) = plan.own_cuda() else {
+            return Ok(Trial::Skipped(NoTrial::CudaIsOff));
+        };
+        let (tree, commands) = render::trial(&plan)?;
+        let run_in = |parent: &Path| -> Result<Option<CommandFailure>> {
+            Ok(trial_commands::run(write::scratch(parent, &tree)?.path(), &commands).err())
+        };
+
+        let started = Instant::now();
+        let mut outcome = run_in(&self.host.temp_dir);
+        let temp_dir_is_unusable = matches!(
+            outcome,
+            Err(_)
+                | Ok(Some(CommandFailure {
+                    is_noexec: true,
+                    ..
+                }))
+        );
+        if temp_dir_is_unusable && let Some(folders) = &self.host.folders {
+            outcome = run_in(&folders.cache);
+        }
+        let Some(failure) = outcome? else {
+            return Ok(Trial::Passed(started.elapsed()));
+        };
+        let mut failed = FailedTrial {
+            nvcc: cuda.toolkit.nvcc().map(Path::to_owned),
+            compilers: cuda.compilers.clone(),
+            finding: describe_failure(cuda, &failure),
+        };
+        if let Some(cause) = self.known_cause(&failed, &failure)? {
+            let Finding {
+                summary, evidence, ..
+            } = failed.finding;
+            failed.finding = Finding {
+                summary: format!("{summary}: {}", cause.summary),
+                evidence,
+                ..cause
+            };
+        }
+        Ok(Trial::Failed(Box::new(failed)))
+    }
+
+    /// The planner is told about `failed` first, so that the fix does not suggest the same tools again.
+    fn known_cause(
+        &self,
+        failed: &FailedTrial,
+        failure: &CommandFailure,
+    ) -> Result<Option<Finding>> {
+        let failed_trials = [&self.failed_trials[..], std::slice::from_ref(failed)].concat();
+        let context = Context {
+            failed_trials: &failed_trials,
+            ..self.context()
+        };
+        Ok(Diagnosis::read(failure.output.as_bytes())?
+            .findings(&context, &self.layers.wishes())
+            .into_iter()
+            .next())
+    }
+}
+
+fn describe_failure(cuda: &Cuda, failure: &CommandFailure) -> Finding {
+    const ERROR_WORDS: [&str; 5] = ["error", "fatal", "undefined", "cannot", "not found"];
+    let mut lines: Vec<_> = failure
+        .output
+        .lines()
+        .map(str::trim)
+        .filter(|line| !line.is_empty())
+        .collect();
+    let is_error = |line: &&str| ERROR_WORDS.iter().any(|word| line.contains(word));
+    if lines.iter().any(is_error) {
+        lines.retain(is_error);
+    }
+    let summary = format!(
+        "{} could not {} a test kernel for CUDA {}",
+        cuda.compilers,
+        failure.action,
+        cuda.toolkit.version.release()
+    );
+    let mut finding = Finding::error(FindingId::TrialFailed, summary);
+    finding.evidence.extend(
+        cuda.compilers
+            .host
+            .path()
+            .map(|path| path.display().to_string()),
+    );
+    finding.evidence.extend(
+        lines
+            .iter()
+            .take(LINES_SHOWN)
+            .map(|line| line.chars().take(LINE_LENGTH_SHOWN).collect::<String>()),
+    );
+    finding.advice("choose another compiler or toolkit; --skip-trial writes the files regardless")
 }

@@ -1,82 +1,74 @@
-//! What a Bazel workspace is, as plain data: its Bazel, its rc lines and the text of its root files.
+//! A Bazel workspace as cudaconf sees it: its root files, its rc lines, its Bazel and its kind of project.
 
-pub mod project;
+mod bazel;
+pub mod bazel_version;
+pub mod hermetic;
+pub mod layout;
+pub mod paths;
+mod project;
 pub mod rc;
 pub mod read;
+mod recognise;
+pub mod rules_cuda;
+pub mod script_tools;
 pub mod starlark;
-pub mod tools;
 
+pub use bazel::{Bazel, BazelSource, DependencyMode, KNOWN_BAZELS, NamedBazel};
+pub use project::{Project, Python};
 pub use rc::RcLine;
+pub use recognise::{NCCL_SOURCES, recognise};
 
-use std::{collections::BTreeMap, fmt, ops::RangeInclusive, path::PathBuf};
-
-use crate::{
-    base::Version,
-    workspace::project::{Project, Rules},
+use std::{
+    collections::BTreeMap,
+    path::{Path, PathBuf},
 };
 
-/// The folder that cudaconf owns, in the workspace's root.
-pub const FOLDER: &str = ".cudaconf";
+use crate::base::{
+    Error, Result, Version,
+    facts::{projects, rule_sets::Capabilities},
+};
 
 /// The files that mark a workspace's root.
 pub const MARKERS: [&str; 4] = ["MODULE.bazel", "REPO.bazel", "WORKSPACE.bazel", "WORKSPACE"];
 
-/// The oldest Bazel that cudaconf writes for, and the newest that it was tried with.
-pub const KNOWN_BAZELS: RangeInclusive<u32> = 6..=9;
-
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Workspace {
-    pub root: PathBuf,
+    /// None for a command that runs outside any workspace. It then has no files or rc lines either.
+    pub root: Option<PathBuf>,
     /// The text of each of [`MARKERS`] that exists, by name.
     pub files: BTreeMap<String, String>,
-    /// The options of `.bazelrc` and what it imports, in Bazel's order. Ours are left out.
+    /// The lines of `.bazelrc` and of what it imports, in Bazel's order, without the generated ones.
     pub rc: Vec<RcLine>,
-    /// Each file that those import or try to, relative to the root where it is under it, in order.
+    /// Each file that those import or try to import, relative to the root if it is under the root.
     pub imports: Vec<PathBuf>,
     pub bazel: Bazel,
     pub project: Project,
 }
 
-#[derive(Debug, Clone, Default, PartialEq)]
-pub struct Bazel {
-    /// None where nothing names one.
+/// The root module's dependency on rules_cc.
+pub struct RulesCc {
+    /// The name that the root module knows the repository by.
+    pub name: String,
     pub version: Option<Version>,
-    /// What named it: ".bazelversion", "PATH".
-    pub source: String,
-    pub mode: Mode,
-}
-
-/// Where the project declares its external repositories.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub enum Mode {
-    Workspace,
-    #[default]
-    Bzlmod,
-}
-
-impl Bazel {
-    /// The major versions that the output must work on: one, or all that the workspace's files allow.
-    pub fn majors(&self) -> RangeInclusive<u32> {
-        match (&self.version, self.mode) {
-            (Some(version), _) => version.major()..=version.major(),
-            (None, Mode::Workspace) => 6..=8,
-            (None, Mode::Bzlmod) => 7..=*KNOWN_BAZELS.end(),
-        }
-    }
-}
-
-impl fmt::Display for Bazel {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let mode = if self.mode == Mode::Bzlmod { "bzlmod" } else { "WORKSPACE" };
-        match &self.version {
-            Some(version) if version.parts().len() > 1 => write!(f, "Bazel {}, {mode}", version.release()),
-            Some(version) => write!(f, "Bazel {version}, {mode}"),
-            None => write!(f, "Bazel {} to {}, {mode}", self.majors().start(), self.majors().end()),
-        }
-    }
 }
 
 impl Workspace {
+    /// The root folder, for work that cannot be done outside a workspace.
+    pub fn require_root(&self) -> Result<&Path> {
+        let outside = || {
+            Error::usage(
+                "this needs a Bazel workspace",
+                "run it in a project, or name one with --workspace DIR",
+            )
+        };
+        self.root.as_deref().ok_or_else(outside)
+    }
+
+    /// What the project's CUDA rules can do.
+    pub fn capabilities(&self) -> &'static Capabilities {
+        self.project.rules.capabilities()
+    }
+
     /// `MODULE.bazel` without its comments.
     pub fn module_code(&self) -> String {
         self.code_of(&["MODULE.bazel"])
@@ -88,63 +80,112 @@ impl Workspace {
     }
 
     fn code_of(&self, names: &[&str]) -> String {
-        let text = names.iter().find_map(|name| self.files.get(*name));
-        text.into_iter().flat_map(|text| text.lines()).flat_map(|line| [without_comment(line), "\n"]).collect()
+        names
+            .iter()
+            .find_map(|name| self.files.get(*name))
+            .map(|text| starlark::without_comments(text))
+            .unwrap_or_default()
     }
 
-    /// Records which Bazel is used and what said so, and works out the mode that follows.
-    pub fn set_bazel(&mut self, named: Option<(Version, String)>) {
-        let (version, source) = named.map_or((None, String::new()), |(version, source)| (Some(version), source));
-        self.bazel = Bazel { mode: self.mode(version.as_ref().map(Version::major)), version, source };
+    pub fn rules_cc(&self) -> Option<RulesCc> {
+        let code = self.module_code();
+        let (_, arguments) = starlark::calls(&code).find(|(function, arguments)| {
+            *function == "bazel_dep"
+                && starlark::argument(arguments, "name").as_deref() == Some("rules_cc")
+        })?;
+        let name = starlark::argument(arguments, "repo_name").filter(|name| !name.is_empty());
+        Some(RulesCc {
+            name: name.unwrap_or_else(|| "rules_cc".into()),
+            version: starlark::argument(arguments, "version")
+                .and_then(|version| version.parse().ok()),
+        })
     }
 
-    fn mode(&self, major: Option<u32>) -> Mode {
-        // Bazel 7 leaves a MODULE.bazel of nothing but this remark in every WORKSPACE project that it builds.
-        let is_left_by_bazel =
-            |text: &String| text.contains("Bazel now uses Bzlmod") && self.module_code().trim().is_empty();
-        let has_module = self.files.get("MODULE.bazel").is_some_and(|text| !is_left_by_bazel(text));
+    /// Records which Bazel is used, and works out whether it uses bzlmod here.
+    pub fn set_bazel(&mut self, named: Option<NamedBazel>) {
+        let major = named.as_ref().map(|named| named.version.major());
+        let mode = if self.uses_bzlmod(major) {
+            DependencyMode::Bzlmod
+        } else {
+            DependencyMode::Workspace
+        };
+        self.bazel = Bazel { named, mode };
+    }
+
+    fn uses_bzlmod(&self, major: Option<u32>) -> bool {
+        // Bazel 7 leaves a MODULE.bazel with only this comment in every WORKSPACE project that it builds.
+        let is_left_by_bazel = |text: &String| {
+            text.contains("Bazel now uses Bzlmod") && self.module_code().trim().is_empty()
+        };
+        let has_module = self
+            .files
+            .get("MODULE.bazel")
+            .is_some_and(|text| !is_left_by_bazel(text));
         let has_workspace = self.files.keys().any(|name| name.starts_with("WORKSPACE"));
         let declares_in_workspace = !self.workspace_code().trim().is_empty();
-        let uses_bzlmod = match (major, self.switch("enable_bzlmod")) {
-            _ if self.project.rules == Rules::Classic => false,
+        match (major, self.switch("enable_bzlmod")) {
+            _ if self.capabilities().needs_workspace_file => false,
             (Some(..=6), _) => false,
             (Some(9..), _) => has_module || !declares_in_workspace,
             (_, Some(false)) => false,
-            _ if has_module || !has_workspace || self.switch("enable_workspace") == Some(false) => true,
+            _ if has_module || !has_workspace || self.switch("enable_workspace") == Some(false) => {
+                true
+            }
             (Some(8), _) => !declares_in_workspace && self.switch("enable_workspace").is_none(),
             _ => false,
+        }
+    }
+
+    /// An untracked rc file that the checkout imports, and that can import the fragment in its turn.
+    pub fn untracked_rc_file(&self) -> Option<&'static str> {
+        let of_script = self
+            .project
+            .script
+            .map_or(&[][..], |script| &script.import_from);
+        let of_rules = if self.capabilities().shares_tensorflow_rc {
+            projects::untracked_rc_files()
+        } else {
+            &[]
         };
-        if uses_bzlmod { Mode::Bzlmod } else { Mode::Workspace }
+        let mut names = of_script.iter().chain(of_rules).map(String::as_str);
+        names.find(|name| self.imports.iter().any(|path| path == Path::new(name)))
     }
 
     /// Whether the project's own rc files define `--config=NAME`.
     pub fn defines_config(&self, name: &str) -> bool {
-        self.rc.iter().any(|line| line.config.as_deref() == Some(name))
+        self.rc
+            .iter()
+            .any(|line| line.config.as_deref() == Some(name))
     }
 
-    /// What the project's rc files give repository rules for `variable`, in a build with this `--config`.
+    /// The value that the project's rc files give repository rules for `variable`, under this `--config`.
     pub fn variable(&self, config: Option<&str>, variable: &str) -> Option<String> {
         let mut options = rc::build_options(&self.rc);
-        options.extend(config.into_iter().flat_map(|name| rc::config_options(&self.rc, Some(name))));
+        options.extend(
+            config
+                .into_iter()
+                .flat_map(|name| rc::config_options(&self.rc, Some(name))),
+        );
         let mut settings = options.iter().filter_map(|(_, option)| option.variable());
-        settings.rfind(|(name, _)| *name == variable).map(|(_, value)| value.to_owned())
+        settings
+            .rfind(|(name, _)| *name == variable)
+            .map(|(_, value)| value.to_owned())
+    }
+
+    /// The last value that the project's rc files give the option `name`, in a build with no `--config`.
+    pub fn last_value(&self, name: &str) -> Option<String> {
+        rc::build_options(&self.rc)
+            .into_iter()
+            .rfind(|(_, option)| option.name == name)?
+            .1
+            .value
     }
 
     /// The value of a boolean option, such as `enable_bzlmod`, in a build with no `--config`.
     pub fn switch(&self, name: &str) -> Option<bool> {
-        rc::build_options(&self.rc).into_iter().rev().find_map(|(_, option)| option.switch(name))
+        rc::build_options(&self.rc)
+            .into_iter()
+            .rev()
+            .find_map(|(_, option)| option.switch(name))
     }
-}
-
-fn without_comment(line: &str) -> &str {
-    let mut quote = None;
-    for (index, c) in line.char_indices() {
-        match (quote, c) {
-            (None, '#') => return &line[..index],
-            (None, '"' | '\'') => quote = Some(c),
-            (Some(open), _) if open == c => quote = None,
-            _ => {}
-        }
-    }
-    line
 }

@@ -38,16 +38,26 @@ impl RcLine {
         let mut options = Vec::new();
         let mut words = self.words.iter().peekable();
         while let Some(word) = words.next() {
-            let Some(option) = word.strip_prefix("--").or(word.strip_prefix('-')) else { continue };
+            let Some(option) = word.strip_prefix("--").or(word.strip_prefix('-')) else {
+                continue;
+            };
             let (name, value) = match option.split_once('=') {
                 Some((name, value)) => (name, Some(value.to_owned())),
                 None => {
                     // A compiler flag or an excluded tag looks like an option, but is the value of the one before it.
                     let takes_any = option.ends_with("opt") || option.ends_with("_filters");
-                    (option, words.next_if(|next| !next.starts_with('-') || takes_any).cloned())
+                    (
+                        option,
+                        words
+                            .next_if(|next| !next.starts_with('-') || takes_any)
+                            .cloned(),
+                    )
                 }
             };
-            options.push(RcOption { name: name.to_owned(), value });
+            options.push(RcOption {
+                name: name.to_owned(),
+                value,
+            });
         }
         options
     }
@@ -62,13 +72,21 @@ impl RcOption {
     /// From one word, such as `--name=value`.
     pub fn parse(flag: &str) -> Self {
         let flag = flag.trim_start_matches('-');
-        let (name, value) = flag.split_once('=').map_or((flag, None), |(name, value)| (name, Some(value.to_owned())));
-        Self { name: name.to_owned(), value }
+        let (name, value) = flag
+            .split_once('=')
+            .map_or((flag, None), |(name, value)| (name, Some(value.to_owned())));
+        Self {
+            name: name.to_owned(),
+            value,
+        }
     }
 
     /// The variable that it sets for repository rules, and the value.
     pub fn variable(&self) -> Option<(&str, &str)> {
-        self.value.as_deref().filter(|_| matches!(&*self.name, "repo_env" | "action_env"))?.split_once('=')
+        self.value
+            .as_deref()
+            .filter(|_| matches!(&*self.name, "repo_env" | "action_env"))?
+            .split_once('=')
     }
 
     /// What it sets, and to what. None for one that only adds to a list.
@@ -76,22 +94,26 @@ impl RcOption {
         // `@@repo//:flag` is `@repo//:flag`.
         let name = self.name.replace("@@", "@");
         match self.value.as_deref() {
-            _ if name.ends_with("opt") || matches!(&*name, "config" | "deleted_packages" | "features") => None,
+            _ if name.ends_with("opt")
+                || matches!(&*name, "config" | "deleted_packages" | "features") =>
+            {
+                None
+            }
             Some(value) if BY_NAME.contains(&&*name) => {
                 let (key, value) = value.split_once('=').unwrap_or((value, "the shell's"));
                 Some((format!("--{name}={key}"), value.into()))
             }
             Some(labels) if name == "extra_toolchains" => {
-                let mut words = labels.split(|c: char| !c.is_alphabetic());
-                let is_cc = words.any(|word| ["cc", "cpp", "llvm", "clang", "gcc", "zig", "crosstool"].contains(&word));
-                is_cc.then(|| ("C++ toolchain".into(), labels.into()))
+                names_cc_toolchain(labels).then(|| ("C++ toolchain".into(), labels.into()))
             }
             Some("1" | "yes" | "true" | "True") => Some((format!("--{name}"), "true".into())),
             Some("0" | "no" | "false" | "False") => Some((format!("--{name}"), "false".into())),
             Some(value) => Some((format!("--{name}"), value.into())),
             None => Some(
                 name.strip_prefix("no")
-                    .map_or((format!("--{name}"), "true".into()), |name| (format!("--{name}"), "false".into())),
+                    .map_or((format!("--{name}"), "true".into()), |name| {
+                        (format!("--{name}"), "false".into())
+                    }),
             ),
         }
     }
@@ -99,11 +121,30 @@ impl RcOption {
     /// What this sets the boolean option `name` to, if it is that option.
     pub fn switch(&self, name: &str) -> Option<bool> {
         if self.name == name {
-            Some(!matches!(self.value.as_deref(), Some("false" | "no" | "0" | "f" | "n")))
+            Some(!matches!(
+                self.value.as_deref(),
+                Some("false" | "no" | "0" | "f" | "n")
+            ))
         } else {
             (self.name.strip_prefix("no") == Some(name)).then_some(false)
         }
     }
+}
+
+/// Whether a label, or a call that registers toolchains, has a word that suggests a C++ toolchain.
+pub fn names_cc_toolchain(text: &str) -> bool {
+    const WORDS: [&str; 8] = [
+        "cc",
+        "cpp",
+        "llvm",
+        "clang",
+        "gcc",
+        "zig",
+        "musl",
+        "crosstool",
+    ];
+    text.split(|c: char| !c.is_alphabetic())
+        .any(|word| WORDS.contains(&word))
 }
 
 /// Every line of one file, `import` and `try-import` included.
@@ -121,9 +162,17 @@ pub fn parse(file: &Path, text: &str) -> Vec<RcLine> {
             continue;
         }
         let head = words.remove(0);
-        let (command, config) = head.split_once(':').map_or((&*head, None), |(command, name)| (command, Some(name)));
+        let (command, config) = head
+            .split_once(':')
+            .map_or((&*head, None), |(command, name)| (command, Some(name)));
         let (command, config) = (command.to_owned(), config.map(str::to_owned));
-        lines.push(RcLine { file: file.to_owned(), number: index + 1, command, config, words });
+        lines.push(RcLine {
+            file: file.to_owned(),
+            number: index + 1,
+            command,
+            config,
+            words,
+        });
     }
     lines
 }
@@ -154,7 +203,9 @@ pub fn split(line: &str) -> Vec<String> {
 /// `--config` expanded in place.
 pub fn build_options(lines: &[RcLine]) -> Vec<(&RcLine, RcOption)> {
     let mut options = config_options(lines, None);
-    let for_platform = |(_, option): &(_, RcOption)| option.switch("enable_platform_specific_config") == Some(true);
+    let for_platform = |(_, option): &(_, RcOption)| {
+        option.switch("enable_platform_specific_config") == Some(true)
+    };
     if let Some(index) = options.iter().rposition(for_platform) {
         options.splice(index..index, config_options(lines, Some("linux")));
     }
@@ -162,7 +213,10 @@ pub fn build_options(lines: &[RcLine]) -> Vec<(&RcLine, RcOption)> {
 }
 
 /// The build options under one `--config` name, or under none, with each `--config` in them expanded.
-pub fn config_options<'a>(lines: &'a [RcLine], config: Option<&str>) -> Vec<(&'a RcLine, RcOption)> {
+pub fn config_options<'a>(
+    lines: &'a [RcLine],
+    config: Option<&str>,
+) -> Vec<(&'a RcLine, RcOption)> {
     let mut options = Vec::new();
     expand(lines, config, &mut Vec::new(), &mut options);
     options
@@ -175,9 +229,15 @@ fn expand<'a>(
     into: &mut Vec<(&'a RcLine, RcOption)>,
 ) {
     for command in ["always", "common", "build"] {
-        for line in lines.iter().filter(|line| line.command == command && line.config.as_deref() == config) {
+        for line in lines
+            .iter()
+            .filter(|line| line.command == command && line.config.as_deref() == config)
+        {
             for option in line.options() {
-                let inner = option.value.clone().filter(|name| option.name == "config" && !open.contains(name));
+                let inner = option
+                    .value
+                    .clone()
+                    .filter(|name| option.name == "config" && !open.contains(name));
                 into.push((line, option));
                 if let Some(name) = inner {
                     open.push(name.clone());
@@ -195,12 +255,27 @@ mod tests {
 
     #[test]
     fn options_come_in_bazels_order() {
-        let text =
-            "build --a \\\r\n  --config x # --z\r\nbuild:x --copt -O2 --b='1 #2'\ncommon --c\nbuild:x --config=x\n";
+        let text = "build --a \\\r\n  --config x # --z\r\nbuild:x --copt -O2 --b='1 #2'\ncommon --c\nbuild:x --config=x\n";
         let lines = parse(Path::new(".bazelrc"), text);
         let options = build_options(&lines).into_iter();
-        let seen = options
-            .map(|(line, option)| format!("{} {}={}", line.number, option.name, option.value.unwrap_or_default()));
-        assert_eq!(seen.collect::<Vec<_>>(), ["4 c=", "1 a=", "1 config=x", "3 copt=-O2", "3 b=1 #2", "5 config=x"]);
+        let seen = options.map(|(line, option)| {
+            format!(
+                "{} {}={}",
+                line.number,
+                option.name,
+                option.value.unwrap_or_default()
+            )
+        });
+        assert_eq!(
+            seen.collect::<Vec<_>>(),
+            [
+                "4 c=",
+                "1 a=",
+                "1 config=x",
+                "3 copt=-O2",
+                "3 b=1 #2",
+                "5 config=x"
+            ]
+        );
     }
 }

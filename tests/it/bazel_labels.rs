@@ -15,13 +15,24 @@ fn sorted(words: &str) -> String {
     words.join(" ")
 }
 
-const ON: &str = "configured is_configured from_12_8 is_cuda_enabled cuda_tools if_cuda if_cuda_exec provider";
+const ON: &str =
+    "configured is_configured from_12_8 is_cuda_enabled cuda_tools if_cuda if_cuda_exec provider";
 const NVCC: &str = "is_cuda_compiler_nvcc using_nvcc using_cuda_nvcc by_nvcc";
 
 pub fn of_a_full_toolkit(scratch: &Scratch, bazel: &Bazel) {
-    bazel.generate("cuda-12.8", &["--skip-trial", "--arch", "sm_80,sm_90,compute_90a"]);
-    bazel.build(&["--nobuild", "//labels", "@local_config_cuda//...", "@local_config_nccl//..."]);
-    bazel.run(&["test", "//includes/...", "//labels:host_test"]).succeeds();
+    bazel.generate(
+        "cuda-12.8",
+        &["--skip-trial", "--arch", "sm_80,sm_90,compute_90a"],
+    );
+    bazel.build(&[
+        "--nobuild",
+        "//labels",
+        "@local_config_cuda//...",
+        "@local_config_nccl//...",
+    ]);
+    bazel
+        .run(&["test", "//includes/...", "//labels:host_test"])
+        .succeeds();
     // TensorFlow and JAX build with no sandbox, where every link can be followed.
     bazel.build(&[
         "--spawn_strategy=local",
@@ -33,37 +44,74 @@ pub fn of_a_full_toolkit(scratch: &Scratch, bazel: &Bazel) {
     start(bazel.output("includes/config"))
         .says("cuda=12.8 cudart=12 cupti=12 cublas=12 cusolver=11 curand=10 cufft=11 cusparse=12 cudnn=9 nccl=2\n")
         .says(&format!("path={} capabilities=80;90;\n", lab::path("cuda-12.8")));
-    assert_eq!(report(scratch, bazel, &[]), sorted(&format!("{ON} {NVCC} sm_80 sm_90 compute_90a")));
+    assert_eq!(
+        report(scratch, bazel, &[]),
+        sorted(&format!("{ON} {NVCC} sm_80 sm_90 compute_90a"))
+    );
 }
 
 #[test]
 fn with_a_full_toolkit_a_small_one_and_none() {
     let scratch = Scratch::with_project("surface");
     let bazel = Bazel::new(&scratch, "7-bzlmod");
-    let labels = || bazel.run(&["query", "@local_config_cuda//cuda:all"]).succeeds().stdout;
+    let labels = || {
+        bazel
+            .run(&["query", "@local_config_cuda//cuda:all"])
+            .succeeds()
+            .stdout
+    };
     of_a_full_toolkit(&scratch, &bazel);
     let full = labels();
 
-    let off =
-        "configured is_configured from_12_8 sm_80 sm_90 compute_90a is_cuda_disabled is_cuda_compiler_nvcc by_nvcc";
-    let flags = ["--config=nocuda", "--config=nonccl", "--@local_config_cuda//cuda:override_include_cuda_libs"];
+    let off = "configured is_configured from_12_8 sm_80 sm_90 compute_90a is_cuda_disabled is_cuda_compiler_nvcc by_nvcc";
+    let flags = [
+        "--config=nocuda",
+        "--config=nonccl",
+        "--@local_config_cuda//cuda:override_include_cuda_libs",
+    ];
     let expected = format!("{off} no_nccl_support overrided_cuda_libs any_cuda_libs");
     assert_eq!(report(&scratch, &bazel, &flags), sorted(&expected));
 
     let clang = lab::path("clang-22/bin/clang");
-    let choices =
-        ["--skip-trial", "--arch", "sm_90", "--compiler", "clang", "--clang", &clang, "--link", "cudart=static"];
+    let choices = [
+        "--skip-trial",
+        "--arch",
+        "sm_90",
+        "--compiler",
+        "clang",
+        "--clang",
+        &clang,
+        "--link",
+        "cudart=static",
+    ];
     bazel.generate("cuda-13", &choices);
     let words = "is_cuda_compiler_clang using_clang using_clang_opt using_cuda_clang if_cuda_clang if_cuda_clang_opt \
                  by_clang from_12_10 sm_90 if_static_cuda no_nccl_support cuda_libs any_cuda_libs cuda_tools_and_libs";
     let flags = ["-c", "opt", "--@local_config_cuda//cuda:include_cuda_libs"];
-    assert_eq!(report(&scratch, &bazel, &flags), sorted(&format!("{ON} {words}")));
+    assert_eq!(
+        report(&scratch, &bazel, &flags),
+        sorted(&format!("{ON} {words}"))
+    );
 
     // An absent part stops only what depends on it, and says how to get it.
-    bazel.build(&["//includes:core", "//includes:cublas", "@local_config_nccl//:nccl"]);
-    bazel.build(&["--nobuild", "@local_config_cuda//...", "@local_config_cuda//cuda"]);
+    bazel.build(&[
+        "//includes:core",
+        "//includes:cublas",
+        "@local_config_nccl//:nccl",
+    ]);
+    bazel.build(&[
+        "--nobuild",
+        "@local_config_cuda//...",
+        "@local_config_cuda//cuda",
+    ]);
     bazel
-        .run(&["build", "--keep_going", "//libraries:cufft", "//includes:cudnn", "//includes:cupti"])
+        .run(&[
+            "build",
+            "--keep_going",
+            "//libraries:cufft",
+            "//includes:cudnn",
+            "//includes:cupti",
+        ])
         .exits(1)
         .says("conda-forge libcufft-dev cuda-version=13.0")
         .says("conda-forge cudnn cuda-version=13.0")
@@ -77,13 +125,26 @@ fn with_a_full_toolkit_a_small_one_and_none() {
 
     bazel.generate("off", &[]);
     bazel.build(&["//labels", "//includes:config"]);
-    start(bazel.output("includes/config")).says("cuda= cudart= cupti=").says("nccl=\npath= capabilities=\n");
+    start(bazel.output("includes/config"))
+        .says("cuda= cudart= cupti=")
+        .says("nccl=\npath= capabilities=\n");
     let words = "unconfigured is_cuda_disabled is_cuda_compiler_nvcc by_neither no_nccl_support";
     assert_eq!(report(&scratch, &bazel, &[]), sorted(words));
-    bazel.run(&["build", "--config=cuda", "//includes:config"]).exits(1).says("cudaconf generate --cuda auto");
+    bazel
+        .run(&["build", "--config=cuda", "//includes:config"])
+        .exits(1)
+        .says("cudaconf generate --cuda auto");
 
     // A tool that is installed is a file, which the query leaves out.
-    for label in labels().lines().filter(|label| !label.contains(":cuda/bin/")) {
-        assert!([&full, &small].iter().all(|listed| listed.lines().any(|line| line == label)), "{label}");
+    for label in labels()
+        .lines()
+        .filter(|label| !label.contains(":cuda/bin/"))
+    {
+        assert!(
+            [&full, &small]
+                .iter()
+                .all(|listed| listed.lines().any(|line| line == label)),
+            "{label}"
+        );
     }
 }

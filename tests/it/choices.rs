@@ -3,18 +3,27 @@
 use crate::support::{Site, fake, tree};
 
 fn utf16(text: &str) -> Vec<u8> {
-    "\u{feff}".encode_utf16().chain(text.encode_utf16()).flat_map(u16::to_le_bytes).collect()
+    "\u{feff}"
+        .encode_utf16()
+        .chain(text.encode_utf16())
+        .flat_map(u16::to_le_bytes)
+        .collect()
 }
 
 #[test]
 fn each_source_outranks_the_next() {
     let mut site = Site::with(&["12.8.93"]);
-    site.write(site.path("home/.config/cudaconf/config.toml"), "arch = 'sm_70'");
+    site.write(
+        site.path("home/.config/cudaconf/config.toml"),
+        "arch = 'sm_70'",
+    );
     assert_eq!(site.resolves(&[], "arch"), "sm_70");
     site.write("cudaconf.toml", "arch = 'sm_75'");
     assert_eq!(site.resolves(&[], "arch"), "sm_75");
     assert_eq!(site.resolves(&["--arch", "sm_80"], "arch"), "sm_80");
-    site.generate(&[]).succeeds().says("arch = sm_80 (.cudaconf/choices.toml:3) overrides sm_75 in cudaconf.toml:1");
+    site.generate(&[])
+        .succeeds()
+        .says("arch = sm_80 (.cudaconf/choices.toml:3) overrides sm_75 in cudaconf.toml:1");
     site.set("TF_CUDA_COMPUTE_CAPABILITIES", "7.0,8.6");
     assert_eq!(site.resolves(&[], "arch"), "sm_70,compute_86");
     assert_eq!(site.resolves(&["--arch", "sm_90"], "arch"), "sm_90");
@@ -24,25 +33,39 @@ fn each_source_outranks_the_next() {
 #[test]
 fn an_accepted_default_is_not_saved_and_yields_to_the_teams_file() {
     let site = Site::with(&["11.8.89", "12.4.131", "12.8.93"]);
-    assert_eq!(site.resolves(&["--link", "Static"], "cuda-version"), "12.8.93");
+    assert_eq!(
+        site.resolves(&["--link", "Static"], "cuda-version"),
+        "12.8.93"
+    );
     let saved: toml::Table = site.read(".cudaconf/choices.toml").parse().unwrap();
-    assert_eq!(saved.keys().collect::<Vec<_>>(), ["format", "link", "resolved"]);
+    assert_eq!(
+        saved.keys().collect::<Vec<_>>(),
+        ["format", "link", "resolved"]
+    );
     site.write("cudaconf.toml", "cuda = '>=12, <12.6'");
-    site.generate(&["--check"]).exits(1).says("CUDA was 12.8.93").says("is now 12.4.131");
+    site.generate(&["--check"])
+        .exits(1)
+        .says("CUDA was 12.8.93")
+        .says("is now 12.4.131");
     assert_eq!(site.resolves(&[], "cuda-version"), "12.4.131");
     site.generate(&["--check"]).succeeds();
     site.write("cudaconf.toml", "cuda = 13.0");
-    site.refuses(&[], 1).says("cudaconf.toml:1").says("fix: sudo apt install cuda-toolkit-13-0");
+    site.refuses(&[], 1)
+        .says("cudaconf.toml:1")
+        .says("fix: sudo apt install cuda-toolkit-13-0");
 }
 
 #[test]
 fn the_same_choices_give_the_same_bytes_whatever_came_before() {
     let site = Site::with(&["12.4.131", "12.8.93"]);
-    site.generate(&["--cuda", "12.8", "--arch", "sm_80,sm_90"]).succeeds();
+    site.generate(&["--cuda", "12.8", "--arch", "sm_80,sm_90"])
+        .succeeds();
     let direct = tree(&site.workspace);
-    site.generate(&["--reset", "--arch", "T4", "--link", "static"]).succeeds();
+    site.generate(&["--reset", "--arch", "T4", "--link", "static"])
+        .succeeds();
     site.generate(&["--cuda", "12.4"]).succeeds();
-    site.generate(&["--cuda", "12.8", "--arch", "SM_90 sm_80", "--link", "auto"]).succeeds();
+    site.generate(&["--cuda", "12.8", "--arch", "SM_90 sm_80", "--link", "auto"])
+        .succeeds();
     assert!(tree(&site.workspace) == direct);
 }
 
@@ -66,13 +89,16 @@ fn files_as_people_save_them_mean_the_same() {
 fn a_bad_file_is_named_with_its_line_and_left_alone() {
     let site = Site::with(&["12.8.93"]);
     site.write("cudaconf.toml", "cuda = 12\nhost-compilr = 'gcc'\n");
-    site.refuses(&[], 2).says("cudaconf.toml:2").says("did you mean `host-compiler`");
+    site.refuses(&[], 2)
+        .says("cudaconf.toml:2")
+        .says("did you mean `host-compiler`");
     site.write("cudaconf.toml", vec![b'#'; 5 << 20]);
     site.refuses(&[], 2).says("limit of 4 MB");
     site.write("cudaconf.toml", "");
     site.write(".cudaconf/choices.toml", "format = 2\n");
     site.refuses(&[], 2).says("format 2 is newer");
-    site.refuses(&["--reset", "--force"], 2).says("format 2 is newer");
+    site.refuses(&["--reset", "--force"], 2)
+        .says("format 2 is newer");
     site.write(".cudaconf/choices.toml", "format = \n");
     site.refuses(&[], 2).says(".cudaconf/choices.toml:1");
     site.generate(&["--reset"]).succeeds();
@@ -82,10 +108,15 @@ fn a_bad_file_is_named_with_its_line_and_left_alone() {
 fn choices_edited_by_hand_are_followed_and_keep_their_comments() {
     let site = Site::with(&["12.8.93"]);
     site.generate(&[]).succeeds();
-    let edited = site.read(".cudaconf/choices.toml").replace("format = 1\n", "format = 1\narch = 'T4' # the lab's\n");
+    let edited = site
+        .read(".cudaconf/choices.toml")
+        .replace("format = 1\n", "format = 1\narch = 'T4' # the lab's\n");
     site.write(".cudaconf/choices.toml", edited);
     assert_eq!(site.resolves(&[], "arch"), "sm_75");
-    assert!(site.read(".cudaconf/choices.toml").contains("arch = 'T4' # the lab's\n"));
+    assert!(
+        site.read(".cudaconf/choices.toml")
+            .contains("arch = 'T4' # the lab's\n")
+    );
 }
 
 #[test]
@@ -95,21 +126,36 @@ fn a_clone_can_not_make_cudaconf_run_its_programs() {
     fake::Toolkit::new("12.4.131").stock(site.workspace.join("vendor"));
     for program in ["vendor/bin/nvcc", "vendor/gcc"] {
         let original = site.toolkit("12.8") + "/bin/nvcc";
-        site.write_script(program, &format!(": > '{}'\nexec '{original}' \"$@\"", marker.display()));
+        site.write_script(
+            program,
+            &format!(": > '{}'\nexec '{original}' \"$@\"", marker.display()),
+        );
     }
     let inside = site.workspace.join("vendor/gcc");
     for (file, text) in [
         ("cudaconf.toml", "cuda = 'vendor'".to_owned()),
         ("cudaconf.toml", "cuda-paths = '../proj*/vendor'".to_owned()),
-        ("cudaconf.toml", "host-compiler = '/proc/self/cwd/vendor/gcc'".to_owned()),
-        ("cudaconf.toml", "[profiles.a]\nhost-compiler = './vendor/gcc'".to_owned()),
-        (".cudaconf/choices.toml", format!("host-compiler = '{}'", inside.display())),
+        (
+            "cudaconf.toml",
+            "host-compiler = '/proc/self/cwd/vendor/gcc'".to_owned(),
+        ),
+        (
+            "cudaconf.toml",
+            "[profiles.a]\nhost-compiler = './vendor/gcc'".to_owned(),
+        ),
+        (
+            ".cudaconf/choices.toml",
+            format!("host-compiler = '{}'", inside.display()),
+        ),
     ] {
         let path = site.write(file, text);
         site.refuses(&[], 1).says("[untrusted-path]");
         std::fs::remove_file(path).unwrap();
     }
-    site.write(".cudaconf/choices.toml", format!("[resolved]\nhost-compiler = '{}'", inside.display()));
+    site.write(
+        ".cudaconf/choices.toml",
+        format!("[resolved]\nhost-compiler = '{}'", inside.display()),
+    );
     site.generate(&[]).succeeds();
     assert!(!marker.exists());
 }
@@ -119,17 +165,31 @@ fn a_toolkit_in_the_workspace_is_used_once_named() {
     let site = Site::with(&[]);
     fake::Toolkit::new("12.4.131").stock(site.workspace.join("vendor"));
     site.write("cudaconf.toml", "cuda = 'vendor'");
-    assert_eq!(site.resolves(&["--cuda", "vendor"], "cuda-version"), "12.4.131");
+    assert_eq!(
+        site.resolves(&["--cuda", "vendor"], "cuda-version"),
+        "12.4.131"
+    );
     site.generate(&[]).succeeds().says("Up to date");
 }
 
 #[test]
 fn the_teams_profiles_are_written_as_far_as_this_machine_can() {
     let site = Site::with(&["12.8.93", "13.0.88"]);
-    site.write("cudaconf.toml", "cuda = 12\narch = 'H100'\n[profiles.next]\ncuda = 13\n[profiles.old]\ncuda = 11\n");
-    site.generate(&[]).succeeds().says("profile old is left out: no CUDA 11 is installed");
-    assert_eq!(site.resolved(".cudaconf/profiles/next/choices.toml", "cuda-version"), "13.0.88");
-    assert_eq!(site.resolved(".cudaconf/profiles/next/choices.toml", "arch"), "sm_90");
+    site.write(
+        "cudaconf.toml",
+        "cuda = 12\narch = 'H100'\n[profiles.next]\ncuda = 13\n[profiles.old]\ncuda = 11\n",
+    );
+    site.generate(&[])
+        .succeeds()
+        .says("profile old is left out: no CUDA 11 is installed");
+    assert_eq!(
+        site.resolved(".cudaconf/profiles/next/choices.toml", "cuda-version"),
+        "13.0.88"
+    );
+    assert_eq!(
+        site.resolved(".cudaconf/profiles/next/choices.toml", "arch"),
+        "sm_90"
+    );
     site.refuses(&["--profile", "old"], 1);
     site.refuses(&["--profile", "../x"], 2);
     site.generate(&["--check"]).succeeds();
@@ -142,10 +202,13 @@ fn the_workspace_is_found_from_below_and_its_absence_is_explained() {
     site.generate(&[]).succeeds();
     let from = |folder: std::path::PathBuf| {
         crate::support::run(
-            site.command(env!("CARGO_BIN_EXE_cudaconf")).args(["generate", "--check"]).current_dir(folder),
+            site.command(env!("CARGO_BIN_EXE_cudaconf"))
+                .args(["generate", "--check"])
+                .current_dir(folder),
         )
     };
     from(site.workspace.join(".cudaconf/local_config_cuda")).succeeds();
     from(site.path("home")).exits(2).says("no Bazel workspace");
-    site.refuses(&["--workspace", "../home"], 2).says("not the root of a Bazel workspace");
+    site.refuses(&["--workspace", "../home"], 2)
+        .says("not the root of a Bazel workspace");
 }

@@ -42,12 +42,18 @@ impl Machine {
 
     #[track_caller]
     fn detect(&self) -> Value {
-        self.scratch.cudaconf(&["detect", "--json"]).succeeds().json()
+        self.scratch
+            .cudaconf(&["detect", "--json"])
+            .succeeds()
+            .json()
     }
 
     #[track_caller]
     fn detect_with(&self, flag: &str, path: impl AsRef<Path>) -> Value {
-        self.scratch.cudaconf(&["detect", "--json", flag, text(path.as_ref())]).succeeds().json()
+        self.scratch
+            .cudaconf(&["detect", "--json", flag, text(path.as_ref())])
+            .succeeds()
+            .json()
     }
 }
 
@@ -69,7 +75,11 @@ fn only(list: &Value) -> &Value {
 #[track_caller]
 fn sound(list: &Value) -> &Value {
     let install = only(list);
-    assert!(install["usable"] == true && items(&install["findings"]).is_empty(), "{:#}", install["findings"]);
+    assert!(
+        install["usable"] == true && items(&install["findings"]).is_empty(),
+        "{:#}",
+        install["findings"]
+    );
     install
 }
 
@@ -77,18 +87,29 @@ fn sound(list: &Value) -> &Value {
 #[track_caller]
 fn unusable<'a>(install: &'a Value, id: &str) -> &'a Value {
     let finding = only(&install["findings"]);
-    assert_eq!((&install["usable"], &finding["id"]), (&false.into(), &id.into()), "{finding:#}");
+    assert_eq!(
+        (&install["usable"], &finding["id"]),
+        (&false.into(), &id.into()),
+        "{finding:#}"
+    );
     assert_eq!(only(&install["problems"]), &finding["summary"]);
     finding
 }
 
 /// The installs in `list` that the hint `path` led to.
 fn named(list: &Value, path: &Path) -> Value {
-    items(list).iter().filter(|install| items(&install["named_by"]).contains(&text(path).into())).cloned().collect()
+    items(list)
+        .iter()
+        .filter(|install| items(&install["named_by"]).contains(&text(path).into()))
+        .cloned()
+        .collect()
 }
 
 fn each<'a>(list: &'a Value, field: &str) -> Vec<&'a str> {
-    items(list).iter().map(|item| item[field].as_str().unwrap()).collect()
+    items(list)
+        .iter()
+        .map(|item| item[field].as_str().unwrap())
+        .collect()
 }
 
 fn headers(install: &Value) -> Vec<&str> {

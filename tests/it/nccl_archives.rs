@@ -18,7 +18,9 @@ use crate::{
 fn zip<'a>(site: &Site, files: impl IntoIterator<Item = (&'a str, &'a [u8])>) -> String {
     let mut archive = zip::ZipWriter::new(File::create(site.path("nccl.zip")).unwrap());
     for (name, bytes) in files {
-        archive.start_file(name, zip::write::SimpleFileOptions::default()).unwrap();
+        archive
+            .start_file(name, zip::write::SimpleFileOptions::default())
+            .unwrap();
         archive.write_all(bytes).unwrap();
     }
     archive.finish().unwrap();
@@ -32,13 +34,24 @@ fn each_kind_gives_what_the_folder_gives() {
         site.generate(&["--nccl-source", source]).succeeds();
         tree(&prepared(&site))
     };
-    site.write(format!("{source}/src/include/linked.h"), site.read(format!("{source}/src/include/core.h")));
+    site.write(
+        format!("{source}/src/include/linked.h"),
+        site.read(format!("{source}/src/include/core.h")),
+    );
     let (expected, files) = (files_from(&source), tree(Path::new(&source)));
     let files = files.iter().filter(|(_, bytes)| *bytes != b"folder");
-    assert!(files_from(&zip(&site, files.map(|(path, bytes)| (path.to_str().unwrap(), &bytes[..])))) == expected);
+    assert!(
+        files_from(&zip(
+            &site,
+            files.map(|(path, bytes)| (path.to_str().unwrap(), &bytes[..]))
+        )) == expected
+    );
 
     let script = "ln -sf ../include/core.h src/include/linked.h; mv src/transport moved; ln -s ../moved src/transport";
-    run(Command::new("sh").current_dir(&source).args(["-ec", script])).succeeds();
+    run(Command::new("sh")
+        .current_dir(&source)
+        .args(["-ec", script]))
+    .succeeds();
     assert!(files_from(&tarball(&site).0) == expected);
 }
 
@@ -60,10 +73,18 @@ fn one_that_leads_outside_is_refused_whole() {
         header.set_entry_type(kind);
         header.set_size(0);
         header.set_cksum();
-        let archive = site.write(site.path("bad.tar"), [&header.as_bytes()[..], &[0; 1024]].concat());
-        site.refuses(&["--nccl-source", archive.to_str().unwrap()], 1).says(&format!("{name} leads outside it"));
+        let archive = site.write(
+            site.path("bad.tar"),
+            [&header.as_bytes()[..], &[0; 1024]].concat(),
+        );
+        site.refuses(&["--nccl-source", archive.to_str().unwrap()], 1)
+            .says(&format!("{name} leads outside it"));
     }
-    site.refuses(&["--nccl-source", &zip(&site, [("..\\outside", &b""[..])])], 1).says("leads outside it");
+    site.refuses(
+        &["--nccl-source", &zip(&site, [("..\\outside", &b""[..])])],
+        1,
+    )
+    .says("leads outside it");
     assert!(!Path::new(&outside).exists());
 }
 
@@ -73,7 +94,8 @@ fn one_that_is_cut_short_or_too_large_is_refused() {
     let (archive, _) = tarball(&site);
     let refused = |bytes: &[u8]| {
         fs::write(&archive, bytes).unwrap();
-        site.refuses(&["--nccl-source", &archive], 1).says("nccl-source-invalid")
+        site.refuses(&["--nccl-source", &archive], 1)
+            .says("nccl-source-invalid")
     };
     refused(&fs::read(&archive).unwrap()[..500]);
     refused(b"<html>Sign in</html>").says("not a tar or zip archive");

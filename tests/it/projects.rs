@@ -18,7 +18,10 @@ pub fn checkout(name: &str, toolkits: &[&str]) -> Site {
 
 pub fn python(site: &Site, path: &str, version: &str) -> String {
     let path = site.at(path);
-    fake::script(&path, &format!("echo {path}; echo {version}; echo /packages/{version}"));
+    fake::script(
+        &path,
+        &format!("echo {path}; echo {version}; echo /packages/{version}"),
+    );
     path
 }
 
@@ -31,7 +34,10 @@ pub fn clang(site: &Site) -> String {
 pub fn assert_has(site: &Site, lines: &[&str]) {
     let fragment = site.read(FRAGMENT);
     for line in lines {
-        assert!(fragment.lines().any(|own| own == *line), "no `{line}` in\n{fragment}");
+        assert!(
+            fragment.lines().any(|own| own == *line),
+            "no `{line}` in\n{fragment}"
+        );
     }
 }
 
@@ -44,13 +50,21 @@ pub fn assert_lacks(site: &Site, text: &str) {
 /// The folder that the fragment gives for `variable`.
 pub fn folder(site: &Site, variable: &str) -> String {
     let prefix = format!("build --repo_env={variable}=");
-    site.read(FRAGMENT).lines().find_map(|line| line.strip_prefix(&prefix)).unwrap().to_owned()
+    site.read(FRAGMENT)
+        .lines()
+        .find_map(|line| line.strip_prefix(&prefix))
+        .unwrap()
+        .to_owned()
 }
 
 #[test]
 fn each_kind_imports_from_its_own_untracked_file_and_remove_undoes_it() {
     for (name, title, file) in [
-        ("tensorflow", "TensorFlow, classic CUDA rules", ".tf_configure.bazelrc"),
+        (
+            "tensorflow",
+            "TensorFlow, classic CUDA rules",
+            ".tf_configure.bazelrc",
+        ),
         ("xla", "XLA, rules_ml_toolchain", "xla_configure.bazelrc"),
         ("jax", "JAX, rules_ml_toolchain", ".bazelrc.user"),
     ] {
@@ -58,10 +72,18 @@ fn each_kind_imports_from_its_own_untracked_file_and_remove_undoes_it() {
         site.write(file, "build --jobs=3 # mine\n");
         let before = tree(&site.workspace);
         site.generate(&[]).succeeds().says(title);
-        assert_eq!(site.read(file), format!("build --jobs=3 # mine\ntry-import %workspace%/{FRAGMENT}\n"));
-        assert_eq!(site.read(".bazelrc").as_bytes(), before[Path::new(".bazelrc")]);
+        assert_eq!(
+            site.read(file),
+            format!("build --jobs=3 # mine\ntry-import %workspace%/{FRAGMENT}\n")
+        );
+        assert_eq!(
+            site.read(".bazelrc").as_bytes(),
+            before[Path::new(".bazelrc")]
+        );
         site.generate(&[]).succeeds().says("nothing was changed");
-        site.cudaconf(&["doctor", "--skip-trial"]).succeeds().says("no line overrides");
+        site.cudaconf(&["doctor", "--skip-trial"])
+            .succeeds()
+            .says("no line overrides");
         site.cudaconf(&["remove"]).succeeds();
         assert!(tree(&site.workspace) == before, "{name}");
     }
@@ -70,26 +92,42 @@ fn each_kind_imports_from_its_own_untracked_file_and_remove_undoes_it() {
 #[test]
 fn project_overrules_the_files_for_every_profile() {
     let site = checkout("tensorflow", &["12.8.93"]);
-    site.generate(&["--project", "plain"]).succeeds().never_says("Python");
-    site.generate(&["--profile", "other"]).succeeds().never_says("TensorFlow");
+    site.generate(&["--project", "plain"])
+        .succeeds()
+        .never_says("Python");
+    site.generate(&["--profile", "other"])
+        .succeeds()
+        .never_says("TensorFlow");
     assert!(site.read(".bazelrc").contains(FRAGMENT));
-    site.refuses(&["--project", "pytorch"], 2).says("rules_cuda");
+    site.refuses(&["--project", "pytorch"], 2)
+        .says("rules_cuda");
 
     let site = Site::with(&["12.8.93"]);
-    site.generate(&["--project", "xla"]).succeeds().says("XLA, classic CUDA rules").says("no-untracked-rc");
+    site.generate(&["--project", "xla"])
+        .succeeds()
+        .says("XLA, classic CUDA rules")
+        .says("no-untracked-rc");
     assert_lacks(&site, "--config=cuda\n");
 }
 
 #[test]
 fn a_plain_workspace_has_none_of_it() {
     let mut site = Site::with(&["12.8.93"]);
-    site.generate(&[]).succeeds().never_says("Project").never_says("Python");
+    site.generate(&[])
+        .succeeds()
+        .never_says("Project")
+        .never_says("Python");
     let before = tree(&site.workspace);
-    site.set("PYTHON_BIN_PATH", "/nowhere").set("HERMETIC_CUDA_VERSION", "12.5.1").set("TF_NEED_ROCM", "1");
+    site.set("PYTHON_BIN_PATH", "/nowhere")
+        .set("HERMETIC_CUDA_VERSION", "12.5.1")
+        .set("TF_NEED_ROCM", "1");
     site.generate(&[]).succeeds();
     assert!(tree(&site.workspace) == before);
-    site.refuses(&["--cuda", "download"], 1).says("project-cannot-honour");
-    site.generate(&["--opt-flags", "-O3"]).succeeds().says("--opt-flags has no effect");
+    site.refuses(&["--cuda", "download"], 1)
+        .says("project-cannot-honour");
+    site.generate(&["--opt-flags", "-O3"])
+        .succeeds()
+        .says("--opt-flags has no effect");
 }
 
 #[test]
@@ -112,12 +150,23 @@ fn downloads_need_no_toolkit_and_no_compiler() {
     site.cudaconf(&["doctor"]).succeeds();
 
     // The checkout's cuDNN and NVSHMEM have no builds for CUDA 13.
-    site.generate(&["--cuda", "13.0"]).succeeds().says("13.0.2 download").says("9.12.0 download");
-    assert_has(&site, &["build:cuda --repo_env=HERMETIC_NVSHMEM_VERSION=3.3.20"]);
-    site.refuses(&["--cudnn", "9.8"], 1).says("no build for CUDA 13");
-    site.refuses(&["--arch", "sm_70"], 1).says("arch-unsupported");
-    site.refuses(&["--cuda", "download:12.7"], 1).says("download-not-listed");
-    site.generate(&["--cuda", "download:13.9.1"]).succeeds().says("download-version-unknown");
+    site.generate(&["--cuda", "13.0"])
+        .succeeds()
+        .says("13.0.2 download")
+        .says("9.12.0 download");
+    assert_has(
+        &site,
+        &["build:cuda --repo_env=HERMETIC_NVSHMEM_VERSION=3.3.20"],
+    );
+    site.refuses(&["--cudnn", "9.8"], 1)
+        .says("no build for CUDA 13");
+    site.refuses(&["--arch", "sm_70"], 1)
+        .says("arch-unsupported");
+    site.refuses(&["--cuda", "download:12.7"], 1)
+        .says("download-not-listed");
+    site.generate(&["--cuda", "download:13.9.1"])
+        .succeeds()
+        .says("download-version-unknown");
 }
 
 #[test]
@@ -126,23 +175,44 @@ fn the_default_is_a_whole_install_or_else_a_download_that_knows_the_gpu() {
     clang(&site);
     assert_eq!(site.resolves(&[], "cuda"), site.toolkit("12.8"));
     let links = folder(&site, "LOCAL_CUDA_PATH");
-    assert!(["bin/nvcc", "lib/libcudart.so.12", "nvml"].iter().all(|path| Path::new(&links).join(path).exists()));
-    assert!(Path::new(&folder(&site, "LOCAL_CUDNN_PATH")).join("include/cudnn.h").exists());
-    site.generate(&["--cuda", "13"]).succeeds().says("13.0.0 download").says("9.13.0 download");
+    assert!(
+        ["bin/nvcc", "lib/libcudart.so.12", "nvml"]
+            .iter()
+            .all(|path| Path::new(&links).join(path).exists())
+    );
+    assert!(
+        Path::new(&folder(&site, "LOCAL_CUDNN_PATH"))
+            .join("include/cudnn.h")
+            .exists()
+    );
+    site.generate(&["--cuda", "13"])
+        .succeeds()
+        .says("13.0.0 download")
+        .says("9.13.0 download");
     assert_has(&site, &["build --config=cuda13"]);
 
     let site = checkout("xla", &[]);
-    fake::Toolkit::new("12.8.93").without("cufft").stock(site.toolkit("12.8"));
+    fake::Toolkit::new("12.8.93")
+        .without("cufft")
+        .stock(site.toolkit("12.8"));
     site.gpu("NVIDIA GeForce RTX 5090", "12.0", "580.178.04");
-    site.generate(&[]).succeeds().says("12.8.1 download").says("lacks cuFFT").says("compute_120");
-    site.generate(&["--cuda", "12.8"]).succeeds().says("XLA needs cuFFT");
+    site.generate(&[])
+        .succeeds()
+        .says("12.8.1 download")
+        .says("lacks cuFFT")
+        .says("compute_120");
+    site.generate(&["--cuda", "12.8"])
+        .succeeds()
+        .says("XLA needs cuFFT");
 }
 
 #[test]
 fn the_driver_stands_in_for_a_missing_stub() {
     let mut site = checkout("xla", &["12.8.93"]);
     fs::remove_file(Path::new(&site.toolkit("12.8")).join("lib64/stubs/libcuda.so")).unwrap();
-    site.generate(&["--cuda", "12.8"]).succeeds().says("neither a driver nor its stub");
+    site.generate(&["--cuda", "12.8"])
+        .succeeds()
+        .says("neither a driver nor its stub");
     let drivers = site.at("driver");
     fake::driver(&drivers, "580.178.04");
     site.set("LD_LIBRARY_PATH", &drivers);
@@ -154,9 +224,13 @@ fn the_driver_stands_in_for_a_missing_stub() {
 #[test]
 fn an_old_checkout_gets_the_toolkit_that_it_can_be_built_with() {
     let site = checkout("tensorflow", &["12.4.131", "13.0.88"]);
-    fake::Toolkit::new("12.8.93").without("cupti").stock(site.toolkit("12.8"));
+    fake::Toolkit::new("12.8.93")
+        .without("cupti")
+        .stock(site.toolkit("12.8"));
     assert_eq!(site.resolves(&[], "cuda"), site.toolkit("12.4"));
-    site.generate(&["--cuda", "13"]).succeeds().says("project-older-than-toolkit");
+    site.generate(&["--cuda", "13"])
+        .succeeds()
+        .says("project-older-than-toolkit");
 }
 
 #[test]
@@ -169,34 +243,57 @@ fn what_a_checkout_cannot_honour_is_refused_with_the_reason() {
         (["--python-version", "3.9"], "3.12, 3.13, 3.13-ft"),
         (["--tensorrt=true", "--reset"], "no TensorRT"),
     ] {
-        site.refuses(&flags, 1).says(reason).says("project-cannot-honour");
+        site.refuses(&flags, 1)
+            .says(reason)
+            .says("project-cannot-honour");
     }
-    site.refuses(&["--cuda", "download:12.9", "--arch", "sm_100f"], 1).says("reject sm_100f");
-    site.refuses(&["--python", "/nowhere"], 1).says("python-not-found");
-    site.cudaconf(&["export", "out"]).exits(1).says("project-cannot-honour");
+    site.refuses(&["--cuda", "download:12.9", "--arch", "sm_100f"], 1)
+        .says("reject sm_100f");
+    site.refuses(&["--python", "/nowhere"], 1)
+        .says("python-not-found");
+    site.cudaconf(&["export", "out"])
+        .exits(1)
+        .says("project-cannot-honour");
 
     // Rules in the checkout itself, from before CUDA 12.8.
     let site = checkout("tensorflow", &["12.8.93", "13.0.88"]);
     site.write("WORKSPACE", "cuda_json_init_repository()\n");
-    let list =
-        "# Versions.\nCUDA_REDIST_JSON_DICT = {\n    \"12.3.2\": [\n        \"url\",\n    ],\n    \"12.5.1\": [],\n}\n";
-    site.write("third_party/gpus/cuda/hermetic/cuda_redist_versions.bzl", list);
-    site.refuses(&["--cuda", "download:12.6.0"], 1).says("know 12.3.2, 12.5.1");
-    site.refuses(&["--cuda", "13", "--arch", "sm_90"], 1).says("know CUDA up to 12.5.1");
-    site.refuses(&["--cuda", "12.8", "--arch", "sm_120"], 1).says("reject sm_120");
-    site.refuses(&["--cuda", "12.8", "--link", "static"], 1).says("only shared");
+    let list = "# Versions.\nCUDA_REDIST_JSON_DICT = {\n    \"12.3.2\": [\n        \"url\",\n    ],\n    \"12.5.1\": [],\n}\n";
+    site.write(
+        "third_party/gpus/cuda/hermetic/cuda_redist_versions.bzl",
+        list,
+    );
+    site.refuses(&["--cuda", "download:12.6.0"], 1)
+        .says("know 12.3.2, 12.5.1");
+    site.refuses(&["--cuda", "13", "--arch", "sm_90"], 1)
+        .says("know CUDA up to 12.5.1");
+    site.refuses(&["--cuda", "12.8", "--arch", "sm_120"], 1)
+        .says("reject sm_120");
+    site.refuses(&["--cuda", "12.8", "--link", "static"], 1)
+        .says("only shared");
     site.generate(&[]).succeeds().says("12.8");
-    site.generate(&["--cuda", "download"]).succeeds().says("12.5.1 download");
+    site.generate(&["--cuda", "download"])
+        .succeeds()
+        .says("12.5.1 download");
 }
 
 #[test]
 fn python_is_one_that_the_checkout_has_requirements_for() {
     let site = checkout("jax", &[]);
-    site.generate(&[]).succeeds().says("can't be built for Python 3.11, so it is built for 3.12");
+    site.generate(&[])
+        .succeeds()
+        .says("can't be built for Python 3.11, so it is built for 3.12");
     let newer = python(&site, "tools/python3.13", "3.13.1");
     assert_eq!(site.resolves(&[], "python"), newer);
-    site.generate(&["--python-version", "3.13t", "--opt-flags", "-march=native"]).succeeds();
-    assert_has(&site, &["build --repo_env=HERMETIC_PYTHON_VERSION=3.13-ft", "build --copt=-march=native"]);
+    site.generate(&["--python-version", "3.13t", "--opt-flags", "-march=native"])
+        .succeeds();
+    assert_has(
+        &site,
+        &[
+            "build --repo_env=HERMETIC_PYTHON_VERSION=3.13-ft",
+            "build --copt=-march=native",
+        ],
+    );
     assert_lacks(&site, "avx_posix");
 }
 
@@ -204,21 +301,51 @@ fn python_is_one_that_the_checkout_has_requirements_for() {
 fn a_profile_undoes_the_default_configuration() {
     let site = checkout("xla", &["12.8.93"]);
     site.generate(&[]).succeeds();
-    site.generate(&["--profile", "far", "--cuda", "download"]).succeeds();
-    site.generate(&["--profile", "cpu", "--cuda", "off"]).succeeds();
-    assert!(site.read(".cudaconf/profiles/far/cuda.bazelrc").contains("build:far --repo_env=LOCAL_CUDA_PATH=\n"));
-    assert!(site.read(".cudaconf/profiles/cpu/cuda.bazelrc").contains("build:cpu --repo_env=TF_NEED_CUDA=0\n"));
-    site.cudaconf(&["doctor", "--skip-trial"]).succeeds().says("no line overrides");
+    site.generate(&["--profile", "far", "--cuda", "download"])
+        .succeeds();
+    site.generate(&["--profile", "cpu", "--cuda", "off"])
+        .succeeds();
+    assert!(
+        site.read(".cudaconf/profiles/far/cuda.bazelrc")
+            .contains("build:far --repo_env=LOCAL_CUDA_PATH=\n")
+    );
+    assert!(
+        site.read(".cudaconf/profiles/cpu/cuda.bazelrc")
+            .contains("build:cpu --repo_env=TF_NEED_CUDA=0\n")
+    );
+    site.cudaconf(&["doctor", "--skip-trial"])
+        .succeeds()
+        .says("no line overrides");
 }
 
 #[test]
 fn doctor_names_the_line_that_overrides_ours() {
     for (name, file, line) in [
-        ("tensorflow", ".bazelrc.user", "build --@local_config_cuda//:cuda_compiler=clang"),
-        ("tensorflow", ".bazelrc.user", "test:v2 --test_tag_filters=-mine"),
-        ("xla", "xla_configure.bazelrc", "build:cuda_nvcc --repo_env HERMETIC_CUDA_VERSION=12.1.1"),
-        ("jax", ".bazelrc.user", "build --repo_env=HERMETIC_CUDA_COMPUTE_CAPABILITIES=sm_50"),
-        ("rules_cuda", ".bazelrc", "build --@rules_cuda//cuda:archs=sm_50"),
+        (
+            "tensorflow",
+            ".bazelrc.user",
+            "build --@local_config_cuda//:cuda_compiler=clang",
+        ),
+        (
+            "tensorflow",
+            ".bazelrc.user",
+            "test:v2 --test_tag_filters=-mine",
+        ),
+        (
+            "xla",
+            "xla_configure.bazelrc",
+            "build:cuda_nvcc --repo_env HERMETIC_CUDA_VERSION=12.1.1",
+        ),
+        (
+            "jax",
+            ".bazelrc.user",
+            "build --repo_env=HERMETIC_CUDA_COMPUTE_CAPABILITIES=sm_50",
+        ),
+        (
+            "rules_cuda",
+            ".bazelrc",
+            "build --@rules_cuda//cuda:archs=sm_50",
+        ),
     ] {
         let site = checkout(name, &["12.8.93"]);
         clang(&site);
@@ -226,7 +353,9 @@ fn doctor_names_the_line_that_overrides_ours() {
         let text = fs::read_to_string(site.workspace.join(file)).unwrap_or_default();
         site.write(file, format!("{text}{line}\n"));
         let place = format!("{file}:{}", text.lines().count() + 1);
-        site.cudaconf(&["doctor", "--skip-trial"]).says("rc-overridden").says(&place);
+        site.cudaconf(&["doctor", "--skip-trial"])
+            .says("rc-overridden")
+            .says(&place);
     }
 }
 
@@ -234,9 +363,13 @@ fn doctor_names_the_line_that_overrides_ours() {
 fn rules_cuda_gets_its_own_flags() {
     let site = checkout("rules_cuda", &["12.8.93"]);
     let module = site.read("MODULE.bazel");
-    site.write("MODULE.bazel", module.replace("bazel_dep(name", "bazel_dep(repo_name = \"rc\", name"));
+    site.write(
+        "MODULE.bazel",
+        module.replace("bazel_dep(name", "bazel_dep(repo_name = \"rc\", name"),
+    );
     let clang = clang(&site);
-    site.generate(&["--clang", &clang, "--arch", "sm_80,9.0"]).succeeds();
+    site.generate(&["--clang", &clang, "--arch", "sm_80,9.0"])
+        .succeeds();
     assert_has(
         &site,
         &[
@@ -248,6 +381,10 @@ fn rules_cuda_gets_its_own_flags() {
     site.generate(&["--cuda", "off"]).succeeds();
     assert_has(&site, &["build --@rc//cuda:enable=false"]);
 
-    site.write("MODULE.bazel", module + "cuda.toolkit(toolkit_path = \"/opt/theirs\")\n");
-    site.refuses(&["--cuda", "12.8"], 1).says("toolkit_path to /opt/theirs");
+    site.write(
+        "MODULE.bazel",
+        module + "cuda.toolkit(toolkit_path = \"/opt/theirs\")\n",
+    );
+    site.refuses(&["--cuda", "12.8"], 1)
+        .says("toolkit_path to /opt/theirs");
 }

@@ -22,11 +22,21 @@ fn the_old_answers_are_taken_and_outlive_their_lines() {
     );
     site.write(".tf_configure.bazelrc", format!("{theirs}{mine}"));
     let before = tree(&site.workspace);
-    site.generate(&["--dry-run"]).succeeds().says("-build:opt --copt=-mavx").says("from .tf_configure.bazelrc:3");
+    site.generate(&["--dry-run"])
+        .succeeds()
+        .says("-build:opt --copt=-mavx")
+        .says("from .tf_configure.bazelrc:3");
 
     site.generate(&[]).succeeds();
-    assert_eq!(site.read(".tf_configure.bazelrc"), format!("{mine}try-import %workspace%/{FRAGMENT}\n"));
-    site.generate(&[]).succeeds().says("nothing was changed").says("11.8").says("clang 17.0");
+    assert_eq!(
+        site.read(".tf_configure.bazelrc"),
+        format!("{mine}try-import %workspace%/{FRAGMENT}\n")
+    );
+    site.generate(&[])
+        .succeeds()
+        .says("nothing was changed")
+        .says("11.8")
+        .says("clang 17.0");
     assert_has(
         &site,
         &[
@@ -53,15 +63,26 @@ fn xlas_old_answers_mean_its_downloads() {
                   build --config nonccl\nbuild --copt -Wno-sign-compare\nbuild --test_tag_filters -no_oss,-rocm-only\n";
     site.write("xla_configure.bazelrc", theirs);
     site.generate(&[]).succeeds().says("12.6.3 download");
-    assert_eq!(site.read("xla_configure.bazelrc"), format!("try-import %workspace%/{FRAGMENT}\n"));
-    assert_has(&site, &["build --config=nonccl", "build --repo_env=HERMETIC_CUDA_COMPUTE_CAPABILITIES=compute_90"]);
+    assert_eq!(
+        site.read("xla_configure.bazelrc"),
+        format!("try-import %workspace%/{FRAGMENT}\n")
+    );
+    assert_has(
+        &site,
+        &[
+            "build --config=nonccl",
+            "build --repo_env=HERMETIC_CUDA_COMPUTE_CAPABILITIES=compute_90",
+        ],
+    );
 }
 
 #[test]
 fn the_variables_mean_what_they_mean_upstream() {
     let mut site = checkout("tensorflow", &["12.8.93"]);
     let clang = clang(&site);
-    site.set("TF_NEED_CUDA", "0").set("TF_NEED_CLANG", "1").set("CC_OPT_FLAGS", "-march=native");
+    site.set("TF_NEED_CUDA", "0")
+        .set("TF_NEED_CLANG", "1")
+        .set("CC_OPT_FLAGS", "-march=native");
     site.set("TF_SYSTEM_LIBS", "zlib curl")
         .set("PREFIX", "/opt/a b")
         .set("TF_ENABLE_XLA", "0")
@@ -83,19 +104,31 @@ fn the_variables_mean_what_they_mean_upstream() {
     assert_eq!(site.resolves(&[], "nccl"), "source");
     assert_has(&site, &["build --config=cuda", "build --config=tensorrt"]);
     let searched = folder(&site, "TF_CUDA_PATHS");
-    assert!(Path::new(searched.split(',').next().unwrap()).join("lib64/libcudart.so.12").exists());
+    assert!(
+        Path::new(searched.split(',').next().unwrap())
+            .join("lib64/libcudart.so.12")
+            .exists()
+    );
     site.set("TF_SET_ANDROID_WORKSPACE", "1");
-    site.refuses(&[], 1).says("Android, which cudaconf does not handle");
+    site.refuses(&[], 1)
+        .says("Android, which cudaconf does not handle");
 
     let mut site = checkout("xla", &["12.8.93"]);
-    site.set("HERMETIC_CUDA_VERSION", "12.8.0").set("HERMETIC_CUDNN_VERSION", "9.7.1");
-    site.generate(&[]).succeeds().says("12.8.0 download").says("9.7.1 download");
+    site.set("HERMETIC_CUDA_VERSION", "12.8.0")
+        .set("HERMETIC_CUDNN_VERSION", "9.7.1");
+    site.generate(&[])
+        .succeeds()
+        .says("12.8.0 download")
+        .says("9.7.1 download");
     let toolkit = site.toolkit("12.8");
     site.set("LOCAL_CUDA_PATH", &toolkit);
     assert_eq!(site.resolves(&[], "cuda"), toolkit);
     assert_has(
         &site,
-        &["build --repo_env=HERMETIC_CUDA_VERSION=12.8.93", "build --repo_env=HERMETIC_CUDNN_VERSION=9.7.1"],
+        &[
+            "build --repo_env=HERMETIC_CUDA_VERSION=12.8.93",
+            "build --repo_env=HERMETIC_CUDNN_VERSION=9.7.1",
+        ],
     );
     assert_lacks(&site, "LOCAL_CUDNN_PATH");
 }

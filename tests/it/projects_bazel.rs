@@ -17,12 +17,20 @@ fn checkout(projects: &[&str]) -> Scratch {
 }
 
 fn git(scratch: &Scratch, arguments: &[&str]) -> String {
-    run(scratch.command("git").args(arguments)).succeeds().stdout
+    run(scratch.command("git").args(arguments))
+        .succeeds()
+        .stdout
 }
 
 #[track_caller]
 fn assert_is_clean(scratch: &Scratch) {
-    assert_eq!(git(scratch, &["ls-files", "--modified", "--others", "--exclude-standard"]), "");
+    assert_eq!(
+        git(
+            scratch,
+            &["ls-files", "--modified", "--others", "--exclude-standard"]
+        ),
+        ""
+    );
 }
 
 /// Builds the program, and checks what is in it and which compiler it says made its kernel.
@@ -30,23 +38,43 @@ fn assert_is_clean(scratch: &Scratch) {
 fn builds(bazel: &Bazel, flags: &[&str], compiler: &str) {
     bazel.build(&[flags, &["//kernels:program"]].concat());
     assert_eq!(binary::images(bazel.output("kernels/program")), IMAGES);
-    binary::start(bazel.output("kernels/program")).succeeds().says(compiler);
+    binary::start(bazel.output("kernels/program"))
+        .succeeds()
+        .says(compiler);
 }
 
 fn classic_tensorflow(flavour: &str) {
     let scratch = checkout(&["tensorflow"]);
     let bazel = Bazel::new(&scratch, flavour);
     let choices = [&ARCHS[..], &["--opt-flags", "-O1 -DFROM_OPT_FLAGS"]].concat();
-    bazel.generate("cuda-12.8", &choices).says("TensorFlow, classic CUDA rules");
-    builds(&bazel, &["--config=opt", "--config=cuda", "//tensorflow:collective"], "nvcc with gcc\noptimised");
-    binary::start(bazel.output("tensorflow/collective")).succeeds().says("NCCL 2 from the checkout's archive");
+    bazel
+        .generate("cuda-12.8", &choices)
+        .says("TensorFlow, classic CUDA rules");
+    builds(
+        &bazel,
+        &["--config=opt", "--config=cuda", "//tensorflow:collective"],
+        "nvcc with gcc\noptimised",
+    );
+    binary::start(bazel.output("tensorflow/collective"))
+        .succeeds()
+        .says("NCCL 2 from the checkout's archive");
 
     // The checkout's `cuda_clang` names other architectures, and turns on a TensorRT that is not there.
-    bazel.generate("cuda-12.8", &[&ARCHS[..], &["--clang", &lab::path("clang-19/bin/clang")]].concat());
-    builds(&bazel, &["--config=cuda_clang", "@local_config_tensorrt//:tensorrt"], "clang alone");
+    bazel.generate(
+        "cuda-12.8",
+        &[&ARCHS[..], &["--clang", &lab::path("clang-19/bin/clang")]].concat(),
+    );
+    builds(
+        &bazel,
+        &["--config=cuda_clang", "@local_config_tensorrt//:tensorrt"],
+        "clang alone",
+    );
     assert_is_clean(&scratch);
     let asked = run(Command::new("bash")
-        .args(["-c", ". tools/python_bin_path.sh; $PYTHON_BIN_PATH --version"])
+        .args([
+            "-c",
+            ". tools/python_bin_path.sh; $PYTHON_BIN_PATH --version",
+        ])
         .current_dir(&scratch.workspace));
     asked.succeeds().says("Python 3");
 }
@@ -66,12 +94,21 @@ fn classic_tensorflow_builds_with_bazel_6() {
 fn xla_builds_from_a_tree_of_links() {
     let scratch = checkout(&["xla", "xla-toolchain"]);
     let bazel = Bazel::new(&scratch, "7-workspace");
-    bazel.generate("cuda-12.8", &[&ARCHS[..], &["--clang", &lab::path("clang-19/bin/clang")]].concat());
+    bazel.generate(
+        "cuda-12.8",
+        &[&ARCHS[..], &["--clang", &lab::path("clang-19/bin/clang")]].concat(),
+    );
     builds(&bazel, &["--config=cuda_clang"], "clang alone");
-    assert!(binary::needs(bazel.output("kernels/program"), "libcudart.so.12"));
+    assert!(binary::needs(
+        bazel.output("kernels/program"),
+        "libcudart.so.12"
+    ));
 
     // The same server, so its rules must notice the other toolkit.
-    bazel.generate("cuda-wheels", &[&ARCHS[..], &["--host-compiler", "gcc", "--link", "static"]].concat());
+    bazel.generate(
+        "cuda-wheels",
+        &[&ARCHS[..], &["--host-compiler", "gcc", "--link", "static"]].concat(),
+    );
     builds(&bazel, &["--config=cuda"], "nvcc with gcc");
     assert!(!binary::needs(bazel.output("kernels/program"), "libcudart"));
     assert_is_clean(&scratch);
@@ -81,8 +118,18 @@ fn xla_builds_from_a_tree_of_links() {
 fn jax_builds_after_its_own_script_has_run() {
     let scratch = checkout(&["jax", "xla-toolchain"]);
     let bazel = Bazel::new(&scratch, "7-workspace");
-    bazel.generate("cuda-12.8", &[&ARCHS[..], &["--host-compiler", &lab::path("clang-19/bin/clang")]].concat());
-    scratch.write(".jax_configure.bazelrc", "build --config=cuda13\nbuild --config=build_cuda_with_clang\n");
+    bazel.generate(
+        "cuda-12.8",
+        &[
+            &ARCHS[..],
+            &["--host-compiler", &lab::path("clang-19/bin/clang")],
+        ]
+        .concat(),
+    );
+    scratch.write(
+        ".jax_configure.bazelrc",
+        "build --config=cuda13\nbuild --config=build_cuda_with_clang\n",
+    );
     builds(&bazel, &["--config=cuda12"], "nvcc with clang");
     assert_is_clean(&scratch);
 }
@@ -93,9 +140,15 @@ fn a_rules_cuda_project_builds() {
     let bazel = Bazel::new(&scratch, "7-bzlmod");
     bazel.generate("cuda-12.8", &ARCHS).says("rules_cuda");
     builds(&bazel, &[], "nvcc with gcc");
-    assert!(binary::needs(bazel.output("kernels/program"), "libcudart.so.12"));
+    assert!(binary::needs(
+        bazel.output("kernels/program"),
+        "libcudart.so.12"
+    ));
 
-    bazel.generate("cuda-wheels", &[&ARCHS[..], &["--link", "cudart=static"]].concat());
+    bazel.generate(
+        "cuda-wheels",
+        &[&ARCHS[..], &["--link", "cudart=static"]].concat(),
+    );
     builds(&bazel, &[], "nvcc with gcc");
     assert!(!binary::needs(bazel.output("kernels/program"), "libcudart"));
 }

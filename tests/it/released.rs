@@ -21,8 +21,15 @@ fn configured_by_release(name: &str) -> Scratch {
         scratch.copy_project(name);
     }
     let fixture = Path::new(FIXTURES).join("format-1").join(name);
-    run(Command::new("cp").arg("-R").arg(fixture.join(".")).arg(&scratch.workspace)).succeeds();
-    run(Command::new("tar").args(["-xzf", "generated.tar.gz"]).current_dir(&scratch.workspace)).succeeds();
+    run(Command::new("cp")
+        .arg("-R")
+        .arg(fixture.join("."))
+        .arg(&scratch.workspace))
+    .succeeds();
+    run(Command::new("tar")
+        .args(["-xzf", "generated.tar.gz"])
+        .current_dir(&scratch.workspace))
+    .succeeds();
     fs::remove_file(scratch.workspace.join("generated.tar.gz")).unwrap();
     scratch
 }
@@ -34,9 +41,17 @@ fn saved(scratch: &Scratch, path: &str) -> toml::Table {
 #[test]
 fn saved_choices_and_the_team_file_open_whole() {
     let scratch = configured_by_release("plain");
-    let files = [".cudaconf/choices.toml", ".cudaconf/profiles/lean/choices.toml", "cudaconf.toml"];
+    let files = [
+        ".cudaconf/choices.toml",
+        ".cudaconf/profiles/lean/choices.toml",
+        "cudaconf.toml",
+    ];
     let before = files.map(|path| saved(&scratch, path));
-    scratch.cudaconf(&["generate"]).succeeds().says("from .cudaconf/choices.toml").never_says("and is now");
+    scratch
+        .cudaconf(&["generate"])
+        .succeeds()
+        .says("from .cudaconf/choices.toml")
+        .never_says("and is now");
     assert_eq!(files.map(|path| saved(&scratch, path)), before);
 }
 
@@ -82,11 +97,21 @@ fn generate_takes_no_released_file_for_a_hand_edit() {
     for name in ["plain", "tensorflow"] {
         let scratch = configured_by_release(name);
         let chosen = saved(&scratch, ".cudaconf/choices.toml");
-        scratch.cudaconf(&["generate", "--arch", "sm_100"]).succeeds().never_says("Copies of your edits");
+        scratch
+            .cudaconf(&["generate", "--arch", "sm_100"])
+            .succeeds()
+            .never_says("Copies of your edits");
         scratch.cudaconf(&["generate", "--check"]).succeeds();
-        assert!(scratch.read(".cudaconf/local_config_cuda/cuda/build_defs.bzl").contains(r#"["sm_100"]"#));
+        assert!(
+            scratch
+                .read(".cudaconf/local_config_cuda/cuda/build_defs.bzl")
+                .contains(r#"["sm_100"]"#)
+        );
         let now = saved(&scratch, ".cudaconf/choices.toml");
-        for (key, value) in chosen.iter().filter(|(key, _)| !["arch", "resolved"].contains(&key.as_str())) {
+        for (key, value) in chosen
+            .iter()
+            .filter(|(key, _)| !["arch", "resolved"].contains(&key.as_str()))
+        {
             assert_eq!(now.get(key), Some(value), "{key} in {name}");
         }
     }
@@ -98,19 +123,29 @@ fn remove_undoes_the_edits_of_a_released_manifest() {
         let [plain, tensorflow] = ["plain", "tensorflow"].map(configured_by_release);
         for scratch in [&plain, &tensorflow] {
             if update_first {
-                scratch.cudaconf(&["generate", "--arch", "sm_100"]).succeeds();
+                scratch
+                    .cudaconf(&["generate", "--arch", "sm_100"])
+                    .succeeds();
             }
             scratch.cudaconf(&["remove"]).succeeds();
         }
         let left: Vec<_> = tree(&plain.workspace).into_keys().collect();
-        assert_eq!(left, [".bazelrc", ".bazelversion", "MODULE.bazel", "cudaconf.toml"].map(Path::new));
+        assert_eq!(
+            left,
+            [".bazelrc", ".bazelversion", "MODULE.bazel", "cudaconf.toml"].map(Path::new)
+        );
         assert_eq!(plain.read(".bazelrc"), "build --cxxopt=-Wall");
         assert_eq!(plain.read("MODULE.bazel"), "module(name = \"released\")\n");
 
         let scripts_lines = "build --action_env TF_CUDA_COMPUTE_CAPABILITIES=\"8.0,9.0\"\nbuild --jobs=7\n\
                              build --config=cuda\nbuild:opt --copt=-mavx\nbuild:opt --host_copt=-mavx\n";
         assert_eq!(tensorflow.read(".tf_configure.bazelrc"), scripts_lines);
-        assert!(!tensorflow.workspace.join("tools/python_bin_path.sh").exists());
+        assert!(
+            !tensorflow
+                .workspace
+                .join("tools/python_bin_path.sh")
+                .exists()
+        );
         assert!(!tensorflow.workspace.join(".cudaconf").exists());
     }
 }

@@ -17,7 +17,8 @@ impl Case {
     /// A bzlmod workspace for this Bazel, with both machine files in it.
     fn plain(bazel: &str) -> Self {
         let case = Self::checkout(&[]);
-        case.scratch.write("MODULE.bazel", "module(name = \"sample\")\n");
+        case.scratch
+            .write("MODULE.bazel", "module(name = \"sample\")\n");
         case.scratch.write(".bazelversion", bazel);
         case
     }
@@ -29,11 +30,20 @@ impl Case {
             scratch.copy_project(project);
         }
         for name in ["h200.json", "conda.json"] {
-            scratch.write(scratch.path(name), std::fs::read(format!("{MACHINES}/{name}")).unwrap());
+            scratch.write(
+                scratch.path(name),
+                std::fs::read(format!("{MACHINES}/{name}")).unwrap(),
+            );
         }
-        fake::script(scratch.path("bin/python3"), "echo /usr/bin/python3; echo 3.11.4; echo /usr/lib/python3");
+        fake::script(
+            scratch.path("bin/python3"),
+            "echo /usr/bin/python3; echo 3.11.4; echo /usr/lib/python3",
+        );
         scratch.set("PATH", scratch.path("bin"));
-        Self { scratch, transcript: String::new() }
+        Self {
+            scratch,
+            transcript: String::new(),
+        }
     }
 
     fn run(mut self, line: &str) -> Self {
@@ -73,7 +83,11 @@ impl Case {
 
     /// A file that the default configuration has too is shown as its differences from that one.
     fn assert_tree(&self, name: &str) {
-        let baseline = if name == "default" { BTreeMap::new() } else { default_configuration().files() };
+        let baseline = if name == "default" {
+            BTreeMap::new()
+        } else {
+            default_configuration().files()
+        };
         let (mut links, mut texts) = (Vec::new(), String::new());
         for (path, text) in self.files() {
             if let Some(target) = text.strip_prefix("-> ") {
@@ -81,21 +95,39 @@ impl Case {
                 continue;
             }
             let heading = format!("==== {}", path.display());
-            let in_export = path.strip_prefix("exported").map(|rest| PathBuf::from(".cudaconf").join(rest));
+            let in_export = path
+                .strip_prefix("exported")
+                .map(|rest| PathBuf::from(".cudaconf").join(rest));
             match baseline.get(in_export.as_ref().unwrap_or(&path)) {
-                Some(usual) if *usual == text => writeln!(texts, "{heading} is as in the default configuration"),
+                Some(usual) if *usual == text => {
+                    writeln!(texts, "{heading} is as in the default configuration")
+                }
                 Some(usual) => {
                     let diff = similar::TextDiff::from_lines(usual, &text);
                     let hunks = diff.unified_diff().context_radius(1).to_string();
-                    let lines = hunks.lines().map(|line| if line.starts_with("@@") { "@@" } else { line });
-                    writeln!(texts, "{heading} differs\n{}", lines.collect::<Vec<_>>().join("\n"))
+                    let lines = hunks
+                        .lines()
+                        .map(|line| if line.starts_with("@@") { "@@" } else { line });
+                    writeln!(
+                        texts,
+                        "{heading} differs\n{}",
+                        lines.collect::<Vec<_>>().join("\n")
+                    )
                 }
                 None => writeln!(texts, "{heading}\n{text}"),
             }
             .unwrap();
         }
-        let snapshot = format!("{}\n{texts}\n==== symlinks\n{}", self.masked(&self.transcript), by_folder(&links));
-        insta::assert_snapshot!(format!("tree_{name}"), snapshot, "commands, files and symlinks");
+        let snapshot = format!(
+            "{}\n{texts}\n==== symlinks\n{}",
+            self.masked(&self.transcript),
+            by_folder(&links)
+        );
+        insta::assert_snapshot!(
+            format!("tree_{name}"),
+            snapshot,
+            "commands, files and symlinks"
+        );
     }
 }
 
@@ -104,17 +136,32 @@ fn by_folder(links: &[(PathBuf, PathBuf)]) -> String {
     let mut groups = BTreeMap::<String, Vec<String>>::new();
     for (link, target) in links {
         let [from, to] = [link, target].map(|path| path.parent().unwrap().display());
-        let [name, target_name] = [link, target].map(|path| path.file_name().unwrap().display().to_string());
-        let entry = if name == target_name { name } else { format!("{name}->{target_name}") };
-        groups.entry(format!("{from}/ -> {to}/")).or_default().push(entry);
+        let [name, target_name] =
+            [link, target].map(|path| path.file_name().unwrap().display().to_string());
+        let entry = if name == target_name {
+            name
+        } else {
+            format!("{name}->{target_name}")
+        };
+        groups
+            .entry(format!("{from}/ -> {to}/"))
+            .or_default()
+            .push(entry);
     }
-    let wrapping = textwrap::Options::new(120).initial_indent("  ").subsequent_indent("  ");
+    let wrapping = textwrap::Options::new(120)
+        .initial_indent("  ")
+        .subsequent_indent("  ");
     let wrapping = wrapping
         .word_separator(textwrap::WordSeparator::AsciiSpace)
         .word_splitter(textwrap::WordSplitter::NoHyphenation);
     groups
         .iter()
-        .map(|(folders, names)| format!("{folders}\n{}\n", textwrap::fill(&names.join(" "), &wrapping)))
+        .map(|(folders, names)| {
+            format!(
+                "{folders}\n{}\n",
+                textwrap::fill(&names.join(" "), &wrapping)
+            )
+        })
         .collect()
 }
 
@@ -129,19 +176,24 @@ fn the_default_tree() {
 
 #[test]
 fn static_libraries_on_bazel_9() {
-    Case::plain("9.0.0").run("generate --machine ../h200.json --link static --arch A100,native").assert_tree("static");
+    Case::plain("9.0.0")
+        .run("generate --machine ../h200.json --link static --arch A100,native")
+        .assert_tree("static");
 }
 
 #[test]
 fn clang_in_a_workspace_file_on_bazel_6() {
     let case = Case::checkout(&[]);
     case.scratch.write("WORKSPACE", "");
-    case.run("generate --machine ../conda.json --compiler clang --bazel-version 6.5.0").assert_tree("clang");
+    case.run("generate --machine ../conda.json --compiler clang --bazel-version 6.5.0")
+        .assert_tree("clang");
 }
 
 #[test]
 fn wheels_with_most_parts_absent() {
-    Case::plain("8.4.0").run("generate --machine ../conda.json --cuda 13").assert_tree("wheels");
+    Case::plain("8.4.0")
+        .run("generate --machine ../conda.json --cuda 13")
+        .assert_tree("wheels");
 }
 
 #[test]
@@ -177,32 +229,45 @@ fn an_export_and_a_workspace_that_uses_it() {
 
 #[test]
 fn classic_tensorflow() {
-    Case::checkout(&["tensorflow"]).run("generate --machine ../conda.json").assert_tree("tensorflow");
+    Case::checkout(&["tensorflow"])
+        .run("generate --machine ../conda.json")
+        .assert_tree("tensorflow");
 }
 
 #[test]
 fn xla_with_an_installed_toolkit() {
-    Case::checkout(&["xla"]).run("generate --machine ../conda.json --cuda 12.8").assert_tree("xla");
+    Case::checkout(&["xla"])
+        .run("generate --machine ../conda.json --cuda 12.8")
+        .assert_tree("xla");
 }
 
 #[test]
 fn jax_with_downloads() {
-    Case::checkout(&["jax"]).run("generate --machine ../conda.json --cuda download").assert_tree("jax");
+    Case::checkout(&["jax"])
+        .run("generate --machine ../conda.json --cuda download")
+        .assert_tree("jax");
 }
 
 #[test]
 fn rules_cuda() {
-    Case::checkout(&["rules_cuda"]).run("generate --machine ../conda.json --cuda 13").assert_tree("rules_cuda");
+    Case::checkout(&["rules_cuda"])
+        .run("generate --machine ../conda.json --cuda 13")
+        .assert_tree("rules_cuda");
 }
 
 #[test]
 fn detect() {
-    Case::checkout(&[]).run("detect --demo").run("detect --demo --verbose").assert_output("detect");
+    Case::checkout(&[])
+        .run("detect --demo")
+        .run("detect --demo --verbose")
+        .assert_output("detect");
 }
 
 #[test]
 fn detect_as_json() {
-    Case::checkout(&[]).run("detect --demo --json").assert_output("detect_json");
+    Case::checkout(&[])
+        .run("detect --demo --json")
+        .assert_output("detect_json");
 }
 
 #[test]
@@ -247,14 +312,26 @@ fn refusals() {
 fn explain() {
     let mut case = Case::checkout(&[]);
     fake::system(&mut case.scratch, "ubuntu");
-    case.scratch.write("build.log", "nvcc fatal   : Unsupported gpu architecture 'compute_35'\n");
+    case.scratch.write(
+        "build.log",
+        "nvcc fatal   : Unsupported gpu architecture 'compute_35'\n",
+    );
+    case.scratch.write(
+        "run.log",
+        "error while loading shared libraries: libcudnn.so.9: cannot open shared object file\n",
+    );
     case.scratch
-        .write("run.log", "error while loading shared libraries: libcudnn.so.9: cannot open shared object file\n");
-    case.scratch.write("other.log", "error: expected ';' after expression\n");
-    case.run("explain build.log").run("explain run.log --json").run("explain other.log").assert_output("explain");
+        .write("other.log", "error: expected ';' after expression\n");
+    case.run("explain build.log")
+        .run("explain run.log --json")
+        .run("explain other.log")
+        .assert_output("explain");
 }
 
 #[test]
 fn help() {
-    Case::checkout(&[]).run("--help").run("detect --help").assert_output("help");
+    Case::checkout(&[])
+        .run("--help")
+        .run("detect --help")
+        .assert_output("help");
 }

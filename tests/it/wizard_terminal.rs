@@ -16,9 +16,16 @@ use crate::{
 #[test]
 fn with_no_terminal_it_names_generate() {
     let site = Site::with(&[]);
-    site.cudaconf(&["--cuda", "12.8"]).exits(2).says("cudaconf generate --cuda 12.8");
-    site.cudaconf(&["--plain"]).exits(2).says("cudaconf generate");
-    site.cudaconf(&["--help"]).succeeds().says("Examples:").says("130");
+    site.cudaconf(&["--cuda", "12.8"])
+        .exits(2)
+        .says("cudaconf generate --cuda 12.8");
+    site.cudaconf(&["--plain"])
+        .exits(2)
+        .says("cudaconf generate");
+    site.cudaconf(&["--help"])
+        .succeeds()
+        .says("Examples:")
+        .says("130");
 }
 
 #[test]
@@ -26,9 +33,16 @@ fn the_terminal_is_restored_after_an_error_and_a_signal() {
     let site = site();
     let before = tree(&site.workspace);
     let mut failed = wizard(&site, &["--machine", "absent.json"]);
-    failed.exits(2).printed("\x1b[?1049h", 1).shows("there is no machine file");
+    failed
+        .exits(2)
+        .printed("\x1b[?1049h", 1)
+        .shows("there is no machine file");
     for (signal, status) in [("TERM", 143), ("HUP", 129), ("INT", 130)] {
-        wizard(&site, &[]).send("7").shows(REVIEW).signal(signal).exits(status);
+        wizard(&site, &[])
+            .send("7")
+            .shows(REVIEW)
+            .signal(signal)
+            .exits(status);
     }
     assert_holds(&site, &before);
 }
@@ -38,11 +52,15 @@ fn a_hung_probe_does_not_outlive_the_wizard() {
     let site = Site::with(&[]);
     let told = site.path("pid");
     crate::support::run(std::process::Command::new("mkfifo").arg(&told)).succeeds();
-    fake::script(site.at("tools/nvidia-smi"), &format!("echo $$ > {}\nexec /bin/sleep 600", told.display()));
+    fake::script(
+        site.at("tools/nvidia-smi"),
+        &format!("echo $$ > {}\nexec /bin/sleep 600", told.display()),
+    );
     let mut pty = wizard(&site, &[]);
     let probe = fs::read_to_string(told).unwrap();
     pty.shows("Searching this machine").send(CTRL_C).exits(130);
-    let status = fs::read_to_string(Path::new("/proc").join(probe.trim()).join("status")).unwrap_or_default();
+    let status = fs::read_to_string(Path::new("/proc").join(probe.trim()).join("status"))
+        .unwrap_or_default();
     assert!(!status.contains("sleeping"), "{status}");
 }
 
@@ -50,43 +68,104 @@ fn a_hung_probe_does_not_outlive_the_wizard() {
 fn ctrl_z_gives_the_shell_its_terminal_and_fg_takes_it_back() {
     let scratch = Scratch::new();
     let mut shell = scratch.command("/bin/sh");
-    shell.args(["-mc", "\"$0\" --demo; echo stopped; read line; fg", env!("CARGO_BIN_EXE_cudaconf")]);
+    shell.args([
+        "-mc",
+        "\"$0\" --demo; echo stopped; read line; fg",
+        env!("CARGO_BIN_EXE_cudaconf"),
+    ]);
     let mut pty = Pty::run(&shell);
-    pty.send(ENTER).shows(PROMPTS[1]).send("\x1a").shows("stopped").is_restored();
-    pty.send(ENTER).shows(PROMPTS[1]).send(ENTER).shows(PROMPTS[2]).send("q").exits(130);
+    pty.send(ENTER)
+        .shows(PROMPTS[1])
+        .send("\x1a")
+        .shows("stopped")
+        .is_restored();
+    pty.send(ENTER)
+        .shows(PROMPTS[1])
+        .send(ENTER)
+        .shows(PROMPTS[2])
+        .send("q")
+        .exits(130);
 }
 
 #[test]
 fn a_resize_keeps_the_focus_and_a_tiny_window_gets_a_notice() {
     let mut pty = wizard(&Scratch::new(), &["--demo"]);
-    pty.send(DOWN).shows("▸ ○ 12.4.131").resize(30, 8).shows("too small");
-    pty.resize(160, 50).shows("▸ ○ 12.4.131").shows("no cuFFT, CUPTI").send(CTRL_C).exits(130);
+    pty.send(DOWN)
+        .shows("▸ ○ 12.4.131")
+        .resize(30, 8)
+        .shows("too small");
+    pty.resize(160, 50)
+        .shows("▸ ○ 12.4.131")
+        .shows("no cuFFT, CUPTI")
+        .send(CTRL_C)
+        .exits(130);
 }
 
 #[test]
 fn the_mouse_chooses_toggles_and_scrolls_and_can_be_let_go() {
-    let has_mouse = |shown: &Shown| shown.screen().mouse_protocol_mode() != vt100::MouseProtocolMode::None;
+    let has_mouse =
+        |shown: &Shown| shown.screen().mouse_protocol_mode() != vt100::MouseProtocolMode::None;
     let scratch = Scratch::new();
     let mut pty = wizard(&scratch, &["--demo"]);
-    pty.point_at("12.4.131", 0).shows("▸ ○ 12.4.131").point_at("12.4.131", 0).shows(PROMPTS[1]);
-    pty.point_at("Linking", 0).point_at("[ ] static", 0).shows("[✓] static");
-    pty.point_at("cuBLAS", 65).shows("▸   cuBLAS").send("m").until("no mouse", |shown| !has_mouse(shown));
-    pty.send("m").until("the mouse", has_mouse).point_at("q quit", 0).exits(130);
-    assert!(!wizard(&scratch, &["--demo", "--no-mouse"]).shows(PROMPTS[0]).look(has_mouse));
+    pty.point_at("12.4.131", 0)
+        .shows("▸ ○ 12.4.131")
+        .point_at("12.4.131", 0)
+        .shows(PROMPTS[1]);
+    pty.point_at("Linking", 0)
+        .point_at("[ ] static", 0)
+        .shows("[✓] static");
+    pty.point_at("cuBLAS", 65)
+        .shows("▸   cuBLAS")
+        .send("m")
+        .until("no mouse", |shown| !has_mouse(shown));
+    pty.send("m")
+        .until("the mouse", has_mouse)
+        .point_at("q quit", 0)
+        .exits(130);
+    assert!(
+        !wizard(&scratch, &["--demo", "--no-mouse"])
+            .shows(PROMPTS[0])
+            .look(has_mouse)
+    );
 }
 
 #[test]
 fn ascii_and_no_color_hold_on_every_screen() {
     let scratch = Scratch::new();
     for (flag, locale) in [("--ascii", "C.UTF-8"), ("--no-mouse", "C")] {
-        let mut pty = Pty::run(command(&scratch, &["--demo", flag]).env("LANG", locale).env("NO_COLOR", "1"));
-        pty.shows("> * 12.8.93").send("?").shows("Keys").send(ESC).send("d").shows("nvvm-missing").send(ESC);
-        for text in PROMPTS.into_iter().chain([REVIEW, DONE.trim_start_matches('✓')]) {
+        let mut pty = Pty::run(
+            command(&scratch, &["--demo", flag])
+                .env("LANG", locale)
+                .env("NO_COLOR", "1"),
+        );
+        pty.shows("> * 12.8.93")
+            .send("?")
+            .shows("Keys")
+            .send(ESC)
+            .send("d")
+            .shows("nvvm-missing")
+            .send(ESC);
+        for text in PROMPTS
+            .into_iter()
+            .chain([REVIEW, DONE.trim_start_matches('✓')])
+        {
             let (text, is_coloured) = pty.shows(text).look(|shown| {
-                let colour = |index: u16| shown.screen().cell(index / 80, index % 80).unwrap().fgcolor();
-                (shown.text(), (0..80 * 24).any(|index| colour(index) != vt100::Color::Default))
+                let colour = |index: u16| {
+                    shown
+                        .screen()
+                        .cell(index / 80, index % 80)
+                        .unwrap()
+                        .fgcolor()
+                };
+                (
+                    shown.text(),
+                    (0..80 * 24).any(|index| colour(index) != vt100::Color::Default),
+                )
             });
-            assert!(!is_coloured && text.contains("> ") && !text.contains("??"), "{text}");
+            assert!(
+                !is_coloured && text.contains("> ") && !text.contains("??"),
+                "{text}"
+            );
             pty.send(ENTER);
         }
         assert!(pty.exits(0).look(|shown| shown.bytes.is_ascii()));
@@ -99,8 +178,10 @@ fn random_keys_at_random_sizes_never_panic_or_write() {
     use proptest::prelude::Rng;
     let site = site();
     let before = tree(&site.workspace);
-    let keys =
-        [UP, DOWN, END, ESC, PAGE_DOWN, "\t", "\x1b[C", " ", "p", "/", "4", "7", "d", "?", "t", "n", "é", "界", "\x7f"];
+    let keys = [
+        UP, DOWN, END, ESC, PAGE_DOWN, "\t", "\x1b[C", " ", "p", "/", "4", "7", "d", "?", "t", "n",
+        "é", "界", "\x7f",
+    ];
     for seed in 0..4 {
         let mut random = TestRng::from_seed(RngAlgorithm::XorShift, &[seed + 1; 16]);
         let mut below = |limit: u32| random.next_u32() % limit;
@@ -113,7 +194,9 @@ fn random_keys_at_random_sizes_never_panic_or_write() {
             };
         }
         // Whatever is open closes, and `q` waits its turn behind every key before it.
-        pty.resize(300, 80).until("a wide frame", |shown| shown.text().lines().any(|line| line.chars().count() > 290));
+        pty.resize(300, 80).until("a wide frame", |shown| {
+            shown.text().lines().any(|line| line.chars().count() > 290)
+        });
         pty.send(&[ESC, ESC, "q"].concat()).exits(130);
     }
     assert_holds(&site, &before);

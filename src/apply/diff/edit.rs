@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    base::error::{Error, Result},
+    base::{Error, Result},
     render::Edit,
 };
 
@@ -27,7 +27,10 @@ pub struct Applied {
 }
 
 fn lines(bytes: &[u8]) -> Vec<Vec<u8>> {
-    bytes.split_inclusive(|byte| *byte == b'\n').map(<[u8]>::to_vec).collect()
+    bytes
+        .split_inclusive(|byte| *byte == b'\n')
+        .map(<[u8]>::to_vec)
+        .collect()
 }
 
 /// Whether `line` says `text`, whatever its spacing, quotes or closing comment.
@@ -42,36 +45,61 @@ fn says(line: &[u8], text: &str) -> bool {
 pub fn apply(edit: &Edit, old: Option<&[u8]>) -> Result<Option<(Vec<u8>, Applied)>> {
     let bytes = old.unwrap_or_default();
     if bytes.contains(&0) {
-        let message = format!("{} is UTF-16 or not text, which Bazel can't read", edit.path.display());
+        let message = format!(
+            "{} is UTF-16 or not text, which Bazel can't read",
+            edit.path.display()
+        );
         return Err(Error::usage(message, "save it as UTF-8"));
     }
-    let mut applied = Applied { path: edit.path.clone(), created: old.is_none(), ..Applied::default() };
+    let mut applied = Applied {
+        path: edit.path.clone(),
+        created: old.is_none(),
+        ..Applied::default()
+    };
     let mut kept = Vec::new();
     for (number, line) in (1..).zip(lines(bytes)) {
         match std::str::from_utf8(&line) {
-            Ok(text) if edit.retire.contains(&number) => applied.retired.push((number, text.to_owned())),
+            Ok(text) if edit.retire.contains(&number) => {
+                applied.retired.push((number, text.to_owned()))
+            }
             _ => kept.push(line),
         }
     }
     let is_missing = |text: &&String| !text.is_empty() && !kept.iter().any(|line| says(line, text));
     if edit.append.iter().any(|text| is_missing(&text)) {
-        applied.appended = edit.append.iter().filter(|text| text.is_empty() || is_missing(text)).cloned().collect();
+        applied.appended = edit
+            .append
+            .iter()
+            .filter(|text| text.is_empty() || is_missing(text))
+            .cloned()
+            .collect();
     }
     if applied.appended.is_empty() && applied.retired.is_empty() {
         return Ok(None);
     }
 
-    let is_crlf = kept.iter().rfind(|line| line.ends_with(b"\n")).is_some_and(|line| line.ends_with(b"\r\n"));
+    let is_crlf = kept
+        .iter()
+        .rfind(|line| line.ends_with(b"\n"))
+        .is_some_and(|line| line.ends_with(b"\r\n"));
     let end = if is_crlf { "\r\n" } else { "\n" };
     let mut new = kept.concat();
     if !applied.appended.is_empty() {
         // A last line that ends in a backslash would swallow ours.
-        if kept.last().is_some_and(|line| line.trim_ascii_end().ends_with(b"\\")) {
+        if kept
+            .last()
+            .is_some_and(|line| line.trim_ascii_end().ends_with(b"\\"))
+        {
             applied.appended.insert(0, String::new());
         }
         applied.ended_line = !new.is_empty() && !new.ends_with(b"\n");
         new.extend(end.bytes().filter(|_| applied.ended_line));
-        new.extend(applied.appended.iter().flat_map(|text| text.bytes().chain(end.bytes())));
+        new.extend(
+            applied
+                .appended
+                .iter()
+                .flat_map(|text| text.bytes().chain(end.bytes())),
+        );
     }
     Ok(Some((new, applied)))
 }
@@ -81,32 +109,53 @@ impl Applied {
     pub fn is_in(&self, bytes: Option<&[u8]>) -> bool {
         let lines = lines(bytes.unwrap_or_default());
         let has = |text: &str| !text.is_empty() && lines.iter().any(|line| says(line, text));
-        self.appended.iter().any(|text| has(text)) || self.retired.iter().any(|(_, text)| !has(text.trim()))
+        self.appended.iter().any(|text| has(text))
+            || self.retired.iter().any(|(_, text)| !has(text.trim()))
     }
 
     /// The file without this edit, and with whatever the user has done to it since.
     pub fn undo(&self, bytes: Option<&[u8]>) -> Option<Vec<u8>> {
         let mut lines = lines(bytes?);
         let mut before = lines.len();
-        let was_last = self.appended.last().zip(lines.last()).is_some_and(|(text, line)| says(line, text));
+        let was_last = self
+            .appended
+            .last()
+            .zip(lines.last())
+            .is_some_and(|(text, line)| says(line, text));
         for text in self.appended.iter().rev() {
             // A blank line is ours only where it still stands right before our next one.
-            let first = if text.is_empty() { before.saturating_sub(1) } else { 0 };
+            let first = if text.is_empty() {
+                before.saturating_sub(1)
+            } else {
+                0
+            };
             if let Some(index) = (first..before).rfind(|index| says(&lines[*index], text)) {
                 lines.remove(index);
                 before = index;
             }
         }
         if let Some(last) = lines.last_mut().filter(|_| self.ended_line && was_last) {
-            last.truncate(last.strip_suffix(b"\r\n").or(last.strip_suffix(b"\n")).unwrap_or(last).len());
+            last.truncate(
+                last.strip_suffix(b"\r\n")
+                    .or(last.strip_suffix(b"\n"))
+                    .unwrap_or(last)
+                    .len(),
+            );
         }
         for (number, text) in &self.retired {
             let index = number.saturating_sub(1).min(lines.len());
             // Lines that the user has added since must not be run together with it.
-            if let Some(last) = lines[..index].last_mut().filter(|line| !line.ends_with(b"\n")) {
+            if let Some(last) = lines[..index]
+                .last_mut()
+                .filter(|line| !line.ends_with(b"\n"))
+            {
                 last.push(b'\n');
             }
-            let end = if index < lines.len() && !text.ends_with('\n') { "\n" } else { "" };
+            let end = if index < lines.len() && !text.ends_with('\n') {
+                "\n"
+            } else {
+                ""
+            };
             lines.insert(index, format!("{text}{end}").into_bytes());
         }
         Some(lines.concat()).filter(|bytes| !(self.created && bytes.is_empty()))
@@ -122,7 +171,11 @@ mod tests {
     const LINE: &str = "try-import %workspace%/.cudaconf/cuda.bazelrc";
 
     fn edit(retire: Vec<usize>) -> Edit {
-        Edit { path: ".bazelrc".into(), append: vec![LINE.into()], retire }
+        Edit {
+            path: ".bazelrc".into(),
+            append: vec![LINE.into()],
+            retire,
+        }
     }
 
     #[test]
@@ -132,7 +185,11 @@ mod tests {
         assert_eq!(apply(&edit(vec![]), Some(&new)).unwrap(), None);
         let respelled = b"try-import   \"%workspace%/.cudaconf/cuda.bazelrc\" # CUDA";
         assert_eq!(apply(&edit(vec![]), Some(respelled)).unwrap(), None);
-        assert!(apply(&edit(vec![]), Some(format!("# {LINE}\n").as_bytes())).unwrap().is_some());
+        assert!(
+            apply(&edit(vec![]), Some(format!("# {LINE}\n").as_bytes()))
+                .unwrap()
+                .is_some()
+        );
     }
 
     #[test]

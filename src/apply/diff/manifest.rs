@@ -8,14 +8,9 @@ use std::{
 use anyhow::Context;
 use serde::{Deserialize, Serialize};
 
-use super::{Disk, Owner, edit::Applied};
+use super::{Disk, edit::Applied};
 use crate::{
-    base::{
-        error::{Error, Result},
-        facts::projects,
-        text::sha256,
-    },
-    machine::inventory::FORMAT,
+    base::{Error, Format, Result, facts::projects, text::sha256},
     render::Entry,
     workspace::MARKERS,
 };
@@ -36,19 +31,34 @@ pub struct Manifest {
 impl Manifest {
     /// One that is missing or unreadable is empty, which makes every file that differs a hand edit.
     pub fn of(disk: &Disk) -> Result<Self> {
-        let Some(Some(Entry::File { text, .. })) = disk.folder.get(Path::new(FILE)) else { return Ok(Self::default()) };
+        let Some(Some(Entry::File { text, .. })) = disk.folder.get(Path::new(FILE)) else {
+            return Ok(Self::default());
+        };
         let table: toml::Table = text.parse().unwrap_or_default();
-        let format = table.get("format").and_then(|format| u32::try_from(format.as_integer()?).ok());
-        if let Some(format) = format.filter(|format| *format > FORMAT) {
-            return Err(Error::NewerFormat { place: disk.name.join(FILE).display().to_string(), format });
+        let format = table
+            .get("format")
+            .and_then(|format| u32::try_from(format.as_integer()?).ok());
+        if let Some(format) = format.filter(|format| *format > Format::Manifest.version()) {
+            return Err(Error::NewerFormat {
+                place: disk.name.join(FILE).display().to_string(),
+                format,
+            });
         }
         let mut manifest: Self = table.try_into().unwrap_or_default();
         // It may have come with a clone, and must not reach files that cudaconf would never edit.
         manifest.edits.retain(|edit| {
-            let is_plain = |part: Component| matches!(part, Component::Normal(name) if name != ".git");
-            let is_bazels = edit.path.file_name().is_some_and(|name| name.to_string_lossy().contains("bazel"));
-            let scripts = projects::all().iter().filter_map(|script| script.python.script.as_deref());
-            let is_known = scripts.chain(MARKERS).any(|path| edit.path == Path::new(path));
+            let is_plain =
+                |part: Component| matches!(part, Component::Normal(name) if name != ".git");
+            let is_bazels = edit
+                .path
+                .file_name()
+                .is_some_and(|name| name.to_string_lossy().contains("bazel"));
+            let scripts = projects::all()
+                .iter()
+                .filter_map(|script| script.python.script.as_deref());
+            let is_known = scripts
+                .chain(MARKERS)
+                .any(|path| edit.path == Path::new(path));
             is_known || is_bazels && edit.path.components().all(is_plain)
         });
         Ok(manifest)
@@ -64,13 +74,17 @@ impl Manifest {
     }
 
     pub(super) fn wrote(&self, path: &Path, entry: &Entry) -> bool {
-        self.files.values().any(|files| files.get(path) == Some(&digest(entry)))
+        self.files
+            .values()
+            .any(|files| files.get(path) == Some(&digest(entry)))
     }
 
     pub(super) fn entry(mut self) -> Result<Entry> {
-        self.format = FORMAT;
+        self.format = Format::Manifest.version();
         let body = toml::to_string(&self).context("recording what was written")?;
-        Ok(Entry::text(format!("# What cudaconf wrote, so that it can notice edits and take it back.\n{body}")))
+        Ok(Entry::text(format!(
+            "# What cudaconf wrote, so that it can notice edits and take it back.\n{body}"
+        )))
     }
 }
 
@@ -82,4 +96,30 @@ pub(super) fn digest(entry: &Entry) -> String {
     };
     digest.truncate(16);
     digest
+}
+
+/// What a file in `.cudaconf` belongs to.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Owner {
+    Shared,
+    /// The default configuration, or a profile.
+    Configuration(Option<String>),
+}
+
+impl Owner {
+    fn named(name: &str) -> Self {
+        if name == "shared" {
+            Self::Shared
+        } else {
+            Self::Configuration(name.strip_prefix("profile ").map(str::to_owned))
+        }
+    }
+
+    pub(super) fn name(&self) -> String {
+        match self {
+            Self::Shared => "shared".into(),
+            Self::Configuration(None) => "default".into(),
+            Self::Configuration(Some(profile)) => format!("profile {profile}"),
+        }
+    }
 }

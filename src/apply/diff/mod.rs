@@ -4,8 +4,8 @@ mod edit;
 mod folder;
 mod manifest;
 
-pub use folder::{Owner, changes};
-pub use manifest::{FILE as MANIFEST_FILE, Manifest};
+pub use folder::changes;
+pub use manifest::{FILE as MANIFEST_FILE, Manifest, Owner};
 
 use std::{collections::BTreeMap, path::PathBuf};
 
@@ -49,7 +49,7 @@ pub struct Change {
     /// Relative to the workspace's root.
     pub path: PathBuf,
     pub role: Role,
-    pub status: Status,
+    pub status: FileStatus,
     pub old: Option<Entry>,
     pub new: Option<Entry>,
     /// What is there now is not what cudaconf wrote, and is about to be replaced or removed.
@@ -66,7 +66,7 @@ pub enum Role {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Status {
+pub enum FileStatus {
     Added,
     Changed,
     Removed,
@@ -84,7 +84,9 @@ impl ChangeSet {
     }
 
     pub fn changed(&self) -> impl Iterator<Item = &Change> {
-        self.changes.iter().filter(|change| change.status != Status::Same)
+        self.changes
+            .iter()
+            .filter(|change| change.status != FileStatus::Same)
     }
 
     pub fn hand_edited(&self) -> impl Iterator<Item = &Change> {
@@ -95,14 +97,21 @@ impl ChangeSet {
 impl Change {
     /// Links come by the hundred, so they are counted and not shown.
     pub fn is_link(&self) -> bool {
-        [&self.old, &self.new].into_iter().flatten().all(|entry| matches!(entry, Entry::Link(_)))
+        [&self.old, &self.new]
+            .into_iter()
+            .flatten()
+            .all(|entry| matches!(entry, Entry::Link(_)))
             && self.old.is_some() | self.new.is_some()
     }
 
     /// The text before and after. What is absent, or not text, is empty.
     pub fn texts(&self) -> (&str, &str) {
         fn text(entry: &Option<Entry>) -> &str {
-            if let Some(Entry::File { text, .. }) = entry { text } else { "" }
+            if let Some(Entry::File { text, .. }) = entry {
+                text
+            } else {
+                ""
+            }
         }
         (text(&self.old), text(&self.new))
     }
@@ -111,7 +120,14 @@ impl Change {
     pub fn line_counts(&self) -> (usize, usize) {
         let (old, new) = self.texts();
         let diff = similar::TextDiff::from_lines(old, new);
-        let count = |tag| diff.iter_all_changes().filter(|change| change.tag() == tag).count();
-        (count(similar::ChangeTag::Insert), count(similar::ChangeTag::Delete))
+        let count = |tag| {
+            diff.iter_all_changes()
+                .filter(|change| change.tag() == tag)
+                .count()
+        };
+        (
+            count(similar::ChangeTag::Insert),
+            count(similar::ChangeTag::Delete),
+        )
     }
 }

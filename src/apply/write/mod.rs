@@ -1,9 +1,9 @@
-//! The only code that changes the machine. A write does exactly what was previewed, or nothing.
+//! Writes to the disk. A write does exactly what was previewed, or nothing.
 
-mod folder;
+mod staging;
 mod user_file;
 
-pub use folder::scratch;
+pub use staging::scratch;
 pub use user_file::save;
 
 use std::{fs::File, path::Path};
@@ -11,25 +11,44 @@ use std::{fs::File, path::Path};
 use anyhow::Context;
 
 use super::diff::ChangeSet;
-use crate::base::error::Result;
+use crate::base::Result;
 
-/// Keeps other runs of cudaconf out of a workspace until it is dropped.
+/// Keeps other runs of cudaconf from writing to a workspace until it is dropped.
 pub struct Lock {
     _root: File,
 }
 
+/// Any number of runs may read at once, but a run that writes must be alone.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Access {
+    Read,
+    Write,
+}
+
 impl Lock {
-    pub fn take(root: &Path) -> Result<Self> {
+    /// Calls `before_waiting` if another run holds the lock.
+    pub fn take(root: &Path, access: Access, before_waiting: impl FnOnce()) -> Result<Self> {
         let folder = File::open(root).with_context(|| format!("can't open {}", root.display()))?;
-        // Some network file systems have no locks; the check against the preview still guards those.
-        let _ = folder.lock();
+        let attempt = match access {
+            Access::Read => folder.try_lock_shared(),
+            Access::Write => folder.try_lock(),
+        };
+        // Other errors are ignored, because some network file systems have no locks. A write is
+        // still refused there if the disk has changed since its preview.
+        if let Err(std::fs::TryLockError::WouldBlock) = attempt {
+            before_waiting();
+            match access {
+                Access::Read => folder.lock_shared()?,
+                Access::Write => folder.lock()?,
+            }
+        }
         Ok(Self { _root: folder })
     }
 }
 
 /// Clears away what a killed run left beside `folder`.
 pub fn tidy(folder: &Path, _lock: &Lock) -> Result<()> {
-    Ok(folder::tidy(folder)?)
+    Ok(staging::tidy(folder)?)
 }
 
 pub fn create_folder(path: &Path) -> Result<()> {
@@ -38,7 +57,7 @@ pub fn create_folder(path: &Path) -> Result<()> {
 
 pub fn apply(root: &Path, changes: &ChangeSet, _lock: &Lock) -> Result<()> {
     let result = stage_and_commit(root, changes);
-    let tidied = folder::tidy(&root.join(&changes.before.name));
+    let tidied = staging::tidy(&root.join(&changes.before.name));
     result.context("nothing was changed, since the write failed")?;
     Ok(tidied?)
 }
@@ -46,12 +65,20 @@ pub fn apply(root: &Path, changes: &ChangeSet, _lock: &Lock) -> Result<()> {
 fn stage_and_commit(root: &Path, changes: &ChangeSet) -> anyhow::Result<()> {
     let live = root.join(&changes.before.name);
     if changes.changes_folder() {
-        folder::stage(&live, &changes.folder)?;
+        staging::stage(&live, &changes.folder)?;
     }
     // The order is what makes a kill harmless. The user's lines do nothing until the import of our
     // folder is there, so that comes last; on removal they go while the record of them still exists.
-    let removing = !changes.folder.contains_key(Path::new(super::diff::MANIFEST_FILE));
-    let exchange = || if changes.changes_folder() { folder::exchange(&live) } else { Ok(()) };
+    let removing = !changes
+        .folder
+        .contains_key(Path::new(super::diff::MANIFEST_FILE));
+    let exchange = || {
+        if changes.changes_folder() {
+            staging::exchange(&live)
+        } else {
+            Ok(())
+        }
+    };
     if removing {
         edit_user_files(root, changes)?;
         exchange().inspect_err(|_| restore_user_files(root, changes))
@@ -71,6 +98,13 @@ fn edit_user_files(root: &Path, changes: &ChangeSet) -> anyhow::Result<()> {
 
 fn restore_user_files(root: &Path, changes: &ChangeSet) {
     for (path, _) in &changes.user_files {
-        let _ = user_file::set(&root.join(path), changes.before.user_files.get(path).and_then(Option::as_deref));
+        let _ = user_file::set(
+            &root.join(path),
+            changes
+                .before
+                .user_files
+                .get(path)
+                .and_then(Option::as_deref),
+        );
     }
 }

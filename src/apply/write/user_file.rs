@@ -10,7 +10,7 @@ use anyhow::{Context, Result, bail};
 use fs_err as fs;
 
 /// Writes a file of choices, and the folders above it.
-pub fn save(path: &Path, text: &str) -> crate::base::error::Result<()> {
+pub fn save(path: &Path, text: &str) -> crate::base::Result<()> {
     fs::create_dir_all(path.parent().unwrap_or(path))?;
     Ok(set(path, Some(text.as_bytes()))?)
 }
@@ -22,10 +22,18 @@ pub fn set(path: &Path, bytes: Option<&[u8]>) -> Result<()> {
         (Some(old), Some(new)) => change(path, old, new),
         (_, None) => Ok(fs::remove_file(path)?),
         // Never through a dangling link, which could lead anywhere.
-        (None, _) if path.is_symlink() => bail!("{} is a link that leads nowhere; mend or remove it", path.display()),
+        (None, _) if path.is_symlink() => bail!(
+            "{} is a link that leads nowhere; mend or remove it",
+            path.display()
+        ),
         (None, Some(new)) => {
-            let mut file = fs::OpenOptions::new().write(true).create_new(true).open(path)?;
-            Ok(file.write_all(new).inspect_err(|_| drop(fs::remove_file(path)))?)
+            let mut file = fs::OpenOptions::new()
+                .write(true)
+                .create_new(true)
+                .open(path)?;
+            Ok(file
+                .write_all(new)
+                .inspect_err(|_| drop(fs::remove_file(path)))?)
         }
     }
 }
@@ -37,9 +45,15 @@ fn change(path: &Path, old: &[u8], new: &[u8]) -> Result<()> {
     let same = old.iter().zip(new).take_while(|(a, b)| a == b).count();
     // Adding or cutting a tail is one system call, and leaves the file itself in place.
     if same == old.len().min(new.len()) || found.nlink() > 1 {
-        let written = file.file().write_all_at(&new[same..], same as u64).and_then(|()| file.set_len(new.len() as u64));
+        let written = file
+            .file()
+            .write_all_at(&new[same..], same as u64)
+            .and_then(|()| file.set_len(new.len() as u64));
         if written.is_err() {
-            let _ = file.file().write_all_at(&old[same..], same as u64).and_then(|()| file.set_len(old.len() as u64));
+            let _ = file
+                .file()
+                .write_all_at(&old[same..], same as u64)
+                .and_then(|()| file.set_len(old.len() as u64));
         }
         return written.with_context(|| format!("writing {}", path.display()));
     }
@@ -47,7 +61,10 @@ fn change(path: &Path, old: &[u8], new: &[u8]) -> Result<()> {
     let staged = real.with_added_extension("cudaconf-staging");
     let replace = || -> Result<()> {
         let _ = fs::remove_file(&staged);
-        let mut file = fs::OpenOptions::new().write(true).create_new(true).open(&staged)?;
+        let mut file = fs::OpenOptions::new()
+            .write(true)
+            .create_new(true)
+            .open(&staged)?;
         let _ = std::os::unix::fs::chown(&staged, Some(found.uid()), Some(found.gid()));
         file.set_permissions(found.permissions())?;
         file.write_all(new)?;

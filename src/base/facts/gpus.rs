@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use serde::Deserialize;
 
-use crate::base::Sm;
+use crate::base::arch::Sm;
 
 #[derive(Deserialize)]
 struct Table {
@@ -24,7 +24,8 @@ pub struct GpuClass {
     pub socs: Vec<String>,
 }
 
-static TABLE: LazyLock<Table> = LazyLock::new(|| super::table(include_str!("../../../assets/facts/gpus.toml")));
+static TABLE: LazyLock<Table> =
+    LazyLock::new(|| super::table(include_str!("../../../assets/facts/gpus.toml")));
 
 pub fn all() -> &'static [GpuClass] {
     &TABLE.gpus
@@ -38,15 +39,22 @@ pub fn class_of(sm: Sm) -> Option<&'static GpuClass> {
 /// The compute capability of a GPU with a name such as "NVIDIA A100-SXM4-80GB", "rtx4090" or "4090".
 pub fn by_name(name: &str) -> Option<Sm> {
     let given = words(name);
-    let known = || all().iter().flat_map(|class| class.names.iter().map(|name| (class.sm, words(name))));
+    let known = || {
+        all()
+            .iter()
+            .flat_map(|class| class.names.iter().map(|name| (class.sm, words(name))))
+    };
     let whole = known().filter(|(_, words)| words.iter().all(|word| given.contains(word)));
     if let Some((sm, _)) = whole.max_by_key(|(_, words)| words.len()) {
         return Some(sm);
     }
     // A model number alone will do, as long as it leaves no doubt.
-    let has_number = given.iter().any(|word| word.len() >= 3 && word.contains(|c: char| c.is_ascii_digit()));
-    let mut partial =
-        known().filter(|(_, words)| has_number && given.iter().all(|word| words.contains(word))).map(|(sm, _)| sm);
+    let has_number = given
+        .iter()
+        .any(|word| word.len() >= 3 && word.contains(|c: char| c.is_ascii_digit()));
+    let mut partial = known()
+        .filter(|(_, words)| has_number && given.iter().all(|word| words.contains(word)))
+        .map(|(sm, _)| sm);
     let first = partial.next()?;
     partial.all(|other| other == first).then_some(first)
 }
@@ -56,19 +64,32 @@ pub fn called(given: &[String]) -> Option<(Sm, &'static str)> {
     let sm = by_name(&given.join(" "))?;
     let names = class_of(sm)?.names.iter();
     let has_all = |name: &&String| given.iter().all(|word| words(name).contains(word));
-    names.filter(has_all).min_by_key(|name| name.len()).map(|name| (sm, name.as_str()))
+    names
+        .filter(has_all)
+        .min_by_key(|name| name.len())
+        .map(|name| (sm, name.as_str()))
 }
 
 /// Whether `word` only dresses up a GPU's name, as "GeForce", "Ti" and "80GB" do.
 pub fn is_qualifier(word: &str) -> bool {
     let letters = word.trim_matches(|c: char| c.is_ascii_digit());
-    TABLE.qualifiers.iter().any(|qualifier| qualifier == letters)
+    TABLE
+        .qualifiers
+        .iter()
+        .any(|qualifier| qualifier == letters)
 }
 
 /// Whole words, so that A10 is not found in A100.
 pub fn words(name: &str) -> Vec<String> {
-    let spaced = name.to_lowercase().replace("rtx", "rtx ").replace("gtx", "gtx ");
-    spaced.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).map(str::to_owned).collect()
+    let spaced = name
+        .to_lowercase()
+        .replace("rtx", "rtx ")
+        .replace("gtx", "gtx ");
+    spaced
+        .split(|c: char| !c.is_ascii_alphanumeric())
+        .filter(|word| !word.is_empty())
+        .map(str::to_owned)
+        .collect()
 }
 
 #[cfg(test)]

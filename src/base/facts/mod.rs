@@ -1,17 +1,15 @@
-//! Typed queries over the tables in `assets/facts`.
+//! Typed access to the tables in `assets/facts`. Nothing here knows about a particular machine.
 
 pub mod breakages;
-pub mod contents;
+pub mod components;
 pub mod gpus;
-pub mod headers;
-pub mod libraries;
 pub mod nccl;
-pub mod packages;
+pub mod places;
 pub mod projects;
 pub mod releases;
-pub mod search;
+pub mod rule_sets;
 
-/// Parses an embedded table. Each has a test, so a mistake in one never reaches a user.
+/// Parses an embedded table. The tests load every table, so a mistake in one never reaches a user.
 pub fn table<T: serde::de::DeserializeOwned>(text: &str) -> T {
     toml::from_str(text).unwrap_or_else(|error| panic!("an embedded table is malformed: {error}"))
 }

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use serde::Deserialize;
 
-use crate::base::Version;
+use crate::base::version::Version;
 
 #[derive(Deserialize)]
 pub struct Releases {
@@ -33,12 +33,16 @@ pub static RELEASES: LazyLock<Releases> =
 
 impl Releases {
     pub fn pin_for(&self, cuda: &Version, with_nvcc: bool) -> Option<&Pin> {
-        self.pins.iter().rfind(|pin| pin.cuda <= *cuda && (with_nvcc || pin.version < self.nvcc_only_from))
+        self.pins
+            .iter()
+            .rfind(|pin| pin.cuda <= *cuda && (with_nvcc || pin.version < self.nvcc_only_from))
     }
 
     /// The floor that `release` is below, with this toolkit.
     pub fn floor_above(&self, release: &Version, cuda: &Version) -> Option<&Floor> {
-        self.floors.iter().find(|floor| *release < floor.oldest && floor.cuda.as_ref().is_none_or(|from| from <= cuda))
+        self.floors.iter().find(|floor| {
+            *release < floor.oldest && floor.cuda.as_ref().is_none_or(|from| from <= cuda)
+        })
     }
 }
 
@@ -57,7 +61,10 @@ mod tests {
         ] {
             let cuda = cuda.parse().unwrap();
             let pin = RELEASES.pin_for(&cuda, with_nvcc).unwrap();
-            assert_eq!((pin.version.to_string().as_str(), pin.commit.len()), (expected, 40));
+            assert_eq!(
+                (pin.version.to_string().as_str(), pin.commit.len()),
+                (expected, 40)
+            );
             assert!(RELEASES.floor_above(&pin.version, &cuda).is_none());
         }
     }

@@ -4,13 +4,13 @@ use std::{collections::BTreeMap, sync::LazyLock};
 
 use serde::Deserialize;
 
-use crate::{
-    base::Version,
-    machine::inventory::{Compiler, CompilerKind},
-};
+use super::components::Library;
+use crate::base::{kinds::CompilerKind, version::Version};
 
 #[derive(Deserialize)]
 struct Table {
+    untracked_rc_files: Vec<String>,
+    needed_libraries: Vec<Library>,
     projects: Vec<Script>,
     downloads: Downloads,
 }
@@ -81,6 +81,7 @@ pub struct Config {
 #[serde(deny_unknown_fields)]
 pub struct CompilerFlag {
     pub flag: String,
+    pub needs_config: Option<String>,
     compiler: CompilerKind,
     from: Option<u32>,
     to: Option<u32>,
@@ -96,10 +97,21 @@ pub struct Downloads {
     pub clang: Version,
 }
 
-static TABLE: LazyLock<Table> = LazyLock::new(|| super::table(include_str!("../../../assets/facts/projects.toml")));
+static TABLE: LazyLock<Table> =
+    LazyLock::new(|| super::table(include_str!("../../../assets/facts/projects.toml")));
 
 pub fn all() -> &'static [Script] {
     &TABLE.projects
+}
+
+/// The rc files that may import the fragment in a project that is none of the known checkouts.
+pub fn untracked_rc_files() -> &'static [String] {
+    &TABLE.untracked_rc_files
+}
+
+/// The toolkit libraries that every known checkout needs.
+pub fn needed_libraries() -> &'static [Library] {
+    &TABLE.needed_libraries
 }
 
 pub fn downloads() -> &'static Downloads {
@@ -108,13 +120,18 @@ pub fn downloads() -> &'static Downloads {
 
 impl Tests {
     pub fn tags(&self, cuda_is_on: bool) -> Vec<String> {
-        [&self.always[..], if cuda_is_on { &self.cuda } else { &self.cpu }, &self.last].concat()
+        [
+            &self.always[..],
+            if cuda_is_on { &self.cuda } else { &self.cpu },
+            &self.last,
+        ]
+        .concat()
     }
 }
 
 impl CompilerFlag {
-    pub fn is_for(&self, compiler: &Compiler) -> bool {
+    pub fn is_for(&self, kind: CompilerKind, version: &Version) -> bool {
         let majors = self.from.unwrap_or(0)..=self.to.unwrap_or(u32::MAX);
-        compiler.kind == self.compiler && majors.contains(&compiler.version.major())
+        kind == self.compiler && majors.contains(&version.major())
     }
 }

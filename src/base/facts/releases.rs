@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use serde::Deserialize;
 
-use crate::base::{Sm, Version};
+use crate::base::{arch::Sm, version::Version};
 
 #[derive(Deserialize)]
 struct Table {
@@ -33,7 +33,10 @@ pub struct ClangRelease {
     pub major: u32,
 }
 
-static TABLE: LazyLock<Table> = LazyLock::new(|| super::table(include_str!("../../../assets/facts/releases.toml")));
+const FIRST_MAJOR_WITHOUT_IMAGE_FLAG: u32 = 13;
+
+static TABLE: LazyLock<Table> =
+    LazyLock::new(|| super::table(include_str!("../../../assets/facts/releases.toml")));
 
 /// Every known release, oldest first.
 pub fn all() -> &'static [Release] {
@@ -42,7 +45,9 @@ pub fn all() -> &'static [Release] {
 
 /// The row for exactly this major and minor.
 pub fn exact(version: &Version) -> Option<&'static Release> {
-    all().iter().find(|release| version.starts_with(&release.version))
+    all()
+        .iter()
+        .find(|release| version.starts_with(&release.version))
 }
 
 /// The newest row that is no newer than `version`: a lower bound for a release that has no row.
@@ -51,12 +56,30 @@ pub fn at_or_before(version: &Version) -> Option<&'static Release> {
 }
 
 pub fn clang(major: u32) -> Option<&'static ClangRelease> {
-    TABLE.clang.iter().rfind(|release| release.version <= major).or(TABLE.clang.first())
+    TABLE
+        .clang
+        .iter()
+        .rfind(|release| release.version <= major)
+        .or(TABLE.clang.first())
 }
 
 /// The first clang that reads the headers of this CUDA major version.
 pub fn first_clang_for(cuda_major: u32) -> Option<u32> {
-    TABLE.clang.iter().find(|release| release.major >= cuda_major).map(|release| release.version)
+    TABLE
+        .clang
+        .iter()
+        .find(|release| release.major >= cuda_major)
+        .map(|release| release.version)
+}
+
+/// Whether `fatbinary` of this release still accepts `--image`, which clang before 22 passes to it.
+pub fn fatbinary_takes_image(version: &Version) -> bool {
+    version.major() < FIRST_MAJOR_WITHOUT_IMAGE_FLAG
+}
+
+/// The first clang that does not pass `--image` to `fatbinary`.
+pub fn first_clang_without_image_flag() -> Option<u32> {
+    first_clang_for(FIRST_MAJOR_WITHOUT_IMAGE_FLAG)
 }
 
 /// The first and the last known release that compile for `sm`.
@@ -85,7 +108,12 @@ mod tests {
     #[test]
     fn cuda_13_has_exactly_the_targets_that_its_nvcc_lists() {
         let release = exact(&"13.0.88".parse().unwrap()).unwrap();
-        let plain: Vec<u32> = release.architectures().iter().filter(|sm| sm.is_plain()).map(|sm| sm.number).collect();
+        let plain: Vec<u32> = release
+            .architectures()
+            .iter()
+            .filter(|sm| sm.is_plain())
+            .map(|sm| sm.number)
+            .collect();
         assert_eq!(plain, [75, 80, 86, 87, 88, 89, 90, 100, 103, 110, 120, 121]);
     }
 }

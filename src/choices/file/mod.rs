@@ -1,47 +1,71 @@
-//! The three TOML files of choices, as text: a checkout's `choices.toml`, the team's `cudaconf.toml`
-//! and the user's `config.toml`. They share their keys.
+//! The three TOML files of choices: a checkout's `choices.toml`, the team's `cudaconf.toml` and the
+//! user's `config.toml`. They have the same keys. This module works on their text, and opens no file.
 
-mod read;
+mod parse;
 mod schema;
 mod update;
 
-pub use read::parse;
+pub use parse::parse;
 pub use schema::schema;
-pub use update::{SAVED_HEADER, TEAM_HEADER, USER_HEADER, update};
+pub use update::update;
 
 use std::collections::BTreeMap;
 
-use super::{Choices, Resolved};
-use crate::base::error::{Error, Result};
+use super::{record::Record, set::Choices};
+use crate::base::Format;
 
-pub const TEAM_FILE: &str = "cudaconf.toml";
-pub const SAVED_FILE: &str = "choices.toml";
 pub const USER_FILE: &str = "config.toml";
 
+/// The names that the table of profiles may have. If a profile is in both, the later one counts.
+const PROFILE_TABLES: [&str; 2] = ["profiles", "profile"];
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum FileKind {
+    Saved,
+    Team,
+    User,
+}
+
 #[derive(Debug, Clone, Default, PartialEq)]
-pub struct File {
+pub struct ChoicesFile {
     pub choices: Choices,
     /// What each `[profiles.NAME]` table changes.
     pub profiles: BTreeMap<String, Choices>,
-    pub resolved: Resolved,
+    pub record: Record,
 }
 
-impl File {
-    pub fn choices_for(&self, profile: Option<&str>) -> Choices {
-        let own = profile.and_then(|name| self.profiles.get(name));
-        self.choices.clone().under(&own.cloned().unwrap_or_default())
+impl FileKind {
+    fn format(self) -> u32 {
+        match self {
+            Self::Saved => Format::SavedChoices.version(),
+            Self::Team => Format::TeamFile.version(),
+            Self::User => Format::UserDefaults.version(),
+        }
+    }
+
+    /// The comment at the top of a new file.
+    fn heading(self) -> &'static str {
+        match self {
+            Self::Saved => {
+                "# What you chose for this checkout. `cudaconf generate --KEY auto` forgets a choice."
+            }
+            Self::Team => {
+                "# What this project needs. `cudaconf generate` picks installed versions that satisfy it."
+            }
+            Self::User => "# Your defaults for every project.",
+        }
     }
 }
 
-/// A profile's name becomes a folder and a `--config`.
-pub fn check_profile_name(name: &str) -> Result<()> {
-    let plain = |c: char| c.is_ascii_alphanumeric() || "_-.".contains(c);
-    if !name.starts_with(|c: char| c.is_ascii_alphanumeric()) || !name.chars().all(plain) || name.len() > 64 {
-        let fix = "use up to 64 letters, digits, `_`, `-` and `.`, starting with a letter or digit";
-        return Err(Error::usage(format!("`{name}` can't name a profile"), fix));
+impl ChoicesFile {
+    /// The file's choices for one configuration, with the modes that they imply on top of `weaker`.
+    pub fn layer(&self, profile: Option<&str>, weaker: &Choices) -> Choices {
+        let top = self.choices.clone().with_implied_modes(weaker);
+        let own = profile
+            .and_then(|name| self.profiles.get(name))
+            .cloned()
+            .unwrap_or_default();
+        let own = own.with_implied_modes(&weaker.clone().overridden_by(&top));
+        top.overridden_by(&own)
     }
-    if ["cuda", "nocuda", "nonccl"].contains(&name) {
-        return Err(Error::usage(format!("--config={name} is taken"), "give the profile another name, such as cuda13"));
-    }
-    Ok(())
 }

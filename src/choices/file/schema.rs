@@ -2,19 +2,29 @@
 
 use serde_json::{Map, Value, json};
 
-use crate::{
-    base::Library,
-    choices::{AUTO, Key, Kind},
-    machine::inventory::FORMAT,
+use crate::base::{
+    Format, Library,
+    setting::{AUTO, Key, Kind},
 };
 
 pub fn schema() -> Value {
-    let choices: Map<_, _> = Key::ALL.iter().map(|key| (key.name().to_owned(), value_of(*key))).collect();
+    let choices: Map<_, _> = Key::all()
+        .iter()
+        .map(|key| (key.name().to_owned(), value_of(*key)))
+        .collect();
     let references = || -> Map<_, _> {
-        choices.keys().map(|name| (name.clone(), json!({ "$ref": format!("#/definitions/{name}") }))).collect()
+        choices
+            .keys()
+            .map(|name| {
+                (
+                    name.clone(),
+                    json!({ "$ref": format!("#/definitions/{name}") }),
+                )
+            })
+            .collect()
     };
     let mut properties = references();
-    properties.insert("format".into(), json!({ "description": "The version of this file's format", "const": FORMAT }));
+    properties.insert("format".into(), json!({ "description": "The version of this file's format", "const": Format::TeamFile.version() }));
     let profiles = json!({
         "description": "Further configurations, each built with `bazel build --config=NAME`",
         "type": "object",
@@ -33,13 +43,18 @@ pub fn schema() -> Value {
 
 fn value_of(key: Key) -> Value {
     let mut value = match key.kind() {
-        Kind::OneOf(values) => json!({ "enum": ([values, &[AUTO]].concat()) }),
+        Kind::OneOf(values) => json!({ "enum": ([values, vec![AUTO]].concat()) }),
         Kind::Switch => json!({ "enum": [true, false, "true", "false", AUTO] }),
         Kind::Install => json!({ "type": ["string", "number", "boolean"] }),
         Kind::Version => json!({ "type": ["string", "number"] }),
-        Kind::Archs => json!({ "type": ["string", "number", "array"], "items": { "type": ["string", "number"] } }),
+        Kind::Archs => {
+            json!({ "type": ["string", "number", "array"], "items": { "type": ["string", "number"] } })
+        }
         Kind::Link => {
-            let names: Vec<_> = Library::ALL.iter().map(Library::to_string).chain(["default".into()]).collect();
+            let names: Vec<_> = Library::all()
+                .map(|library| library.to_string())
+                .chain(["default".into()])
+                .collect();
             json!({
                 "type": ["string", "array", "object"],
                 "propertyNames": { "enum": names },

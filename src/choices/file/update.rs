@@ -3,93 +3,171 @@
 use std::path::Path;
 
 use anyhow::Context;
-use toml_edit::{DocumentMut, Item, Table, TableLike};
+use toml_edit::{Array, DocumentMut, Item, Table, TableLike};
 
+use super::{FileKind, PROFILE_TABLES, parse};
 use crate::{
-    base::error::Result,
-    choices::{Base, Choices, Key, Resolved},
-    machine::inventory::FORMAT,
+    base::{
+        Result,
+        setting::{Key, PathBase, PathList, Setting},
+    },
+    choices::{record::Record, set::Choices},
 };
 
-pub const SAVED_HEADER: &str = "# What you chose for this checkout. `cudaconf generate --KEY auto` forgets a choice.\n";
-pub const TEAM_HEADER: &str = "# What this project needs. `cudaconf generate` meets it with what each machine has.\n";
-pub const USER_HEADER: &str = "# Your defaults for every project.\n";
-
-/// The text of a file that holds `choices`, at its top or as `profile`. `old` is its text now.
+/// Returns the text of a file that holds `choices`, at its top or as `profile`. `old` is its text now.
 pub fn update(
+    kind: FileKind,
     old: Option<&str>,
-    header: &str,
     profile: Option<&str>,
     choices: &Choices,
-    resolved: Option<&Resolved>,
-    base: &Base,
+    record: Option<&Record>,
+    base: &PathBase,
 ) -> Result<String> {
-    let fresh = format!("{header}format = {FORMAT}\n");
+    let fresh = format!("{}\nformat = {}\n", kind.heading(), kind.format());
     let text = old.unwrap_or(&fresh);
-    let before = super::parse(Path::new(""), text, base)?;
+    let before = parse::parse(kind, Path::new(""), text, base)?;
     let mut document: DocumentMut = text.parse().context("reading the file of choices")?;
     let (table, present): (&mut dyn TableLike, _) = match profile {
-        Some(name) => (profile_table(&mut document, name)?, before.profiles.get(name).cloned().unwrap_or_default()),
+        Some(name) => (
+            profile_table(&mut document, name)?,
+            before.profiles.get(name).cloned().unwrap_or_default(),
+        ),
         None => (document.as_table_mut(), before.choices),
     };
-    for key in Key::ALL.iter().copied().filter(|key| present.value(*key) != choices.value(*key)) {
-        let spelling = table.iter().map(|(name, _)| name.to_owned()).find(|name| Key::named(name) == Some(key));
+    for key in Key::all()
+        .iter()
+        .copied()
+        .filter(|key| present.setting(*key) != choices.setting(*key))
+    {
+        let spelling = table
+            .iter()
+            .map(|(name, _)| name.to_owned())
+            .find(|name| Key::named(name) == Some(key));
         let name = spelling.as_deref().unwrap_or(key.name());
-        match choices.value(key) {
-            Some(value) => set(table, name, value),
-            None => drop(table.remove(name)),
+        match choices.setting(key) {
+            Some(setting) => set(table, name, to_toml(setting)),
+            None => {
+                table.remove(name);
+            }
         }
     }
-    if let Some(resolved) = resolved {
-        // In a fixed order, so that the same choices give the same bytes whatever came before.
+    if let Some(record) = record {
+        // Sort the keys, so that the same choices give the same bytes in whatever order they were made.
         document.sort_values_by(|a, _, b, _| Key::named(a).cmp(&Key::named(b)));
-        let mut table = toml::to_string(resolved)
-            .context("saving choices")?
-            .parse::<DocumentMut>()
-            .context("saving choices")?
-            .into_table();
-        table.decor_mut().set_prefix("\n# What that came to. The next run looks here too, and prefers it.\n");
+        let mut table = record.to_toml();
+        table
+            .decor_mut()
+            .set_prefix("\n# What that came to. The next run looks here too, and prefers it.\n");
         table.set_position(Some(isize::MAX));
-        table.set_implicit(false);
         document.insert("resolved", Item::Table(table));
     }
     let updated = document.to_string();
-    Ok(if text.contains("\r\n") { updated.replace("\r\n", "\n").replace('\n', "\r\n") } else { updated })
+    Ok(if text.contains("\r\n") {
+        updated.replace("\r\n", "\n").replace('\n', "\r\n")
+    } else {
+        updated
+    })
 }
 
+/// The table that the reader takes this profile from, however the file spells `profiles`.
 fn profile_table<'a>(document: &'a mut DocumentMut, name: &str) -> Result<&'a mut dyn TableLike> {
-    let mut implied = Table::new();
-    implied.set_implicit(true);
-    let profiles = document.entry("profiles").or_insert(Item::Table(implied)).as_table_like_mut();
-    let profile = profiles.and_then(|all| all.entry(name).or_insert(toml_edit::table()).as_table_like_mut());
+    let existing: Vec<(&str, &Item)> = PROFILE_TABLES
+        .iter()
+        .filter_map(|spelling| {
+            document
+                .iter()
+                .find(|(key, _)| key.eq_ignore_ascii_case(spelling))
+        })
+        .collect();
+    let parent = existing
+        .iter()
+        .rfind(|(_, profiles)| profiles.get(name).is_some())
+        .or(existing.first());
+    let parent = parent.map_or(PROFILE_TABLES[0], |(key, _)| key).to_owned();
+
+    let mut implicit = Table::new();
+    implicit.set_implicit(true);
+    let profiles = document
+        .entry(&parent)
+        .or_insert(Item::Table(implicit))
+        .as_table_like_mut();
+    let profile = profiles.and_then(|all| {
+        all.entry(name)
+            .or_insert(toml_edit::table())
+            .as_table_like_mut()
+    });
     Ok(profile.context("`profiles` is not a table")?)
 }
 
-fn set(table: &mut dyn TableLike, name: &str, text: &str) {
-    let mut value = toml_edit::Value::from(text);
-    match table.get_mut(name).and_then(Item::as_value_mut) {
-        Some(old) => {
-            *value.decor_mut() = old.decor().clone();
-            *old = value;
+fn to_toml(setting: &Setting) -> toml_edit::Value {
+    match setting {
+        // Only an array can hold a path that contains a comma.
+        Setting::CudaPaths(PathList(paths))
+            if paths
+                .iter()
+                .any(|path| path.to_string_lossy().contains(',')) =>
+        {
+            paths
+                .iter()
+                .map(|path| path.display().to_string())
+                .collect::<Array>()
+                .into()
         }
-        None => drop(table.insert(name, Item::Value(value))),
+        _ => setting.to_string().into(),
+    }
+}
+
+/// Sets a value, keeping the comment after the old one.
+fn set(table: &mut dyn TableLike, name: &str, mut value: toml_edit::Value) {
+    if let Some(old) = table.get_mut(name).and_then(Item::as_value_mut) {
+        *value.decor_mut() = old.decor().clone();
+        *old = value;
+    } else {
+        table.insert(name, Item::Value(value));
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::choices::Source;
+    use crate::base::setting::Source;
+
+    fn updated(old: &str, profile: Option<&str>, values: &[(Key, &str)]) -> String {
+        let base = PathBase::default();
+        let mut choices = Choices::default();
+        for (key, value) in values {
+            choices.parse(*key, value, Source::Answer, &base).unwrap();
+        }
+        update(FileKind::Team, Some(old), profile, &choices, None, &base).unwrap()
+    }
 
     #[test]
     fn comments_and_unchanged_lines_stay() {
-        let base = Base::default();
-        let mut choices = Choices::default();
-        for (key, value) in [(Key::Cuda, "12.10"), (Key::Arch, "sm_90"), (Key::Link, "static")] {
-            choices.set(key, value, Source::Answer, &base).unwrap();
-        }
         let old = "# ours\r\nCUDA = 12.10\r\narch = 'T4' # the fleet\r\nnccl = 'source'\r\n";
-        let new = update(Some(old), "", None, &choices, None, &base).unwrap();
-        assert_eq!(new, "# ours\r\nCUDA = 12.10\r\narch = \"sm_90\" # the fleet\r\nlink = \"static\"\r\n");
+        let new = updated(
+            old,
+            None,
+            &[
+                (Key::Cuda, "12.10"),
+                (Key::Arch, "sm_90"),
+                (Key::Link, "static"),
+            ],
+        );
+        assert_eq!(
+            new,
+            "# ours\r\nCUDA = 12.10\r\narch = \"sm_90\" # the fleet\r\nlink = \"static\"\r\n"
+        );
+    }
+
+    #[test]
+    fn a_profile_is_saved_in_the_table_that_the_file_already_has() {
+        for table in ["profile", "profiles", "Profiles"] {
+            let new = updated(
+                &format!("[{table}.p]\narch = 'T4'\n"),
+                Some("p"),
+                &[(Key::Arch, "sm_90")],
+            );
+            assert_eq!(new, format!("[{table}.p]\narch = \"sm_90\"\n"));
+        }
     }
 }

@@ -2,67 +2,95 @@
 
 use std::collections::BTreeSet;
 
-use super::Check;
+use super::report::Check;
 use crate::{
-    base::{Arch, Finding, Sm, Version, listed},
-    machine::{
-        fatbin::Module,
-        inventory::{Inventory, Toolkit},
+    base::{
+        Arch, Finding, FindingId, Severity, Sm, Version,
+        setting::{ArchList, Setting},
+        text::listed,
     },
+    machine::{fatbin::Module, inventory::Inventory},
     plan::{self, Fit},
 };
 
 /// `files` are the names of those that hold device code; `release` is the CUDA that built them.
-pub fn checks(files: &[(&str, Vec<Module>)], release: Option<&Version>, inventory: &Inventory) -> Vec<Check> {
+pub fn checks(
+    files: &[(&str, Vec<Module>)],
+    release: Option<&Version>,
+    inventory: &Inventory,
+) -> Vec<Check> {
     let mut checks: Vec<Check> = files
         .iter()
-        .map(|(name, modules)| Check::ok("kernels", format!("{name}: {}", contents(&merged(modules)))))
+        .map(|(name, modules)| {
+            Check::ok("kernels", format!("{name}: {}", contents(&merged(modules))))
+        })
         .collect();
     if files.is_empty() {
         checks.push(Check::skipped("kernels", "it has none of its own"));
     }
-    let too_old = release.and_then(|release| plan::driver_too_old(inventory, &built_by(release)));
-    let too_old = too_old.map(|finding| Finding { severity: crate::base::Severity::Error, ..finding });
-    checks.push(match (&inventory.driver, release) {
-        (None, _) => Check::skipped("driver", "none here"),
-        (Some(driver), None) => {
-            Check::skipped("driver", format!("{}; the file does not say which CUDA built it", driver.version))
-        }
-        (Some(driver), Some(release)) => {
-            Check::ok("driver", format!("{}, for a CUDA {} program", driver.version, release.major()))
-                .with(too_old.clone())
-        }
-    });
+    let too_old = release.and_then(|release| plan::driver_too_old(inventory, release));
+    let too_old = too_old.map(|finding| finding.with_severity(Severity::Error));
+    checks.push(
+        match (
+            inventory
+                .driver
+                .as_ref()
+                .map(|driver| Version::or_unknown(driver.version.as_ref())),
+            release,
+        ) {
+            (None, _) => Check::skipped("driver", "none here"),
+            (Some(driver), None) => Check::skipped(
+                "driver",
+                format!("{driver}; the file does not say which CUDA built it"),
+            ),
+            (Some(driver), Some(release)) => Check::ok(
+                "driver",
+                format!("{driver}, for a CUDA {} program", release.major()),
+            )
+            .with(too_old.clone()),
+        },
+    );
 
-    let mut gpus: Vec<_> = inventory.gpus.iter().map(|gpu| (gpu.sm(), &gpu.name)).collect();
+    let mut gpus: Vec<_> = inventory
+        .gpus
+        .iter()
+        .map(|gpu| (gpu.sm(), &gpu.name))
+        .collect();
     gpus.sort();
     gpus.dedup();
     if gpus.is_empty() {
-        checks.push(Check::skipped("gpu", "none here to compare the kernels with"));
+        checks.push(Check::skipped(
+            "gpu",
+            "none here to compare the kernels with",
+        ));
     }
     for (sm, name) in gpus.into_iter().filter(|_| !files.is_empty()) {
         let Some(sm) = sm else {
-            checks.push(Check::skipped("gpu", format!("the compute capability of the {name} is not known")));
+            checks.push(Check::skipped(
+                "gpu",
+                format!("the compute capability of the {name} is not known"),
+            ));
             continue;
         };
         let gpu = format!("{name} ({sm})");
         let fits = || files.iter().map(|(_, modules)| fit(&merged(modules), sm));
-        let how = match (fits().any(|fit| fit == Fit::None), fits().any(|fit| fit == Fit::Ptx)) {
+        let how = match (
+            fits().any(|fit| fit == Fit::None),
+            fits().any(|fit| fit == Fit::Ptx),
+        ) {
             (true, _) => "nothing fits",
             (_, true) => "only PTX fits, which the driver must compile at the first start",
             _ => "the machine code fits",
         };
-        let faults = files.iter().filter_map(|(file, modules)| fault(file, modules, &gpu, sm, inventory));
+        let faults = files
+            .iter()
+            .filter_map(|(file, modules)| fault(file, modules, &gpu, sm, inventory));
         // A driver that runs nothing of this release is the root cause of that too.
-        let faults = faults.filter(|finding| too_old.is_none() || finding.id != "ptx-too-new-for-driver");
+        let faults = faults
+            .filter(|finding| too_old.is_none() || finding.id != FindingId::PtxTooNewForDriver);
         checks.push(Check::ok("gpu", format!("{gpu}: {how}")).with(faults));
     }
     checks
-}
-
-/// The planner's driver rules need no more of a toolkit than its version.
-fn built_by(release: &Version) -> Toolkit {
-    Toolkit { version: release.clone(), ..Toolkit::default() }
 }
 
 fn merged(modules: &[Module]) -> Module {
@@ -70,7 +98,10 @@ fn merged(modules: &[Module]) -> Module {
     Module {
         machine_code: all(|module| &module.machine_code),
         ptx: all(|module| &module.ptx),
-        ptx_release: modules.iter().filter_map(|module| module.ptx_release.clone()).max(),
+        ptx_release: modules
+            .iter()
+            .filter_map(|module| module.ptx_release.clone())
+            .max(),
         surely_has_kernels: true,
     }
 }
@@ -78,41 +109,72 @@ fn merged(modules: &[Module]) -> Module {
 fn contents(module: &Module) -> String {
     let or_none = |list: String| if list.is_empty() { "none".into() } else { list };
     let ptx = listed(module.ptx.iter().map(|sm| Arch { sm: *sm, ptx: true }));
-    format!("machine code {}; PTX {}", or_none(listed(&module.machine_code)), or_none(ptx))
+    format!(
+        "machine code {}; PTX {}",
+        or_none(listed(&module.machine_code)),
+        or_none(ptx)
+    )
 }
 
 fn fit(module: &Module, gpu: Sm) -> Fit {
-    let machine_code: Vec<Arch> = module.machine_code.iter().map(|sm| Arch { sm: *sm, ptx: false }).collect();
+    let machine_code: Vec<Arch> = module
+        .machine_code
+        .iter()
+        .map(|sm| Arch {
+            sm: *sm,
+            ptx: false,
+        })
+        .collect();
     match plan::fit(&machine_code, gpu) {
         Fit::None if module.ptx.iter().any(|sm| sm.ptx_runs_on(gpu)) => Fit::Ptx,
         fit => fit,
     }
 }
 
-fn fault(file: &str, modules: &[Module], gpu: &str, sm: Sm, inventory: &Inventory) -> Option<Finding> {
+fn fault(
+    file: &str,
+    modules: &[Module],
+    gpu: &str,
+    sm: Sm,
+    inventory: &Inventory,
+) -> Option<Finding> {
     let whole = merged(modules);
     let finding = match fit(&whole, sm) {
-        Fit::None => Finding::error("arch-misses-gpu", format!("the kernels in {file} can't run on the {gpu}")),
+        Fit::None => Finding::error(
+            FindingId::ArchMissesGpu,
+            format!("the kernels in {file} can't run on the {gpu}"),
+        ),
         Fit::Ptx => {
             let release = whole.ptx_release.as_ref()?;
-            let needed = plan::driver_for_ptx(inventory, &built_by(release))?;
-            let summary =
-                format!("only PTX in {file} fits the {gpu}, and this driver is too old for CUDA {release}'s PTX");
-            Finding::error("ptx-too-new-for-driver", summary)
+            let needed = plan::driver_for_ptx(inventory, release)?;
+            let summary = format!(
+                "only PTX in {file} fits the {gpu}, and this driver is too old for CUDA {release}'s PTX"
+            );
+            Finding::error(FindingId::PtxTooNewForDriver, summary)
                 .evidence(format!("driver {needed} or newer would also do"))
         }
         Fit::MachineCode => {
-            let lacking = modules.iter().filter(|module| module.surely_has_kernels && fit(module, sm) == Fit::None);
+            let lacking = modules
+                .iter()
+                .filter(|module| module.surely_has_kernels && fit(module, sm) == Fit::None);
             let lacking: Vec<Module> = lacking.cloned().collect();
             let summary = format!(
                 "some of the kernels in {file} can't run on the {gpu}; that is fine if it never launches them there"
             );
-            let note = Finding::note("gpu-partly-covered", summary);
-            (!lacking.is_empty()).then(|| note.evidence(format!("those have {}", contents(&merged(&lacking)))))?
+            let note = Finding::note(FindingId::GpuPartlyCovered, summary);
+            (!lacking.is_empty())
+                .then(|| note.evidence(format!("those have {}", contents(&merged(&lacking)))))?
         }
     };
-    let built = whole.machine_code.iter().map(|sm| Arch { sm: *sm, ptx: false });
+    let built = whole.machine_code.iter().map(|sm| Arch {
+        sm: *sm,
+        ptx: false,
+    });
     let built = built.chain(whole.ptx.iter().map(|sm| Arch { sm: *sm, ptx: true }));
     let wanted = Arch::merged(built.chain([Arch { sm, ptx: false }]));
-    Some(finding.evidence(format!("{file} has {}", contents(&whole))).fix_by_choosing("arch", Arch::joined(wanted)))
+    Some(
+        finding
+            .evidence(format!("{file} has {}", contents(&whole)))
+            .choose(Setting::Arch(ArchList::of(wanted))),
+    )
 }

@@ -1,57 +1,62 @@
-//! Named checks in a fixed order. The compatibility rules are the planner's; what is added here is
-//! what the loader would load, and whether the written configuration still holds. Nothing is changed.
+//! `doctor` runs named checks in a fixed order, and changes nothing. The compatibility rules are the
+//! planner's. This folder adds what the loader would load, and whether the written files still hold.
 
 pub mod binary;
-mod choices;
 mod configuration;
+mod environment;
 mod kernels;
 mod libraries;
-mod machine;
 mod overrides;
 mod report;
+mod steps;
+mod system;
+mod written_files;
 
-pub use configuration::{as_written, faults as configuration_faults};
-pub use report::{Check, Report, Status};
+pub use configuration::as_written;
+pub use report::{Check, CheckStatus, DoctorReport};
+pub use written_files::problems as problems_with_written_files;
 
 use crate::{
-    base::error::Error,
+    base::Error,
     plan::Resolution,
     session::{Session, Trial},
 };
 
-/// Every check but the trial, for a session that has been scanned. It takes milliseconds.
-pub fn examine(session: &Session) -> Report {
+/// Every check except the trial. `session` must have been scanned. This takes milliseconds.
+pub fn examine(session: &Session) -> DoctorReport {
     let resolution = session.resolve();
-    let mut checks = machine::checks(&session.inventory);
-    checks.extend(choices::checks(session, &resolution));
-    checks.extend(choices::other_installs(session, &resolution));
-    checks.push(machine::loader(session, &resolution));
+    let mut checks = system::checks(&session.inventory);
+    checks.extend(steps::checks(session, &resolution));
+    checks.extend(steps::other_installs(session, &resolution));
+    checks.push(environment::check(session, &resolution));
     checks.extend(configuration::checks(session, &resolution));
-    Report { checks }
+    DoctorReport { checks }
 }
 
-/// The same, after the trial that `generate` would make.
-pub fn examine_with_trial(session: &mut Session, progress: &mut dyn FnMut(&Resolution)) -> Report {
-    let trial = session.settle(progress);
+/// Runs the trial that `generate` would run, and then every other check.
+pub fn examine_with_trial(
+    session: &mut Session,
+    progress: &mut dyn FnMut(&Resolution),
+) -> DoctorReport {
+    const NAME: &str = "trial";
+    let trial = session.run_trials(progress);
     let mut report = examine(session);
     report.checks.push(match trial {
-        Ok(Trial::Passed(time)) => {
-            Check::ok("trial", format!("compiled and linked a kernel in {:.1} s", time.as_secs_f32()))
-        }
-        // The planner has reported it by now, under the compiler.
-        Ok(Trial::Failed(failed)) => {
-            Check { status: Status::Fail, ..Check::ok("trial", format!("{} failed", failed.compilers)) }
-        }
-        Ok(Trial::NotRun) if session.machine_file().is_some() => {
-            Check::skipped("trial", "the tools are another machine's")
-        }
-        Ok(Trial::NotRun) if session.resolve().works() && session.resolve().toolkit.is_some() => {
-            Check::skipped("trial", "the checkout downloads the tools")
-        }
-        Ok(Trial::NotRun) if session.resolve().works() => Check::skipped("trial", "CUDA is off"),
-        Ok(Trial::NotRun) => Check::skipped("trial", "mend the errors above first"),
-        Err(Error::Refused(findings)) => Check::ok("trial", "failed").with(findings),
-        Err(error) => Check::crashed("trial", &error),
+        Ok(Trial::Passed(time)) => Check::ok(
+            NAME,
+            format!(
+                "compiled and linked a kernel in {:.1} s",
+                time.as_secs_f32()
+            ),
+        ),
+        // The compiler's check has the finding.
+        Ok(Trial::Failed(failed)) => Check {
+            status: CheckStatus::Fail,
+            ..Check::ok(NAME, format!("{} failed", failed.compilers))
+        },
+        Ok(Trial::Skipped(reason)) => Check::skipped(NAME, reason.to_string()),
+        Err(Error::Refused(findings)) => Check::ok(NAME, "failed").with(findings),
+        Err(error) => Check::crashed(NAME, &error),
     });
     report
 }

@@ -2,17 +2,17 @@
 
 use serde::Serialize;
 
-use crate::base::{Finding, Severity, error::Error};
+use crate::base::{Error, Finding, FindingId, Severity};
 
 #[derive(Debug, Clone, Default, PartialEq)]
-pub struct Report {
+pub struct DoctorReport {
     pub checks: Vec<Check>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct Check {
     pub name: String,
-    pub status: Status,
+    pub status: CheckStatus,
     /// What was seen, in one line; for a skipped check, why.
     pub summary: String,
     /// More of the same, for `-v`.
@@ -23,20 +23,22 @@ pub struct Check {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Status {
+pub enum CheckStatus {
     Skipped,
     Ok,
     Warn,
     Fail,
 }
 
-impl Report {
+impl DoctorReport {
     pub fn findings(&self) -> impl Iterator<Item = &Finding> {
         self.checks.iter().flat_map(|check| &check.findings)
     }
 
     pub fn count(&self, severity: Severity) -> usize {
-        self.findings().filter(|finding| finding.severity == severity).count()
+        self.findings()
+            .filter(|finding| finding.severity == severity)
+            .count()
     }
 }
 
@@ -44,7 +46,7 @@ impl Check {
     pub fn ok(name: impl Into<String>, summary: impl Into<String>) -> Self {
         Self {
             name: name.into(),
-            status: Status::Ok,
+            status: CheckStatus::Ok,
             summary: summary.into(),
             evidence: Vec::new(),
             findings: Vec::new(),
@@ -52,21 +54,30 @@ impl Check {
     }
 
     pub fn skipped(name: impl Into<String>, why: impl Into<String>) -> Self {
-        Self { status: Status::Skipped, ..Self::ok(name, why) }
+        Self {
+            status: CheckStatus::Skipped,
+            ..Self::ok(name, why)
+        }
     }
 
     /// A check that could not finish spoils only its own line.
     pub fn crashed(name: impl Into<String>, error: &Error) -> Self {
         let findings = match error {
             Error::Refused(findings) => findings.clone(),
-            Error::Usage { message, fix } => vec![Finding::error("check-failed", message).fix(fix)],
-            other => vec![Finding::error("check-failed", other.to_string()).fix("mend that, and run doctor again")],
+            Error::Usage { message, fix } => {
+                vec![Finding::error(FindingId::CheckFailed, message).advice(fix)]
+            }
+            other => vec![
+                Finding::error(FindingId::CheckFailed, other.to_string())
+                    .advice("mend that, and run doctor again"),
+            ],
         };
         Self::ok(name, "could not be checked").with(findings)
     }
 
     pub fn evidence(mut self, lines: impl IntoIterator<Item = impl ToString>) -> Self {
-        self.evidence.extend(lines.into_iter().map(|line| line.to_string()));
+        self.evidence
+            .extend(lines.into_iter().map(|line| line.to_string()));
         self
     }
 
@@ -74,9 +85,9 @@ impl Check {
     pub fn with(mut self, findings: impl IntoIterator<Item = Finding>) -> Self {
         for finding in findings {
             self.status = self.status.max(match finding.severity {
-                Severity::Error => Status::Fail,
-                Severity::Warning => Status::Warn,
-                Severity::Note => Status::Skipped,
+                Severity::Error => CheckStatus::Fail,
+                Severity::Warning => CheckStatus::Warn,
+                Severity::Note => CheckStatus::Skipped,
             });
             self.findings.push(finding);
         }

@@ -6,31 +6,28 @@ use std::{
     time::SystemTime,
 };
 
-use anyhow::Context;
 use serde::Serialize;
 
 use crate::{
-    base::{Finding, Library, error::Result},
-    workspace::{
-        Workspace,
-        project::{Rules, rules_cuda},
-        starlark::{argument, calls},
-    },
+    base::{Finding, FindingId, Library, Result, facts::rule_sets::Backend},
+    render::template::fill,
+    workspace::{Workspace, rules_cuda},
 };
 
 /// Beside `.cudaconf`, which only the writer changes.
 const NAME: &str = ".cudaconf-verify";
-const BUILD: &str = include_str!("../../../assets/verify/BUILD.j2");
-const CHECK_H: &str = include_str!("../../../assets/verify/check.h");
+
+const CHECK_H: &str = include_str!("../../../assets/templates/verify/check.h");
 /// Bazel creates or updates these on any build.
 const BAZELS_OWN: [&str; 2] = ["MODULE.bazel", "MODULE.bazel.lock"];
 
-#[derive(Serialize)]
+#[derive(PartialEq, Serialize)]
 pub struct SmokeTest {
     pub title: &'static str,
     name: &'static str,
     source: &'static str,
     deps: &'static [&'static str],
+    pub has_kernels: bool,
     #[serde(skip)]
     text: &'static str,
     #[serde(skip)]
@@ -44,32 +41,45 @@ impl SmokeTest {
             name: "kernel",
             source: "kernel.cu.cc",
             deps: &[],
-            text: include_str!("../../../assets/verify/kernel.cu.cc"),
-            needs: Library::Cudart,
+            has_kernels: true,
+            text: include_str!("../../../assets/templates/verify/kernel.cu.cc"),
+            needs: Library::CUDART,
         },
         Self {
             title: "cuBLAS",
             name: "cublas",
             source: "cublas.cc",
-            deps: &["@local_config_cuda//cuda:cublas", "@local_config_cuda//cuda:cublas_headers"],
-            text: include_str!("../../../assets/verify/cublas.cc"),
-            needs: Library::Cublas,
+            deps: &[
+                "@local_config_cuda//cuda:cublas",
+                "@local_config_cuda//cuda:cublas_headers",
+            ],
+            has_kernels: false,
+            text: include_str!("../../../assets/templates/verify/cublas.cc"),
+            needs: Library::CUBLAS,
         },
         Self {
             title: "cuDNN",
             name: "cudnn",
             source: "cudnn.cc",
-            deps: &["@local_config_cuda//cuda:cudnn", "@local_config_cuda//cuda:cudnn_header"],
-            text: include_str!("../../../assets/verify/cudnn.cc"),
-            needs: Library::Cudnn,
+            deps: &[
+                "@local_config_cuda//cuda:cudnn",
+                "@local_config_cuda//cuda:cudnn_header",
+            ],
+            has_kernels: false,
+            text: include_str!("../../../assets/templates/verify/cudnn.cc"),
+            needs: Library::CUDNN,
         },
         Self {
             title: "NCCL",
             name: "nccl",
             source: "nccl.cc",
-            deps: &["@local_config_nccl//:nccl", "@local_config_nccl//:nccl_headers"],
-            text: include_str!("../../../assets/verify/nccl.cc"),
-            needs: Library::Nccl,
+            deps: &[
+                "@local_config_nccl//:nccl",
+                "@local_config_nccl//:nccl_headers",
+            ],
+            has_kernels: false,
+            text: include_str!("../../../assets/templates/verify/nccl.cc"),
+            needs: Library::NCCL,
         },
     ];
 
@@ -83,46 +93,67 @@ impl SmokeTest {
 }
 
 /// A file's bytes, and when it was last changed.
-type Contents = (Vec<u8>, SystemTime);
+type FileState = (Vec<u8>, SystemTime);
 
 /// Dropping it removes the package, and puts back what Bazel changed in the workspace.
 pub struct Package {
     folder: PathBuf,
-    before: Vec<(PathBuf, Option<Contents>)>,
-    _turn: File,
+    before: Vec<(PathBuf, Option<FileState>)>,
+    _lock: File,
 }
 
 impl Package {
     /// Takes over a folder that a killed run left behind.
     pub fn write(workspace: &Workspace, tests: &[&SmokeTest]) -> Result<Self> {
-        let folder = workspace.root.join(NAME);
+        let root = workspace.require_root()?;
+        let folder = root.join(NAME);
         if folder.is_symlink() {
-            let finding =
-                Finding::error("verify-folder-taken", format!("{NAME} is a link, and verify needs that name"));
-            return Err(finding.fix(format!("rm {NAME}")).into());
+            let finding = Finding::error(
+                FindingId::VerifyFolderTaken,
+                format!("{NAME} is a link, and verify needs that name"),
+            );
+            return Err(finding.run(format!("rm {NAME}")).into());
         }
         fs_err::create_dir_all(&folder)?;
-        let turn = File::open(&folder)?;
-        if turn.try_lock().is_err_and(|error| matches!(error, fs::TryLockError::WouldBlock)) {
-            let finding =
-                Finding::error("verify-folder-taken", "another `cudaconf verify` is running in this workspace");
-            return Err(finding.fix("wait for it to end").into());
+        let lock = File::open(&folder)?;
+        if lock
+            .try_lock()
+            .is_err_and(|error| matches!(error, fs::TryLockError::WouldBlock))
+        {
+            let finding = Finding::error(
+                FindingId::VerifyFolderTaken,
+                "another `cudaconf verify` is running in this workspace",
+            );
+            return Err(finding.advice("wait for it to end").into());
         }
-        let state = |path: &PathBuf| Some((fs::read(path).ok()?, path.metadata().ok()?.modified().ok()?));
-        let before =
-            BAZELS_OWN.map(|name| workspace.root.join(name)).into_iter().filter_map(|path| match state(&path) {
+        let state =
+            |path: &PathBuf| Some((fs::read(path).ok()?, path.metadata().ok()?.modified().ok()?));
+        let before = BAZELS_OWN
+            .map(|name| root.join(name))
+            .into_iter()
+            .filter_map(|path| match state(&path) {
                 None if path.symlink_metadata().is_ok() => None,
                 state => Some((path, state)),
             });
-        let package = Self { folder, before: before.collect(), _turn: turn };
+        let package = Self {
+            folder,
+            before: before.collect(),
+            _lock: lock,
+        };
 
-        let rules_cuda = (workspace.project.rules == Rules::RulesCuda).then(|| rules_cuda::repository(workspace));
-        let context = minijinja::value::Serde(
-            serde_json::json!({ "tests": tests, "rules_cc": rules_cc(workspace), "rules_cuda": rules_cuda }),
-        );
-        let build = minijinja::Environment::new().render_str(BUILD, context).context("the smoke tests' BUILD file")?;
+        let rules_cuda = (workspace.capabilities().backend == Backend::RulesCuda)
+            .then(|| rules_cuda::repository(workspace));
+        // Bazel 9 has no built-in `cc_binary`.
+        let rules_cc = workspace.rules_cc().map(|rules_cc| rules_cc.name);
+        let build = fill!("verify/BUILD.j2", { "tests": tests, "rules_cc": rules_cc, "rules_cuda": rules_cuda });
         let sources = tests.iter().map(|test| (test.source, test.text));
-        for (name, text) in [(".gitignore", "*\n"), ("check.h", CHECK_H), ("BUILD", &build)].into_iter().chain(sources)
+        for (name, text) in [
+            (".gitignore", "*\n"),
+            ("check.h", CHECK_H),
+            ("BUILD", &build),
+        ]
+        .into_iter()
+        .chain(sources)
         {
             let path = package.folder.join(name);
             // A link that was left here must not lead the write elsewhere.
@@ -131,15 +162,6 @@ impl Package {
         }
         Ok(package)
     }
-}
-
-/// The name by which the workspace knows rules_cc, where it depends on it. Bazel 9 has no built-in `cc_binary`.
-fn rules_cc(workspace: &Workspace) -> Option<String> {
-    let code = workspace.module_code();
-    let is_rules_cc = |arguments: &str| argument(arguments, "name").as_deref() == Some("rules_cc");
-    let (_, arguments) =
-        calls(&code).find(|(function, arguments)| *function == "bazel_dep" && is_rules_cc(arguments))?;
-    Some(argument(arguments, "repo_name").unwrap_or_else(|| "rules_cc".into()))
 }
 
 impl Drop for Package {

@@ -5,79 +5,125 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use super::query::Report;
+use super::query::CompilerOutput;
 use crate::{
-    base::host::STRICT_PATH,
+    base::{CompilerKind, STRICT_PATH},
     machine::{
-        context::Scene,
         elf,
         files::{self, name, up},
-        inventory::{Compiler, CompilerKind},
+        inventory::Compiler,
+        probe_context::ProbeContext,
     },
 };
 
-const BINUTILS: [&str; 9] = ["ar", "as", "ld", "nm", "objcopy", "objdump", "strip", "gcov", "dwp"];
+const BINUTILS: [&str; 9] = [
+    "ar", "as", "ld", "nm", "objcopy", "objdump", "strip", "gcov", "dwp",
+];
 
-pub fn fill(scene: &Scene, compiler: &mut Compiler, report: &Report) {
+pub fn fill(context: &ProbeContext, compiler: &mut Compiler, report: &CompilerOutput) {
     let listed = report.include_folders();
     // clang's sanitizers read their lists from `share`, and report them as headers.
-    let lists =
-        listed.iter().map(|dir| dir.with_file_name("share")).filter(|dir| name(up(dir, 2)) == "clang" && dir.is_dir());
+    let lists = listed
+        .iter()
+        .map(|dir| dir.with_file_name("share"))
+        .filter(|dir| name(up(dir, 2)) == "clang" && dir.is_dir());
     let spellings = |folder: PathBuf| [Some(files::normalized(&folder)), files::real(folder)];
-    compiler.include_dirs = files::distinct(listed.iter().cloned().chain(lists).flat_map(spellings).flatten());
-    let glibc =
-        |folder: &PathBuf| files::defined_version(&folder.join("features.h"), &["__GLIBC__", "__GLIBC_MINOR__"]);
+    compiler.include_dirs = files::distinct(
+        listed
+            .iter()
+            .cloned()
+            .chain(lists)
+            .flat_map(spellings)
+            .flatten(),
+    );
+    let glibc = |folder: &PathBuf| {
+        files::defined_version(
+            &folder.join("features.h"),
+            &["__GLIBC__", "__GLIBC_MINOR__"],
+        )
+    };
     compiler.glibc = listed.iter().find_map(glibc);
-    compiler.binutils = binutils(scene, &compiler.path, report);
+    compiler.binutils = binutils(context, &compiler.path, report);
     compiler.backends = match compiler.kind {
         CompilerKind::Gcc => {
-            let both = report.backend().into_iter().flat_map(|cxx| [cxx.with_file_name("cc1"), cxx]);
+            let both = report
+                .backend()
+                .into_iter()
+                .flat_map(|cxx| [cxx.with_file_name("cc1"), cxx]);
             both.filter(|path| path.is_file()).collect()
         }
-        CompilerKind::Clang => clang_libraries(scene, &compiler.path),
+        CompilerKind::Clang => clang_libraries(context, &compiler.path),
     };
 
-    let Some((path, library)) = libstdcxx(scene, report) else { return };
+    let Some((path, library)) = libstdcxx(context, report) else {
+        return;
+    };
     compiler.libstdcxx_versions = elf::newest_by_family(&library.defines_versions);
-    let system = scene.system_library("libstdc++.so.6").map(|(_, file)| elf::newest_by_family(&file.defines_versions));
+    let system = context
+        .system_library("libstdc++.so.6")
+        .map(|(_, file)| elf::newest_by_family(&file.defines_versions));
     let system = system.unwrap_or_default();
-    let is_newer = compiler.libstdcxx_versions.iter().any(|(family, own)| system.get(family).is_none_or(|v| v < own));
-    let by_soname =
-        Some(path.with_file_name("libstdc++.so.6")).filter(|link| files::real(link).as_ref() == Some(&path));
+    let is_newer = compiler
+        .libstdcxx_versions
+        .iter()
+        .any(|(family, own)| system.get(family).is_none_or(|v| v < own));
+    let by_soname = Some(path.with_file_name("libstdc++.so.6"))
+        .filter(|link| files::real(link).as_ref() == Some(&path));
     compiler.own_libstdcxx = is_newer.then(|| by_soname.unwrap_or(path));
 }
 
-fn binutils(scene: &Scene, compiler: &Path, report: &Report) -> BTreeMap<String, PathBuf> {
+fn binutils(
+    context: &ProbeContext,
+    compiler: &Path,
+    report: &CompilerOutput,
+) -> BTreeMap<String, PathBuf> {
     let target = report.values("Target: ").next().unwrap_or_default();
     let beside = up(compiler, 1);
-    let others = report.folders("COMPILER_PATH=").into_iter().chain(std::env::split_paths(STRICT_PATH));
-    let others = files::real_folders(others.chain(scene.host.path_list("PATH")));
+    let others = report
+        .folders("COMPILER_PATH=")
+        .into_iter()
+        .chain(std::env::split_paths(STRICT_PATH));
+    let others = files::real_folders(others.chain(context.host.path_list("PATH")));
     let tool = |tool: &str| {
         let own = [beside.join(tool), beside.join(format!("{target}-{tool}"))];
-        let mut paths = own.into_iter().chain(others.iter().map(|folder| folder.join(tool)));
+        let mut paths = own
+            .into_iter()
+            .chain(others.iter().map(|folder| folder.join(tool)));
         Some((tool.to_owned(), paths.find(|path| files::is_program(path))?))
     };
     BINUTILS.into_iter().filter_map(tool).collect()
 }
 
-fn clang_libraries(scene: &Scene, clang: &Path) -> Vec<PathBuf> {
+fn clang_libraries(context: &ProbeContext, clang: &Path) -> Vec<PathBuf> {
     let needed = elf::read(clang).map(|file| file.needed).unwrap_or_default();
-    let own = needed.iter().filter(|soname| soname.starts_with("libclang") || soname.starts_with("libLLVM"));
+    let own = needed
+        .iter()
+        .filter(|soname| soname.starts_with("libclang") || soname.starts_with("libLLVM"));
     let find = |soname: &String| {
         let beside = ["lib", "lib64"].map(|folder| up(clang, 2).join(folder).join(soname));
-        beside.into_iter().chain(scene.system_libraries(soname)).find_map(files::real)
+        beside
+            .into_iter()
+            .chain(context.system_libraries(soname))
+            .find_map(files::real)
     };
     own.filter_map(find).collect()
 }
 
 /// The real file of the libstdc++ that it links.
-fn libstdcxx(scene: &Scene, report: &Report) -> Option<(PathBuf, elf::Elf)> {
+fn libstdcxx(context: &ProbeContext, report: &CompilerOutput) -> Option<(PathBuf, elf::Elf)> {
     let selected = report.values("Selected GCC installation: ").map(Path::new);
-    let of_clang = selected.flat_map(|gcc| [".", "../../../../lib64", "../../.."].map(|folder| gcc.join(folder)));
-    let folders: Vec<PathBuf> = report.folders("LIBRARY_PATH=").into_iter().chain(of_clang).collect();
-    let linked = folders.iter().find_map(|folder| files::real(folder.join("libstdc++.so")));
+    let of_clang = selected
+        .flat_map(|gcc| [".", "../../../../lib64", "../../.."].map(|folder| gcc.join(folder)));
+    let folders: Vec<PathBuf> = report
+        .folders("LIBRARY_PATH=")
+        .into_iter()
+        .chain(of_clang)
+        .collect();
+    let linked = folders
+        .iter()
+        .find_map(|folder| files::real(folder.join("libstdc++.so")));
     // Red Hat's newer compilers have a linker script there, which leads to the system's.
     linked
         .and_then(|path| Some((path.clone(), elf::read(&path).ok()?)))
-        .or_else(|| scene.system_library("libstdc++.so.6"))
+        .or_else(|| context.system_library("libstdc++.so.6"))
 }

@@ -7,46 +7,78 @@ use std::{
 
 use crate::{
     base::{
-        Sm, Version,
-        host::{self, Host, RunError},
+        CompilerKind, Host, Sm, Version,
+        process::{self, RunError},
     },
-    machine::{context::PATIENCE, files, inventory::CompilerKind, toolkit::tools},
+    machine::{files, probe_context::QUERY_TIME_LIMIT, toolkit::self_report},
 };
 
-pub struct Report(host::Output);
+pub struct CompilerOutput(process::Output);
 
-impl Report {
-    pub fn of(compiler: &Path, flags: &[String], patience: Duration) -> Result<Self, RunError> {
+impl CompilerOutput {
+    pub fn of(compiler: &Path, flags: &[String], time_limit: Duration) -> Result<Self, RunError> {
         let mut command = Host::bare_command(compiler);
-        host::run(command.args(flags).args(["-E", "-dM", "-v", "-x", "c++", "/dev/null"]), patience).map(Self)
+        process::run(
+            command
+                .args(flags)
+                .args(["-E", "-dM", "-v", "-x", "c++", "/dev/null"]),
+            time_limit,
+        )
+        .map(Self)
     }
 
     /// The same from a clang, with its GPU targets too: starting it is so slow that one run is worth a trick. Its
     /// driver sets up a build for the host, and its backend is then asked what it can target.
-    pub fn with_targets(clang: &Path, patience: Duration) -> Result<Option<(Self, Vec<Sm>)>, RunError> {
+    pub fn with_targets(
+        clang: &Path,
+        time_limit: Duration,
+    ) -> Result<Option<(Self, Vec<Sm>)>, RunError> {
         let mut command = Host::bare_command(clang);
         command.args(["-S", "-v", "-x", "c++", "/dev/null", "-o", "-"]);
-        for word in ["-triple", "nvptx64-nvidia-cuda", "-target-cpu", "sm_75", "-target-feature", "+cpuhelp"] {
+        for word in [
+            "-triple",
+            "nvptx64-nvidia-cuda",
+            "-target-cpu",
+            "sm_75",
+            "-target-feature",
+            "+cpuhelp",
+        ] {
             command.args(["-Xclang", word]);
         }
-        let report = Self(host::run(&mut command, patience)?);
-        let targets = tools::targets_in(report.0.stderr.lines());
-        Ok((report.succeeded() && report.identity().is_some() && !targets.is_empty()).then_some((report, targets)))
+        let report = Self(process::run(&mut command, time_limit)?);
+        let targets = self_report::targets_in(report.0.stderr.lines());
+        Ok(
+            (report.succeeded() && report.identity().is_some() && !targets.is_empty())
+                .then_some((report, targets)),
+        )
     }
 
     pub fn succeeded(&self) -> bool {
-        self.0.success
+        self.0.succeeded()
     }
 
     /// What the toolkit's headers will take it for: its macros, or with none its banner.
     pub fn identity(&self) -> Option<(CompilerKind, Version)> {
         let macros = |names: [&str; 3]| {
-            let value = |name| self.0.stdout.split_once(&format!("#define {name} "))?.1.lines().next()?.parse().ok();
-            Some(Version::new(&[value(names[0])?, value(names[1]).unwrap_or(0), value(names[2]).unwrap_or(0)]))
+            let value = |name| {
+                self.0
+                    .stdout
+                    .split_once(&format!("#define {name} "))?
+                    .1
+                    .lines()
+                    .next()?
+                    .parse()
+                    .ok()
+            };
+            Some(Version::new(&[
+                value(names[0])?,
+                value(names[1]).unwrap_or(0),
+                value(names[2]).unwrap_or(0),
+            ]))
         };
         let clang = macros(["__clang_major__", "__clang_minor__", "__clang_patchlevel__"]);
         let gcc = || macros(["__GNUC__", "__GNUC_MINOR__", "__GNUC_PATCHLEVEL__"]);
-        let banner = |mark| files::leading_version(self.0.stderr.split_once(mark)?.1);
+        let banner = |mark| Version::leading(self.0.stderr.split_once(mark)?.1);
         (clang.map(|version| (CompilerKind::Clang, version)))
             .or_else(|| Some((CompilerKind::Gcc, gcc()?)))
             .or_else(|| Some((CompilerKind::Clang, banner("clang version ")?)))
@@ -55,7 +87,10 @@ impl Report {
 
     /// The rest of each line that starts with `label`.
     pub fn values(&self, label: &'static str) -> impl Iterator<Item = &str> {
-        self.0.stderr.lines().filter_map(move |line| line.strip_prefix(label))
+        self.0
+            .stderr
+            .lines()
+            .filter_map(move |line| line.strip_prefix(label))
     }
 
     pub fn folders(&self, label: &'static str) -> Vec<PathBuf> {
@@ -64,38 +99,70 @@ impl Report {
 
     /// As it spells them.
     pub fn include_folders(&self) -> Vec<PathBuf> {
-        let lines = self.0.stderr.lines().skip_while(|line| !line.starts_with("#include "));
-        let listed =
-            lines.take_while(|line| !line.starts_with("End of search")).filter_map(|line| line.strip_prefix(' '));
-        listed.map(PathBuf::from).filter(|folder| folder.is_absolute()).collect()
+        let lines = self
+            .0
+            .stderr
+            .lines()
+            .skip_while(|line| !line.starts_with("#include "));
+        let listed = lines
+            .take_while(|line| !line.starts_with("End of search"))
+            .filter_map(|line| line.strip_prefix(' '));
+        listed
+            .map(PathBuf::from)
+            .filter(|folder| folder.is_absolute())
+            .collect()
     }
 
     /// gcc's `cc1plus`.
     pub fn backend(&self) -> Option<PathBuf> {
         let line = self.values(" ").find(|line| line.contains("/cc1plus"))?;
-        files::real(Path::new(line.split_once("/cc1plus")?.0.trim_start_matches('"')).join("cc1plus"))
+        files::real(
+            Path::new(line.split_once("/cc1plus")?.0.trim_start_matches('"')).join("cc1plus"),
+        )
     }
 
     pub fn complaint(&self) -> &str {
-        let lines = || self.0.stderr.lines().filter(|line| !line.starts_with(' ') && !line.starts_with("Configured"));
-        lines().find(|line| line.contains("error")).or_else(|| lines().next_back()).unwrap_or("it printed nothing")
+        let lines = || {
+            self.0
+                .stderr
+                .lines()
+                .filter(|line| !line.starts_with(' ') && !line.starts_with("Configured"))
+        };
+        lines()
+            .find(|line| line.contains("error"))
+            .or_else(|| lines().next_back())
+            .unwrap_or("it printed nothing")
     }
 }
 
 /// For a script that answers nothing else.
 pub fn identity_by_version_flag(compiler: &Path) -> Option<(CompilerKind, Version)> {
-    let said = host::run(Host::bare_command(compiler).arg("--version"), PATIENCE).ok()?.stdout;
-    let line = said.lines().next()?;
+    let output = process::run(
+        Host::bare_command(compiler).arg("--version"),
+        QUERY_TIME_LIMIT,
+    )
+    .ok()?
+    .stdout;
+    let line = output.lines().next()?;
     if let Some((_, version)) = line.split_once("clang version ") {
-        return Some((CompilerKind::Clang, files::leading_version(version)?));
+        return Some((CompilerKind::Clang, Version::leading(version)?));
     }
-    let is_gcc = said.contains("Free Software Foundation") || line.contains("gcc") || line.contains("g++");
-    Some((CompilerKind::Gcc, files::first_version(line.split_once(") ")?.1).filter(|_| is_gcc)?))
+    let is_gcc =
+        output.contains("Free Software Foundation") || line.contains("gcc") || line.contains("g++");
+    Some((
+        CompilerKind::Gcc,
+        files::first_version(line.split_once(") ")?.1).filter(|_| is_gcc)?,
+    ))
 }
 
 /// The targets of clang's NVPTX backend; none where it was built without one.
-pub fn gpu_targets(clang: &Path, patience: Duration) -> Vec<Sm> {
+pub fn gpu_targets(clang: &Path, time_limit: Duration) -> Vec<Sm> {
     let mut command = Host::bare_command(clang);
-    let said = host::run(command.args(["--target=nvptx64-nvidia-cuda", "--print-supported-cpus"]), patience);
-    said.map(|said| tools::targets_in(said.stderr.lines().chain(said.stdout.lines()))).unwrap_or_default()
+    let output = process::run(
+        command.args(["--target=nvptx64-nvidia-cuda", "--print-supported-cpus"]),
+        time_limit,
+    );
+    output
+        .map(|output| self_report::targets_in(output.stderr.lines().chain(output.stdout.lines())))
+        .unwrap_or_default()
 }

@@ -1,32 +1,18 @@
+//! A gcc or clang, and what Bazel needs to know about it.
+
 use std::{collections::BTreeMap, fmt, path::PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Health, Provenance};
-use crate::base::{Sm, Version};
-
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum CompilerKind {
-    #[default]
-    Gcc,
-    Clang,
-}
-
-impl fmt::Display for CompilerKind {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
-            Self::Gcc => "gcc",
-            Self::Clang => "clang",
-        })
-    }
-}
+use super::{health::Health, search::Provenance};
+use crate::base::{CompilerKind, Sm, Version, zero_if_unknown};
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Compiler {
     pub kind: CompilerKind,
-    pub version: Version,
+    #[serde(with = "zero_if_unknown")]
+    pub version: Option<Version>,
     /// The C driver (`gcc`, never `g++`), by a path that works with no `PATH` and with
     /// `-no-canonical-prefixes`: not ccache, nor a link from another folder.
     pub path: PathBuf,
@@ -54,18 +40,11 @@ pub struct Compiler {
     pub flags: Vec<String>,
 }
 
-impl Compiler {
-    /// Whether this stands for the clang that the checkout downloads.
-    pub fn is_download(&self) -> bool {
-        self.path.as_os_str().is_empty()
-    }
-}
-
 impl fmt::Display for Compiler {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if self.is_download() {
-            return f.pad("the checkout's clang");
+        match &self.version {
+            Some(version) => f.pad(&format!("{} {}", self.kind, version.release())),
+            None => self.kind.fmt(f),
         }
-        f.pad(&format!("{} {}", self.kind, self.version.release()))
     }
 }

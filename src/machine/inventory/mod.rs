@@ -2,77 +2,156 @@
 //! holds everything that planning and rendering need. Broken installs stay in it, with the reason.
 
 mod compiler;
+mod contents;
+mod health;
 mod install;
-mod sources;
+mod nccl_sources;
+mod search;
 mod system;
 
-pub use compiler::{Compiler, CompilerKind};
-pub use install::{Addon, Archive, Files, HeaderDir, Health, Origin, Provenance, SharedLibrary, Toolkit};
-pub use sources::{LocalSource, Sources};
-pub use system::{Driver, Gpu, PackageManager, System};
+pub use compiler::Compiler;
+pub use contents::{Archive, Files, HeaderDir, Missing, SharedLibrary};
+pub use health::Health;
+pub use install::{AddonInstall, Toolkit};
+pub use nccl_sources::{LocalSource, NcclSources};
+pub use search::{Attempt, FoundBy, FoundInstalls, Hint, Hints, Outcome, Provenance, Sought};
+pub use system::{Driver, Gpu, System};
 
-use std::path::PathBuf;
+use std::{collections::BTreeMap, path::Path};
 
-use serde::{Deserialize, Serialize};
+use serde::{
+    Deserialize, Deserializer, Serialize, Serializer,
+    de::{IgnoredAny, MapAccess, Visitor},
+};
 
-use crate::base::Finding;
-
-/// The version of every JSON and TOML format that cudaconf writes.
-pub const FORMAT: u32 = 1;
+use crate::base::{Addon, Finding};
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Inventory {
     pub format: u32,
     #[serde(default)]
     pub system: System,
-    /// Each list of installs is sorted by version, newest first, then by path.
+    /// Each list of installs is sorted by version, newest first, and then by path.
     pub toolkits: Vec<Toolkit>,
-    #[serde(default)]
-    pub cudnn: Vec<Addon>,
-    #[serde(default)]
-    pub nccl: Vec<Addon>,
+    #[serde(flatten)]
+    pub addons: AddonInstalls,
     pub compilers: Vec<Compiler>,
     #[serde(default)]
     pub gpus: Vec<Gpu>,
     #[serde(default)]
     pub driver: Option<Driver>,
-    /// What went wrong that belongs to no install, such as a hung `nvidia-smi`.
+    /// Problems that belong to no install, such as a hung `nvidia-smi`.
     #[serde(default)]
     pub findings: Vec<Finding>,
     #[serde(default)]
     pub searched: Vec<Attempt>,
     #[serde(skip)]
-    pub sources: Sources,
+    pub nccl_sources: NcclSources,
 }
 
-/// One place that the search tried.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Attempt {
-    pub path: PathBuf,
-    /// What suggested it: `PATH`, `CUDA_HOME`, "loader cache".
-    pub source: String,
-    /// What was there: "CUDA 12.8.93", "no such folder".
-    pub outcome: String,
-}
-
-/// Places to search besides the usual ones.
+/// The installs of each add-on. In JSON, each add-on is a top-level key.
 #[derive(Debug, Clone, Default, PartialEq)]
-pub struct Hints {
-    pub cuda: Vec<Hint>,
-    pub cudnn: Vec<Hint>,
-    pub nccl: Vec<Hint>,
-    pub nccl_source: Vec<Hint>,
-    pub compilers: Vec<Hint>,
-    /// Programs under this folder are run only when a hint names them.
-    pub workspace: Option<PathBuf>,
+pub struct AddonInstalls(pub BTreeMap<Addon, Vec<AddonInstall>>);
+
+impl Inventory {
+    /// What the search found at a path that the user named, as a line of evidence.
+    pub fn outcome_at(&self, path: &Path) -> Option<String> {
+        let attempt = self.searched.iter().find(|attempt| attempt.path == path)?;
+        Some(format!("{}: {}", path.display(), attempt.outcome))
+    }
+
+    /// What the search found where `hint` points.
+    pub fn outcome_of(&self, hint: &Hint) -> Option<&Outcome> {
+        // A path that is not UTF-8 is recorded with replacement characters.
+        let is_for_hint = |attempt: &&Attempt| {
+            attempt.source == hint.source
+                && attempt.path.to_string_lossy() == hint.path.to_string_lossy()
+        };
+        Some(&self.searched.iter().find(is_for_hint)?.outcome)
+    }
+
+    /// The hints that led to nothing of the kind that they were given for.
+    pub fn fruitless_hints<'a>(&self, hints: &'a Hints) -> Vec<&'a Hint> {
+        let mut fruitless = Vec::new();
+        let mut check = |hints: &'a [Hint], found: Vec<&Provenance>| {
+            fruitless.extend(
+                hints
+                    .iter()
+                    .filter(|hint| !found.iter().any(|install| install.is_named_by(&hint.path))),
+            );
+        };
+        check(
+            &hints.cuda,
+            self.toolkits
+                .iter()
+                .map(|toolkit| &toolkit.provenance)
+                .collect(),
+        );
+        for addon in Addon::all() {
+            check(
+                hints.of_addon(addon),
+                self.addons
+                    .of(addon)
+                    .iter()
+                    .map(|install| &install.provenance)
+                    .collect(),
+            );
+        }
+        check(
+            &hints.compilers,
+            self.compilers
+                .iter()
+                .map(|compiler| &compiler.provenance)
+                .collect(),
+        );
+        fruitless
+    }
+
+    pub fn usable_toolkits(&self) -> impl Iterator<Item = &Toolkit> {
+        self.toolkits
+            .iter()
+            .filter(|toolkit| toolkit.health.usable())
+    }
 }
 
-/// A path that the user named, or that the last run resolved. Whatever it leads to lists it,
-/// exactly as given here, in [`Provenance::named_by`].
-#[derive(Debug, Clone, PartialEq)]
-pub struct Hint {
-    /// Absolute, or a compiler's bare name, which is looked up on `PATH`.
-    pub path: PathBuf,
-    /// For `found_by`: "--cuda", "saved choices".
-    pub source: String,
+impl AddonInstalls {
+    pub fn of(&self, addon: Addon) -> &[AddonInstall] {
+        self.0.get(&addon).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn all(&self) -> impl Iterator<Item = &AddonInstall> {
+        self.0.values().flatten()
+    }
+}
+
+impl Serialize for AddonInstalls {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_map(Addon::all().map(|addon| (addon, self.of(addon))))
+    }
+}
+
+impl<'de> Deserialize<'de> for AddonInstalls {
+    fn deserialize<D: Deserializer<'de>>(source: D) -> Result<Self, D::Error> {
+        source.deserialize_map(Self::default())
+    }
+}
+
+/// Skips the keys that name no add-on, which a later release may have added to the file.
+impl<'de> Visitor<'de> for AddonInstalls {
+    type Value = Self;
+
+    fn expecting(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        f.write_str("a list of installs for each add-on")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(mut self, mut map: A) -> Result<Self, A::Error> {
+        while let Some(key) = map.next_key::<String>()? {
+            if let Ok(addon) = key.parse() {
+                self.0.insert(addon, map.next_value()?);
+            } else {
+                map.next_value::<IgnoredAny>()?;
+            }
+        }
+        Ok(self)
+    }
 }

@@ -1,8 +1,12 @@
-use std::path::PathBuf;
+//! The operating system, the GPUs and their driver.
+
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use crate::base::{Sm, Version};
+use crate::base::{
+    CompilerKind, Install, Installer, Origin, PackageManager, Sm, Version, zero_if_unknown,
+};
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -19,12 +23,44 @@ pub struct System {
     pub libraries: Vec<String>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum PackageManager {
-    Apt,
-    Dnf,
-    Pacman,
+/// The release to suggest where nothing says which one is wanted.
+const SUGGESTED_RELEASE: [u32; 2] = [12, 8];
+
+impl System {
+    /// How to get a first toolkit: from the system's own packages if it has any, and otherwise from conda.
+    pub fn fresh_installer(&self) -> Installer {
+        let origin = match self.package_manager {
+            Some(PackageManager::Apt | PackageManager::Pacman) if !self.wsl => Origin::Distribution,
+            Some(_) => Origin::Nvidia,
+            None => Origin::Conda,
+        };
+        Installer {
+            origin,
+            manager: self.package_manager,
+            cuda: Version::new(&SUGGESTED_RELEASE),
+            prefix: None,
+        }
+    }
+
+    /// How to add to the install at `prefix`.
+    pub fn installer(&self, origin: Origin, prefix: &Path, cuda: Option<&Version>) -> Installer {
+        let cuda = cuda.map_or(Version::new(&SUGGESTED_RELEASE), Version::release);
+        Installer {
+            origin,
+            manager: self.package_manager,
+            cuda,
+            prefix: Some(prefix.into()),
+        }
+    }
+
+    /// How to get a C++ compiler, of one major version if `major` is given.
+    pub fn install_compiler(&self, kind: CompilerKind, major: Option<u32>) -> Install {
+        Install::Compiler {
+            manager: self.package_manager,
+            kind,
+            major,
+        }
+    }
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -44,7 +80,8 @@ impl Gpu {
 #[serde(default)]
 pub struct Driver {
     /// On Jetson this is the L4T release, which says nothing about the CUDA that it supports.
-    pub version: Version,
+    #[serde(with = "zero_if_unknown")]
+    pub version: Option<Version>,
     /// The real `libcuda.so.1`, never a stub.
     pub library: Option<PathBuf>,
     /// The newer driver that `library` stands in for, where the loader finds a forward-compatibility package first.
@@ -54,7 +91,7 @@ pub struct Driver {
 
 impl Driver {
     /// The version that decides which programs run.
-    pub fn effective_version(&self) -> &Version {
-        self.compat_version.as_ref().unwrap_or(&self.version)
+    pub fn effective_version(&self) -> Option<&Version> {
+        self.compat_version.as_ref().or(self.version.as_ref())
     }
 }

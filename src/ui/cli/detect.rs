@@ -1,9 +1,17 @@
 use std::{path::PathBuf, process::ExitCode};
 
 use crate::{
-    base::{error::Result, host::Host},
-    machine::inventory::{Hint, Hints},
-    ui::output::{self, inventory::Report},
+    base::{
+        Addon, Host, Result,
+        setting::{Key, Kind, Source},
+    },
+    machine::{
+        self,
+        inventory::{FoundBy, Hint, Hints, Outcome},
+    },
+    session::demo,
+    ui::output::{self, inventory::InventoryPrinter},
+    workspace::read,
 };
 
 const EXAMPLES: &str = "Examples:
@@ -22,60 +30,130 @@ pub struct Args {
     #[arg(short, long)]
     verbose: bool,
     /// Describe the built-in sample machine
-    #[arg(long, conflicts_with_all = ["cuda", "cudnn", "nccl_path", "host_compiler", "clang"])]
+    #[arg(long, conflicts_with_all = place_keys().map(Key::name))]
     demo: bool,
-    /// Also look for a toolkit here: its root, its nvcc, or any of its folders
-    #[arg(long, value_name = "PATH", help_heading = "Places to add")]
-    cuda: Vec<PathBuf>,
-    /// Also look for cuDNN here: its prefix, its header, its library or their folders
-    #[arg(long, value_name = "PATH", help_heading = "Places to add")]
-    cudnn: Vec<PathBuf>,
-    /// Also look for NCCL here
-    #[arg(long, value_name = "PATH", help_heading = "Places to add")]
-    nccl_path: Vec<PathBuf>,
-    /// Also try this gcc or clang; a bare name is looked up on PATH
-    #[arg(long, value_name = "PATH", help_heading = "Places to add")]
-    host_compiler: Vec<PathBuf>,
-    /// Also try this clang
-    #[arg(long, value_name = "PATH", help_heading = "Places to add")]
-    clang: Vec<PathBuf>,
+    #[command(flatten)]
+    places: ExtraPlaces,
 }
 
 pub fn run(host: &Host, args: &Args) -> Result<ExitCode> {
-    let hints = args.hints(host);
+    let hints = args.places.hints(host);
     let inventory = if args.demo {
         output::report(&output::demo_label());
-        crate::session::demo::inventory()?
+        demo::inventory()?
     } else {
-        crate::machine::machine(host, &hints)
+        machine::detect(host, &hints)
     };
-    let report = Report { inventory: &inventory, verbose: args.verbose, unicode: output::inventory::has_unicode(host) };
-    output::report(&output::findings::findings(&report.fruitless(&hints)));
+    for hint in inventory.fruitless_hints(&hints) {
+        let outcome = inventory
+            .outcome_of(hint)
+            .map_or("nothing here".into(), Outcome::to_string);
+        output::report(&output::findings::warning(&format!(
+            "{} {}: {outcome}",
+            hint.source,
+            hint.path.display()
+        )));
+    }
     if args.json {
         output::print_json(&inventory)?;
     } else {
-        output::print(&report.text())?;
+        let unicode = host.locale_is_utf8().unwrap_or(false);
+        output::print(
+            &InventoryPrinter {
+                inventory: &inventory,
+                hints: &hints,
+                verbose: args.verbose,
+                unicode,
+            }
+            .text(),
+        )?;
     }
     Ok(ExitCode::SUCCESS)
 }
 
-impl Args {
-    fn hints(&self, host: &Host) -> Hints {
-        let hints = |paths: &[PathBuf], flag: &str, takes_names: bool| -> Vec<Hint> {
-            let hint = |path: &PathBuf| {
-                let is_name = takes_names && path.file_name() == Some(path.as_os_str());
-                Hint { path: if is_name { path.clone() } else { host.current_dir.join(path) }, source: flag.into() }
-            };
-            paths.iter().map(hint).collect()
-        };
-        Hints {
-            nccl_source: Vec::new(),
-            cuda: hints(&self.cuda, "--cuda", false),
-            cudnn: hints(&self.cudnn, "--cudnn", false),
-            nccl: hints(&self.nccl_path, "--nccl-path", false),
-            compilers: [hints(&self.host_compiler, "--host-compiler", true), hints(&self.clang, "--clang", true)]
-                .concat(),
-            workspace: crate::workspace::read::find_root(host),
+/// The paths that the user adds to the search. Each flag has the name that `generate` uses for it.
+struct ExtraPlaces(Vec<(Key, PathBuf)>);
+
+fn place_keys() -> impl Iterator<Item = Key> {
+    [Key::Cuda]
+        .into_iter()
+        .chain(Addon::all().map(Key::of_addon))
+        .chain([Key::HostCompiler, Key::Clang])
+}
+
+fn place_help(key: Key) -> String {
+    match Addon::all().find(|addon| Key::of_addon(*addon) == key) {
+        Some(addon) if addon != Addon::CUDNN => format!("Also look for {} here", addon.title()),
+        Some(addon) => format!(
+            "Also look for {} here: its prefix, its header, its library or their folders",
+            addon.title()
+        ),
+        None if key == Key::Cuda => {
+            "Also look for a toolkit here: its root, its nvcc, or any of its folders".into()
         }
+        None if key == Key::Clang => "Also try this clang".into(),
+        None => "Also try this gcc or clang; a bare name is looked up on PATH".into(),
+    }
+}
+
+impl ExtraPlaces {
+    fn hints(&self, host: &Host) -> Hints {
+        let mut hints = Hints {
+            workspace: read::find_root(host),
+            ..Hints::default()
+        };
+        for (key, path) in &self.0 {
+            let is_program_name =
+                key.kind() == Kind::Program && path.file_name() == Some(path.as_os_str());
+            let path = if is_program_name {
+                path.clone()
+            } else {
+                host.current_dir.join(path)
+            };
+            hints.add(
+                *key,
+                Hint {
+                    path,
+                    source: FoundBy::Choice(Source::Flag(key.name())),
+                },
+            );
+        }
+        hints
+    }
+}
+
+impl clap::FromArgMatches for ExtraPlaces {
+    fn from_arg_matches(matches: &clap::ArgMatches) -> Result<Self, clap::Error> {
+        let paths_of = |key: Key| {
+            matches
+                .get_many::<PathBuf>(key.name())
+                .into_iter()
+                .flatten()
+                .map(move |path| (key, path.clone()))
+        };
+        Ok(Self(place_keys().flat_map(paths_of).collect()))
+    }
+
+    fn update_from_arg_matches(&mut self, matches: &clap::ArgMatches) -> Result<(), clap::Error> {
+        *self = Self::from_arg_matches(matches)?;
+        Ok(())
+    }
+}
+
+impl clap::Args for ExtraPlaces {
+    fn augment_args(command: clap::Command) -> clap::Command {
+        command.args(place_keys().map(|key| {
+            clap::Arg::new(key.name())
+                .long(key.name())
+                .value_name("PATH")
+                .value_parser(clap::value_parser!(PathBuf))
+                .action(clap::ArgAction::Append)
+                .help(place_help(key))
+                .help_heading("Places to add")
+        }))
+    }
+
+    fn augment_args_for_update(command: clap::Command) -> clap::Command {
+        Self::augment_args(command)
     }
 }

@@ -1,11 +1,12 @@
 use std::{path::PathBuf, process::ExitCode};
 
-use super::{answer, choices::ChoiceFlags};
+use super::{answer, flags::ChoiceFlags};
 use crate::{
-    base::{Severity, error::Result, host::Host},
+    base::{Host, Result, Severity},
     diagnose::doctor::{self, Check},
+    machine,
     session::Session,
-    ui::output::{self, DIM, paint, summary},
+    ui::output::{self, summary},
 };
 
 /// Check this machine and workspace, or what a built program will load
@@ -34,9 +35,9 @@ pub fn run(host: &Host, args: &Args) -> Result<ExitCode> {
     let host = &args.choices.host(host)?;
     let request = args.choices.request(host)?;
     let report = if let Some(binary) = &args.binary {
-        doctor::binary::examine(host, binary, |hints| match request.flags.value(crate::choices::Key::Machine) {
-            Some(file) => crate::workspace::read::machine_file(file.as_ref()),
-            None => Ok(crate::machine::machine(host, hints)),
+        doctor::binary::examine(host, binary, |hints| match request.flags.wishes().machine {
+            Some(file) => machine::read_machine_file(&file.value.0),
+            None => Ok(machine::detect(host, hints)),
         })?
     } else {
         let mut session = Session::open_anywhere(host, &request)?;
@@ -46,13 +47,11 @@ pub fn run(host: &Host, args: &Args) -> Result<ExitCode> {
             report.checks.push(Check::skipped("trial", "--skip-trial"));
             report
         } else {
-            doctor::examine_with_trial(&mut session, &mut |resolution| {
-                output::report(&format!("{}\n", paint(DIM, summary::trying(resolution))));
-            })
+            doctor::examine_with_trial(&mut session, &mut summary::report_trial)
         }
     };
     match args.json {
-        true => output::print_json(&output::doctor::Json::of(&report))?,
+        true => output::print_json(&output::doctor::DoctorJson::of(&report))?,
         false => output::print(&output::doctor::text(&report, args.verbose))?,
     }
     Ok(answer(report.count(Severity::Error) == 0))

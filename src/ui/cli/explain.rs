@@ -6,18 +6,17 @@ use std::{
 };
 
 use crate::{
-    base::{
-        error::{Error, Result},
-        host::Host,
-    },
-    explain,
-    machine::inventory::Hints,
+    base::{Error, Host, Result},
+    explain::Diagnosis,
+    session::Session,
     ui::output,
 };
 
 /// Name the cause of a failed build or run, and its fix
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  bazel build //... 2>&1 | cudaconf explain\n  cudaconf explain build.log")]
+#[command(
+    after_help = "Examples:\n  bazel build //... 2>&1 | cudaconf explain\n  cudaconf explain build.log"
+)]
 pub struct Args {
     /// The output of the build or run [default: standard input]
     log: Option<PathBuf>,
@@ -27,25 +26,40 @@ pub struct Args {
 }
 
 pub fn run(host: &Host, args: &Args) -> Result<ExitCode> {
-    const USAGE: &str = "name a saved log, or pipe one in: bazel build //... 2>&1 | cudaconf explain";
+    const USAGE: &str =
+        "name a saved log, or pipe one in: bazel build //... 2>&1 | cudaconf explain";
     let file = args.log.as_ref().filter(|path| path.as_os_str() != "-");
     let name = file.map_or("standard input".into(), |path| path.display().to_string());
-    let unreadable = |error: io::Error| Error::usage(format!("{name} can't be read: {error}"), USAGE);
+    let unreadable =
+        |error: io::Error| Error::usage(format!("{name} can't be read: {error}"), USAGE);
     let log: Box<dyn Read> = match file {
         Some(path) => Box::new(File::open(host.current_dir.join(path)).map_err(unreadable)?),
-        None if args.log.is_none() && io::stdin().is_terminal() => return Err(Error::usage("no log was given", USAGE)),
+        None if args.log.is_none() && io::stdin().is_terminal() => {
+            return Err(Error::usage("no log was given", USAGE));
+        }
         None => Box::new(io::stdin().lock()),
     };
-    let findings = explain::causes(log, || crate::machine::machine(host, &Hints::default())).map_err(unreadable)?;
+    let diagnosis = Diagnosis::read(log).map_err(unreadable)?;
+    let findings = if diagnosis.is_empty() {
+        Vec::new()
+    } else {
+        Session::for_explaining(host).explain(&diagnosis)
+    };
     if args.json {
-        output::print_json(&output::findings::Json::of(&findings))?;
+        output::print_json(&output::findings::FindingsJson::of(&findings))?;
     } else if findings.is_empty() {
         output::print(&format!(
             "No known cause in {}.\nCompilers write errors to standard error, so keep it with 2>&1. `cudaconf doctor` checks this machine.\n",
             output::plain(&name)
         ))?;
     } else {
-        output::print(&findings.iter().map(output::findings::finding).collect::<Vec<_>>().join("\n"))?;
+        output::print(
+            &findings
+                .iter()
+                .map(output::findings::finding)
+                .collect::<Vec<_>>()
+                .join("\n"),
+        )?;
     }
     Ok(super::answer(!findings.is_empty()))
 }

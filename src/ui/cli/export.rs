@@ -1,8 +1,8 @@
 use std::{path::PathBuf, process::ExitCode};
 
-use super::choices::ChoiceFlags;
+use super::flags::ChoiceFlags;
 use crate::{
-    base::{error::Result, host::Host},
+    base::{Host, Result},
     session::Session,
     ui::output::{self, changes, findings::findings, summary},
 };
@@ -33,14 +33,14 @@ pub fn run(host: &Host, args: &Args) -> Result<ExitCode> {
     let mut session = Session::open_anywhere(host, &args.choices.request(host)?)?;
     session.scan()?;
     if !args.dry_run && !args.skip_trial {
-        session.settle(&mut super::generate::report_trial)?;
+        session.run_trials(&mut summary::report_trial)?;
     }
     let export = session.export(&args.dir)?;
     output::report(&findings(export.resolution.all_findings()));
     if args.dry_run {
         output::print(&export.changes.iter().map(changes::diff).collect::<String>())?;
     } else {
-        export.apply(args.force)?;
+        export.apply(host, args.force)?;
         output::print(&summary::exported(&export))?;
     }
     Ok(ExitCode::SUCCESS)

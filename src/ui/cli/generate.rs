@@ -1,11 +1,10 @@
 use std::process::ExitCode;
 
-use super::{answer, choices::ChoiceFlags};
+use super::{answer, flags::ChoiceFlags};
 use crate::{
-    base::{error::Result, host::Host},
-    plan::Resolution,
+    base::{Host, Result},
     session::Session,
-    ui::output::{self, DIM, changes, findings::findings, paint, summary},
+    ui::output::{self, changes, findings::findings, summary},
 };
 
 /// Write the configuration, with no questions
@@ -32,10 +31,6 @@ pub struct Args {
     choices: ChoiceFlags,
 }
 
-pub fn report_trial(resolution: &Resolution) {
-    output::report(&format!("{}\n", paint(DIM, summary::trying(resolution))));
-}
-
 pub fn run(host: &Host, args: &Args) -> Result<ExitCode> {
     let host = &args.choices.host(host)?;
     let mut session = Session::open(host, &args.choices.request(host)?)?;
@@ -54,9 +49,9 @@ pub fn run(host: &Host, args: &Args) -> Result<ExitCode> {
         return Ok(answer(!(args.check && preview.is_stale())));
     }
     if !args.skip_trial {
-        session.settle(&mut report_trial)?;
+        session.run_trials(&mut summary::report_trial)?;
     }
-    let preview = session.generate(args.force, &mut |step| output::report(&summary::preparing(step)))?;
+    let preview = session.generate(args.force, &mut summary::report_preparing)?;
     output::report(&findings(&preview.findings));
     output::print(&summary::written(&session, &preview))?;
     Ok(ExitCode::SUCCESS)

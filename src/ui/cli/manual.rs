@@ -5,11 +5,13 @@ use std::process::ExitCode;
 use clap::CommandFactory;
 
 use super::Cli;
-use crate::{base::error::Result, ui::output};
+use crate::{base::Result, ui::output};
 
 /// Print completions for a shell
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  cudaconf completions bash > ~/.local/share/bash-completion/completions/cudaconf")]
+#[command(
+    after_help = "Example:\n  cudaconf completions bash > ~/.local/share/bash-completion/completions/cudaconf"
+)]
 pub struct CompletionsArgs {
     shell: clap_complete::Shell,
 }
@@ -46,8 +48,18 @@ pub fn man() -> Result<ExitCode> {
         man.render_synopsis_section(&mut text)?;
         man.render_description_section(&mut text)?;
         man.render_options_section(&mut text)?;
-        let examples = command.get_after_help().map(ToString::to_string).unwrap_or_default().replace('-', r"\-");
-        page.extend(format!("{}.PP\n.nf\n{examples}\n.fi\n", String::from_utf8_lossy(&text)).bytes());
+        let examples = command
+            .get_after_help()
+            .map(ToString::to_string)
+            .unwrap_or_default()
+            .replace('-', r"\-");
+        page.extend(
+            format!(
+                "{}.PP\n.nf\n{examples}\n.fi\n",
+                String::from_utf8_lossy(&text)
+            )
+            .bytes(),
+        );
         Ok(())
     };
     let man = clap_mangen::Man::new(command.clone());
@@ -58,7 +70,13 @@ pub fn man() -> Result<ExitCode> {
         let mut text = Vec::new();
         section(&mut text, subcommand)?;
         let text = String::from_utf8_lossy(&text).replace("\n.SH ", "\n.SS ");
-        page.extend(format!(".SH \"CUDACONF {}\"\n{text}", subcommand.get_name().to_uppercase()).bytes());
+        page.extend(
+            format!(
+                ".SH \"CUDACONF {}\"\n{text}",
+                subcommand.get_name().to_uppercase()
+            )
+            .bytes(),
+        );
     }
     print(&page)
 }

@@ -1,10 +1,10 @@
 //! The command line: definitions, and one short module for each command.
 
-mod choices;
 mod detect;
 mod doctor;
 mod explain;
 mod export;
+mod flags;
 mod generate;
 mod manual;
 mod remove;
@@ -16,7 +16,7 @@ use std::{ffi::OsString, process::ExitCode};
 use clap::{Parser, Subcommand};
 
 use super::output;
-use crate::base::{error::Result, host::Host};
+use crate::base::{Host, Result, logging};
 
 /// Gets a Bazel project building with CUDA at the first try. With no command, it opens the wizard.
 #[derive(Parser)]
@@ -48,6 +48,11 @@ fn answer(yes: bool) -> ExitCode {
 }
 
 pub fn run(host: &Host, arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
+    logging::start(host);
+    let host = &Host {
+        show_progress: Some(output::progress),
+        ..host.clone()
+    };
     dispatch(host, Cli::parse_from(arguments)).unwrap_or_else(|error| {
         output::report(&output::findings::error(&error));
         ExitCode::from(error.exit_status())
@@ -55,7 +60,9 @@ pub fn run(host: &Host, arguments: impl IntoIterator<Item = OsString>) -> ExitCo
 }
 
 fn dispatch(host: &Host, cli: Cli) -> Result<ExitCode> {
-    let Some(command) = cli.command else { return wizard::run(host, &cli.wizard) };
+    let Some(command) = cli.command else {
+        return wizard::run(host, &cli.wizard);
+    };
     match command {
         Command::Generate(args) => generate::run(host, &args),
         Command::Remove(args) => remove::run(host, &args),

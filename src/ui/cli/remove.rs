@@ -1,8 +1,9 @@
 use std::process::ExitCode;
 
-use super::choices::PlaceFlags;
+use super::flags::PlaceFlags;
 use crate::{
-    base::{error::Result, host::Host},
+    apply::write::Access,
+    base::{Host, Result},
     session::Removal,
     ui::output::{self, changes, summary},
 };
@@ -24,9 +25,16 @@ pub struct Args {
 }
 
 pub fn run(host: &Host, args: &Args) -> Result<ExitCode> {
-    let removal = Removal::preview(host, &args.place.request(), !args.dry_run)?;
+    let access = if args.dry_run {
+        Access::Read
+    } else {
+        Access::Write
+    };
+    let removal = Removal::preview(host, &args.place.request(), access)?;
     if args.dry_run {
-        output::print(&(changes::diff(&removal.changes) + &summary::not_written(&removal.changes)))?;
+        output::print(
+            &(changes::diff(&removal.changes) + &summary::not_written(&removal.changes)),
+        )?;
     } else {
         removal.apply(args.force)?;
         output::print(&summary::removed(&removal.changes))?;

@@ -5,12 +5,12 @@ use std::{
 
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
-use super::{answer, choices::PlaceFlags};
+use super::{answer, flags::PlaceFlags};
 use crate::{
-    base::{error::Result, host::Host},
+    base::{Host, Result},
     diagnose::verify,
     session::Session,
-    ui::output,
+    ui::output::{self, verify::ProgressDisplay},
 };
 
 /// Build smoke tests with the workspace's Bazel, and run them if there is a GPU
@@ -31,8 +31,9 @@ pub fn run(host: &Host, args: &Args) -> Result<ExitCode> {
     for signal in [SIGINT, SIGTERM, SIGHUP] {
         signal_hook::flag::register(signal, cancel.clone())?;
     }
-    let report = verify::run(&session, &cancel, &mut output::verify::progress);
-    output::verify::erase_progress();
+    let display = ProgressDisplay::new(host);
+    let report = verify::run(&session, &cancel, &mut |progress| display.show(progress));
+    display.erase();
     let report = report?;
     match args.json {
         true => output::print_json(&report)?,

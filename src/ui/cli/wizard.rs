@@ -3,12 +3,9 @@ use std::{
     process::ExitCode,
 };
 
-use super::choices::ChoiceFlags;
+use super::flags::ChoiceFlags;
 use crate::{
-    base::{
-        error::{Error, Result},
-        host::Host,
-    },
+    base::{Error, Host, Result},
     session::Session,
     ui::{prompt, tui},
 };
@@ -50,27 +47,43 @@ pub fn run(real: &Host, args: &Args) -> Result<ExitCode> {
     let by_lines = args.plain || is_dumb;
     let host = &args.choices.host(real)?;
     let request = args.choices.request(host)?;
-    let can_show = if by_lines { io::stderr().is_terminal() } else { io::stdout().is_terminal() };
+    let can_show = if by_lines {
+        io::stderr().is_terminal()
+    } else {
+        io::stdout().is_terminal()
+    };
     if !(io::stdin().is_terminal() && can_show) {
         let demo = if host.demo.is_some() { " --demo" } else { "" };
-        let flags = request.as_flags();
-        let fix = format!("`cudaconf generate{demo}{flags}` gives the same result with no questions");
+
+        let fix = format!(
+            "`{}{demo}` gives the same result with no questions",
+            request.as_command()
+        );
         return Err(Error::usage("the wizard needs a terminal", fix));
     }
-    let session = Session::open_anywhere(host, &request)?;
     if by_lines {
-        prompt::run(session, prompt::Options { numbered: is_dumb, skip_trial: args.skip_trial })
-            .map(|()| ExitCode::SUCCESS)
+        let session = Session::open_anywhere(host, &request)?;
+        prompt::run(
+            session,
+            prompt::PromptOptions {
+                numbered: is_dumb,
+                skip_trial: args.skip_trial,
+            },
+        )
+        .map(|()| ExitCode::SUCCESS)
     } else {
         // Containers often name no locale, behind a terminal that shows UTF-8 well.
-        let locale = ["LC_ALL", "LC_CTYPE", "LANG"].into_iter().find_map(|name| real.var(name));
-        let is_utf8 = locale.is_none_or(|locale| locale.to_lowercase().replace('-', "").contains("utf8"));
-        let options = tui::Options {
+        let is_utf8 = real.locale_is_utf8().unwrap_or(true);
+        let options = tui::WizardOptions {
             ascii: args.ascii || !is_utf8,
             colour: real.var("NO_COLOR").is_none(),
             mouse: !args.no_mouse,
             skip_trial: args.skip_trial,
         };
-        tui::run(session, options)
+        let silent = Host {
+            show_progress: None,
+            ..host.clone()
+        };
+        tui::run(Session::open_anywhere(&silent, &request)?, options)
     }
 }

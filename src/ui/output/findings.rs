@@ -1,39 +1,53 @@
 //! Findings and errors, all in one shape: what, where it was seen, and the fix.
 
 use super::{ACCENT, BAD, BOLD, CAUTION, DIM, paint, plain};
-use crate::base::{Finding, Severity, error::Error};
+use crate::base::{Error, Finding, Format, Severity};
 
 /// What `--json` prints for a command whose result is findings.
 #[derive(serde::Serialize)]
-pub struct Json<'a> {
+pub struct FindingsJson<'a> {
     format: u32,
     findings: &'a [Finding],
 }
 
-impl<'a> Json<'a> {
+impl<'a> FindingsJson<'a> {
     pub fn of(findings: &'a [Finding]) -> Self {
-        Self { format: crate::machine::inventory::FORMAT, findings }
+        Self {
+            format: Format::FindingsReport.version(),
+            findings,
+        }
     }
 }
 
 pub fn finding(finding: &Finding) -> String {
-    let heading = match finding.severity {
-        Severity::Error => paint(BAD.bold(), "error:"),
-        Severity::Warning => paint(CAUTION.bold(), "warning:"),
-        Severity::Note => paint(ACCENT.bold(), "note:"),
-    };
-    let mut text = format!("{heading} {}", plain(&finding.summary));
-    if !finding.id.is_empty() {
-        text += &format!(" {}", paint(DIM, format!("[{}]", finding.id)));
-    }
-    text.push('\n');
+    let id = paint(DIM, format!("[{}]", finding.id));
+    let mut text = format!(
+        "{} {} {id}\n",
+        heading(finding.severity),
+        plain(finding.message())
+    );
     for line in &finding.evidence {
         text += &format!("  {}\n", paint(DIM, line));
     }
-    if !finding.fix.is_empty() {
-        text += &format!("  {} {}\n", paint(BOLD, "fix:"), plain(&finding.fix));
+    text + &fix_line(finding.fix.as_ref())
+}
+
+/// A warning about the command line, which has no id.
+pub fn warning(message: &str) -> String {
+    format!("{} {}\n", heading(Severity::Warning), plain(message))
+}
+
+fn heading(severity: Severity) -> String {
+    match severity {
+        Severity::Error => paint(BAD.bold(), "error:"),
+        Severity::Warning => paint(CAUTION.bold(), "warning:"),
+        Severity::Note => paint(ACCENT.bold(), "note:"),
     }
-    text
+}
+
+fn fix_line(fix: Option<impl std::fmt::Display>) -> String {
+    fix.map(|fix| format!("  {} {}\n", paint(BOLD, "fix:"), plain(fix)))
+        .unwrap_or_default()
 }
 
 pub fn findings<'a>(list: impl IntoIterator<Item = &'a Finding>) -> String {
@@ -43,9 +57,12 @@ pub fn findings<'a>(list: impl IntoIterator<Item = &'a Finding>) -> String {
 pub fn error(error: &Error) -> String {
     match error {
         Error::Refused(list) => findings(list),
-        Error::Usage { message, fix } => finding(&Finding::error("", message).fix(fix)),
-        Error::NewerFormat { .. } => finding(&Finding::error("", error.to_string()).fix("upgrade cudaconf")),
         Error::Cancelled => "Cancelled. Nothing was written.\n".to_owned(),
-        Error::Failed(_) => finding(&Finding::error("", error.to_string())),
+        other => format!(
+            "{} {}\n{}",
+            heading(Severity::Error),
+            plain(other),
+            fix_line(other.advice())
+        ),
     }
 }

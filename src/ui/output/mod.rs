@@ -11,6 +11,8 @@ use std::io::{self, Write};
 
 use anstyle::{AnsiColor, Style};
 
+use crate::base::text::printable;
+
 // The terminal's own palette, which its user has made legible.
 pub const BOLD: Style = Style::new().bold();
 pub const DIM: Style = Style::new().dimmed();
@@ -26,16 +28,12 @@ pub fn paint(style: Style, text: impl std::fmt::Display) -> String {
 
 /// `text` with its control characters spelled out.
 pub fn plain(text: impl std::fmt::Display) -> String {
-    crate::base::printable(&text.to_string())
-}
-
-/// "1 file", "2 files".
-pub fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+    printable(&text.to_string())
 }
 
 pub fn demo_label() -> String {
-    paint(CAUTION.bold(), "Demo:") + " a sample machine and a scratch workspace. Nothing of yours is read or changed.\n"
+    paint(CAUTION.bold(), "Demo:")
+        + " a sample machine and a scratch workspace. Nothing of yours is read or changed.\n"
 }
 
 /// Prints a result. A reader that has seen enough and closed the pipe is no failure.
@@ -48,6 +46,11 @@ pub fn print(text: &str) -> io::Result<()> {
 
 pub fn print_json(value: &impl serde::Serialize) -> io::Result<()> {
     print(&(serde_json::to_string_pretty(value)? + "\n"))
+}
+
+/// Prints a line that says what cudaconf is doing.
+pub fn progress(line: &str) {
+    report(&format!("{}\n", paint(DIM, line)));
 }
 
 /// Prints progress or a warning. There is nowhere to report that this failed.

@@ -1,26 +1,45 @@
 //! What a run chose, what it wrote, and what to type next.
 
-use super::{ACCENT, BAD, BOLD, DIM, GOOD, changes, counted, paint, plain};
+use super::{ACCENT, BAD, BOLD, DIM, GOOD, changes, paint, plain, progress};
 use crate::{
     apply::diff::{ChangeSet, Role},
-    base::listed,
+    base::{
+        GenerateCommand,
+        text::{counted, joined, listed},
+    },
     plan::{Resolution, Step},
     session::{Export, Preview, Session},
 };
 
-pub fn trying(resolution: &Resolution) -> String {
-    let profile = resolution.profile.as_ref().map(|name| format!(" for profile {name}")).unwrap_or_default();
-    format!("Trying CUDA {}, {}{profile}...", resolution.answer(Step::Toolkit), resolution.answer(Step::Compiler))
+pub fn report_trial(resolution: &Resolution) {
+    let profile = resolution
+        .profile
+        .as_ref()
+        .map(|name| format!(" for profile {name}"))
+        .unwrap_or_default();
+    progress(&format!(
+        "Trying CUDA {}, {}{profile}...",
+        resolution.answer(Step::Toolkit),
+        resolution.answer(Step::Compiler)
+    ));
 }
 
-pub fn preparing(step: &str) -> String {
-    paint(DIM, format!("Preparing NCCL: {step}...")) + "\n"
+pub fn report_preparing(step: &str) {
+    progress(&format!("Preparing NCCL: {step}..."));
 }
 
 /// What a write would do first, in the user's cache folder.
 pub fn preparation(preview: &Preview) -> String {
-    let steps: String = preview.preparation_steps().iter().map(|step| format!("  {}\n", plain(step))).collect();
-    if steps.is_empty() { steps } else { format!("NCCL's source is not prepared yet. Writing will first:\n{steps}") }
+    let steps: String = preview
+        .preparation_steps()
+        .iter()
+        .map(|step| format!("  {}\n", plain(step)))
+        .collect();
+    if steps.is_empty() {
+        steps
+    } else {
+        format!("NCCL's source is not prepared yet. Writing will first:\n{steps}")
+    }
 }
 
 /// Each step's answer, where it is, and why.
@@ -29,13 +48,18 @@ pub fn answers(preview: &Preview) -> String {
 }
 
 fn answers_of(resolution: &Resolution, team_profiles: &[Resolution]) -> String {
-    let steps = if resolution.toolkit.is_some() { &Step::QUESTIONS[..] } else { &[Step::Toolkit] };
+    let steps = resolution
+        .steps
+        .iter()
+        .filter(|step| resolution.is_asked(**step));
     let line = |step: &Step| {
-        let place = resolution.place(*step).map(|path| format!("  {}", plain(path.display()))).unwrap_or_default();
+        let place = resolution
+            .place(*step)
+            .map(|path| format!("  {}", plain(path.display())))
+            .unwrap_or_default();
         let reason = resolution
             .reasons
             .get(step)
-            .filter(|reason| !reason.is_empty())
             .map(|reason| paint(DIM, format!("  ({reason})")));
         format!(
             "{:15}{}{place}{}\n",
@@ -50,30 +74,53 @@ fn answers_of(resolution: &Resolution, team_profiles: &[Resolution]) -> String {
             "{:15}{}: {}\n",
             "Profile",
             paint(BOLD, other.profile.as_deref().unwrap_or_default()),
-            plain(answers.join("; "))
+            plain(joined(answers, "; "))
         )
     };
-    steps.iter().chain(&resolution.project_steps).map(line).chain(team_profiles.iter().map(profile)).collect()
+    steps
+        .map(line)
+        .chain(team_profiles.iter().map(profile))
+        .collect()
 }
 
 /// What the workspace was recognised as, unless it is a plain one.
 fn project(preview: &Preview) -> Option<String> {
     let project = Some(&preview.project).filter(|project| !project.is_plain())?;
-    Some(format!("{:15}{}{}\n", "Project", paint(BOLD, project), paint(DIM, format!("  ({})", plain(&project.reason)))))
+    Some(format!(
+        "{:15}{}{}\n",
+        "Project",
+        paint(BOLD, project),
+        paint(DIM, format!("  ({})", plain(&project.reason)))
+    ))
 }
 
 fn drift(preview: &Preview) -> String {
-    preview.drift.iter().map(|line| format!("  {}\n", plain(line))).collect()
+    preview
+        .drift
+        .iter()
+        .map(|line| format!("  {}\n", plain(line)))
+        .collect()
 }
 
 fn backups(changes: &ChangeSet) -> String {
-    let kept = || format!("Copies of your edits are in {}\n", plain(changes.backups.display()));
-    changes.hand_edited().next().map(|_| kept()).unwrap_or_default()
+    let kept = || {
+        format!(
+            "Copies of your edits are in {}\n",
+            plain(changes.backups.display())
+        )
+    };
+    changes
+        .hand_edited()
+        .next()
+        .map(|_| kept())
+        .unwrap_or_default()
 }
 
 /// What was done to our folder in a line, and to each of the user's files in another.
 fn files_touched(changes: &ChangeSet, verb: &str) -> String {
-    let (users, ours): (Vec<_>, Vec<_>) = changes.changed().partition(|change| change.role == Role::Users);
+    let (users, ours): (Vec<_>, Vec<_>) = changes
+        .changed()
+        .partition(|change| change.role == Role::Users);
     let links = ours.iter().filter(|change| change.is_link()).count();
     let mut text = format!(
         "{} {} and {} in .cudaconf/\n",
@@ -97,14 +144,25 @@ pub fn written(session: &Session, preview: &Preview) -> String {
         true if !preview.preparations.is_empty() => {
             format!("{} NCCL's source again.\n", paint(GOOD.bold(), "Prepared"))
         }
-        true => format!("{}; nothing was changed.\n", paint(GOOD.bold(), "Up to date")),
+        true => format!(
+            "{}; nothing was changed.\n",
+            paint(GOOD.bold(), "Up to date")
+        ),
         false => files_touched(&preview.changes, "Wrote") + &drift(preview),
     };
-    format!("{}\n{outcome}Next: {}\n", answers(preview), paint(ACCENT, session.bazel_command()))
+    format!(
+        "{}\n{outcome}Next: {}\n",
+        answers(preview),
+        paint(ACCENT, session.bazel_command())
+    )
 }
 
 pub fn exported(export: &Export) -> String {
-    let changed = export.changes.iter().map(|changes| changes.changed().count()).sum();
+    let changed = export
+        .changes
+        .iter()
+        .map(|changes| changes.changed().count())
+        .sum();
     format!(
         "{}\n{} {} in {}\n{}local_config_cuda/README.md there says how to use them.\n",
         answers_of(&export.resolution, &[]),
@@ -118,18 +176,34 @@ pub fn exported(export: &Export) -> String {
 /// The same after the wizard or the prompts, with the command that asks nothing.
 pub fn after_questions(session: &Session, preview: &Preview) -> String {
     let demo = "That was the demo, and its files go with it. For real ones, run cudaconf in a Bazel workspace.\n";
-    let label = if session.host.demo.is_some() { demo } else { "" };
-    format!("{}In CI: {}\n{label}", written(session, preview), paint(ACCENT, session.command_line()))
+    let label = if session.host.demo.is_some() {
+        demo
+    } else {
+        ""
+    };
+    format!(
+        "{}In CI: {}\n{label}",
+        written(session, preview),
+        paint(ACCENT, session.unattended_command())
+    )
 }
 
 pub fn removed(changes: &ChangeSet) -> String {
-    let mut text =
-        if changes.is_empty() { "There is nothing to remove.\n".into() } else { files_touched(changes, "Removed") };
+    let mut text = if changes.is_empty() {
+        "There is nothing to remove.\n".into()
+    } else {
+        files_touched(changes, "Removed")
+    };
     if !changes.folder.is_empty()
-        && !changes.folder.contains_key(std::path::Path::new(crate::apply::diff::MANIFEST_FILE))
+        && !changes
+            .folder
+            .contains_key(std::path::Path::new(crate::apply::diff::MANIFEST_FILE))
     {
         let names = listed(changes.folder.keys().take(5).map(|path| path.display()));
-        text += &format!("Left in .cudaconf/, since cudaconf has no record of writing them: {}\n", plain(names));
+        text += &format!(
+            "Left in .cudaconf/, since cudaconf has no record of writing them: {}\n",
+            plain(names)
+        );
     }
     text
 }
@@ -137,7 +211,10 @@ pub fn removed(changes: &ChangeSet) -> String {
 pub fn not_written(changes: &ChangeSet) -> String {
     match changes.is_empty() {
         true => "No changes.\n".into(),
-        false => format!("\nThis was a dry run. Without --dry-run:\n{}", changes::list(changes)),
+        false => format!(
+            "\nThis was a dry run. Without --dry-run:\n{}",
+            changes::list(changes)
+        ),
     }
 }
 
@@ -145,10 +222,22 @@ pub fn staleness(session: &Session, preview: &Preview) -> String {
     if !preview.is_stale() {
         return format!("{}.\n", paint(GOOD.bold(), "Up to date"));
     }
-    let state =
-        if session.written.is_some() { "The configuration is stale" } else { "The workspace is not configured" };
-    let force = if preview.changes.hand_edited().next().is_some() { " --force" } else { "" };
-    let fix = paint(ACCENT, session.generate_command() + force);
+    let state = if session.written.is_some() {
+        "The configuration is stale"
+    } else {
+        "The workspace is not configured"
+    };
+    let force = preview.changes.hand_edited().next().is_some();
+    let fix = paint(
+        ACCENT,
+        GenerateCommand {
+            force,
+            ..session.generate_command()
+        },
+    );
     let details = drift(preview) + &changes::list(&preview.changes) + &preparation(preview);
-    format!("{}:\n{details}To mend it: {fix}\n", paint(BAD.bold(), state))
+    format!(
+        "{}:\n{details}To mend it: {fix}\n",
+        paint(BAD.bold(), state)
+    )
 }

@@ -2,10 +2,12 @@
 
 use std::io::{self, BufRead};
 
-use inquire::{Autocomplete, Confirm, CustomUserError, InquireError, Select, Text, autocompletion::Replacement};
+use inquire::{
+    Autocomplete, Confirm, CustomUserError, InquireError, Select, Text, autocompletion::Replacement,
+};
 
 use crate::{
-    base::error::{Error, Result},
+    base::{Error, Result},
     session::Session,
     ui::{
         output::{plain, report},
@@ -24,14 +26,17 @@ pub struct Console {
 impl Console {
     pub fn select(self, prompt: &str, options: &[String], start: usize) -> Result<Option<usize>> {
         if !self.numbered {
-            let select = Select::new(prompt, options.iter().map(plain).collect()).with_starting_cursor(start);
+            let select = Select::new(prompt, options.iter().map(plain).collect())
+                .with_starting_cursor(start);
             let select = select
                 .with_page_size(PAGE)
                 .with_help_message("arrows move, typing filters, Enter takes, Esc goes back");
             return Ok(answered(select.raw_prompt())?.map(|option| option.index));
         }
-        let numbered =
-            options.iter().enumerate().map(|(index, option)| format!("  {}. {}\n", index + 1, plain(option)));
+        let numbered = options
+            .iter()
+            .enumerate()
+            .map(|(index, option)| format!("  {}. {}\n", index + 1, plain(option)));
         report(&format!("{prompt}\n{}", numbered.collect::<String>()));
         loop {
             let reply = line(&format!("Number [{}]: ", start + 1))?;
@@ -39,7 +44,10 @@ impl Console {
                 _ if reply.trim().is_empty() => return Ok(Some(start)),
                 Ok(number) if (1..=options.len()).contains(&number) => return Ok(Some(number - 1)),
                 _ if ["q", "quit"].contains(&reply.trim()) => return Err(Error::Cancelled),
-                _ => report(&format!("Type a number from 1 to {}, or q to leave.\n", options.len())),
+                _ => report(&format!(
+                    "Type a number from 1 to {}, or q to leave.\n",
+                    options.len()
+                )),
             }
         }
     }
@@ -50,8 +58,13 @@ impl Console {
         let reply = match self.numbered {
             true => Some(line(&format!("{prompt} "))?),
             false => {
-                let (initial, completer) = (field.initial(session), Completer(field, Box::new(session.clone())));
-                let text = Text::new(&prompt).with_initial_value(&initial).with_autocomplete(completer);
+                let (initial, completer) = (
+                    field.initial(session),
+                    Completer(field, Box::new(session.clone())),
+                );
+                let text = Text::new(&prompt)
+                    .with_initial_value(&initial)
+                    .with_autocomplete(completer);
                 answered(text.with_help_message("Tab completes").prompt())?
             }
         };
@@ -61,7 +74,12 @@ impl Console {
     /// Only an explicit yes is one.
     pub fn confirm(self, prompt: &str) -> Result<bool> {
         match self.numbered {
-            true => Ok(["y", "yes"].contains(&line(&format!("{prompt} (y/N) "))?.trim().to_lowercase().as_str())),
+            true => Ok(["y", "yes"].contains(
+                &line(&format!("{prompt} (y/N) "))?
+                    .trim()
+                    .to_lowercase()
+                    .as_str(),
+            )),
             false => Ok(answered(Confirm::new(prompt).with_default(false).prompt())? == Some(true)),
         }
     }
@@ -86,7 +104,9 @@ fn line(prompt: &str) -> Result<String> {
         report("\n");
         return Err(Error::Cancelled);
     }
-    Ok(String::from_utf8_lossy(&bytes).trim_end_matches(['\n', '\r']).into())
+    Ok(String::from_utf8_lossy(&bytes)
+        .trim_end_matches(['\n', '\r'])
+        .into())
 }
 
 /// It lists nothing as the user types, which a screen reader would read out at every key.
@@ -98,7 +118,11 @@ impl Autocomplete for Completer {
         Ok(Vec::new())
     }
 
-    fn get_completion(&mut self, typed: &str, _: Option<String>) -> Result<Replacement, CustomUserError> {
+    fn get_completion(
+        &mut self,
+        typed: &str,
+        _: Option<String>,
+    ) -> Result<Replacement, CustomUserError> {
         Ok(Some(self.0.completed(&self.1, typed)).filter(|path| !path.contains(char::is_control)))
     }
 }

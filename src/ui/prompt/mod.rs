@@ -20,19 +20,16 @@ use signal_hook::{
 use textwrap::{WordSeparator, WordSplitter};
 
 use super::{
-    output::{self, BOLD, DIM, paint, plain, report},
-    questions::{self, Detail, State, Tone},
+    output::{self, BOLD, paint, plain, report},
+    questions::{self, Detail, State, Tone, Topic},
 };
 use crate::{
-    base::{
-        error::{Error, Result},
-        host, listed,
-    },
+    base::{Error, Result, process, text::listed},
     session::Session,
 };
 use console::Console;
 
-pub struct Options {
+pub struct PromptOptions {
     pub numbered: bool,
     pub skip_trial: bool,
 }
@@ -57,7 +54,7 @@ struct Shared {
 }
 
 /// Where to go after a question.
-enum Turn {
+enum Navigation {
     Next,
     Back,
     Again,
@@ -65,28 +62,36 @@ enum Turn {
     End,
 }
 
-pub fn run(session: Session, options: Options) -> Result<()> {
+pub fn run(session: Session, options: PromptOptions) -> Result<()> {
     let shared = Arc::<Shared>::default();
     end_on_signal(shared.clone(), options.numbered)?;
-    let console = Console { numbered: options.numbered };
+    let console = Console {
+        numbered: options.numbered,
+    };
     let state = State::of(session.clone());
-    let mut interview = Interview { console, skip_trial: options.skip_trial, state, tried: None, shared };
+    let mut interview = Interview {
+        console,
+        skip_trial: options.skip_trial,
+        state,
+        tried: None,
+        shared,
+    };
     interview.open(session)?;
     let mut place = 0;
     loop {
-        let mut topics = interview.state.topics();
-        topics.retain(|topic| (topic.is_asked)(&interview.state));
+        let mut topics = Topic::all(&interview.state);
+        topics.retain(|topic| topic.is_asked(&interview.state));
         place = topics.len().min(place);
-        let turn = match topics.get(place) {
-            Some(topic) => interview.step(topic, place, topics.len() + 1)?,
+        let navigation = match topics.get(place) {
+            Some(topic) => interview.step(*topic, place, topics.len() + 1)?,
             None => interview.review(&topics)?,
         };
-        place = match turn {
-            Turn::Next => place + 1,
-            Turn::Back => place.saturating_sub(1),
-            Turn::Again => place,
-            Turn::To(place) => place,
-            Turn::End => return Ok(()),
+        place = match navigation {
+            Navigation::Next => place + 1,
+            Navigation::Back => place.saturating_sub(1),
+            Navigation::Again => place,
+            Navigation::To(place) => place,
+            Navigation::End => return Ok(()),
         };
     }
 }
@@ -94,25 +99,44 @@ pub fn run(session: Session, options: Options) -> Result<()> {
 impl Interview {
     fn open(&mut self, session: Session) -> Result<()> {
         if let Ok(mut demo) = self.shared.demo.lock() {
-            *demo = session.host.demo.as_ref().map(|folder| folder.path().into());
+            *demo = session
+                .host
+                .demo
+                .as_ref()
+                .map(|folder| folder.path().into());
         }
         self.state = State::of(session);
-        if !self.state.session.in_workspace() {
+        let Some(root) = self.state.session.workspace.root.clone() else {
             return Ok(());
-        }
+        };
         self.scan()?;
         let session = &self.state.session;
         let place = if session.host.demo.is_some() {
             "the sample project".into()
         } else {
-            self.state.short(&session.workspace.root)
+            self.state.short(&root)
         };
-        let profile = session.profile.as_ref().map(|name| format!(", profile {name}")).unwrap_or_default();
+        let profile = session
+            .profile
+            .as_ref()
+            .map(|name| format!(", profile {name}"))
+            .unwrap_or_default();
         let project = &session.workspace.project;
-        let project = if project.is_plain() { String::new() } else { format!("{project}; ") };
-        report(&format!("Configuring {} ({project}{}){profile}.\n", plain(place), session.workspace.bazel));
+        let project = if project.is_plain() {
+            String::new()
+        } else {
+            format!("{project}; ")
+        };
+        report(&format!(
+            "Configuring {} ({project}{}){profile}.\n",
+            plain(place),
+            session.workspace.bazel
+        ));
         if !session.profiles().is_empty() {
-            report(&format!("Profiles: {}. --profile NAME opens one.\n", plain(listed(session.profiles()))));
+            report(&format!(
+                "Profiles: {}. --profile NAME opens one.\n",
+                plain(listed(session.profiles()))
+            ));
         }
         if session.written.is_some() {
             report("This workspace is configured.\n");
@@ -122,7 +146,7 @@ impl Interview {
     }
 
     fn scan(&mut self) -> Result<()> {
-        report(&format!("{}\n", paint(DIM, "Searching this machine...")));
+        output::progress("Searching this machine...");
         let mut session = self.state.session.clone();
         session.scan()?;
         (self.state, self.tried) = (State::of(session), None);
@@ -130,38 +154,54 @@ impl Interview {
     }
 
     /// Runs the trial, unless these very choices have had theirs.
-    fn settle(&mut self) -> Result<()> {
+    fn run_trials(&mut self) -> Result<()> {
         let mut session = self.state.session.clone();
         if self.skip_trial || self.tried.as_ref() == Some(&session.layers) {
             return Ok(());
         }
-        let trying = |resolution: &_| report(&format!("{}\n", paint(DIM, output::summary::trying(resolution))));
-        let trial = session.settle(&mut { trying });
+
+        let trial = session.run_trials(&mut output::summary::report_trial);
         self.tried = trial.is_ok().then(|| session.layers.clone());
         self.state = State::of(session);
-        trial.map(drop)
+        trial?;
+        Ok(())
     }
 
     fn heading(&self, text: &str) {
-        let demo = if self.state.session.host.demo.is_some() { " (demo)" } else { "" };
+        let demo = if self.state.session.host.demo.is_some() {
+            " (demo)"
+        } else {
+            ""
+        };
         report(&format!("\n{}{demo}\n", paint(BOLD, text)));
     }
 }
 
 fn say(details: &[Detail]) {
     for Detail { label, text, tone } in details {
-        let lead = if label.is_empty() { "  ".into() } else { format!("{label}: ") };
+        let lead = if label.is_empty() {
+            "  ".into()
+        } else {
+            format!("{label}: ")
+        };
         let line = format!("  {lead}{}", plain(text));
-        report(&if *tone == Tone::Command { line + "\n" } else { filled(&line, "    ") });
+        report(&if *tone == Tone::Command {
+            line + "\n"
+        } else {
+            filled(&line, "    ")
+        });
     }
 }
 
 /// Prose, broken between words at the terminal's width. A command is never given to this.
 fn filled(text: &str, indent: &str) -> String {
     let width = crossterm::terminal::window_size().map_or(0, |size| size.columns.into());
-    let options =
-        textwrap::Options::new(if width < 20 { 80 } else { width }).subsequent_indent(indent).break_words(false);
-    let options = options.word_separator(WordSeparator::AsciiSpace).word_splitter(WordSplitter::NoHyphenation);
+    let options = textwrap::Options::new(if width < 20 { 80 } else { width })
+        .subsequent_indent(indent)
+        .break_words(false);
+    let options = options
+        .word_separator(WordSeparator::AsciiSpace)
+        .word_splitter(WordSplitter::NoHyphenation);
     textwrap::fill(text, options) + "\n"
 }
 
@@ -169,10 +209,12 @@ fn filled(text: &str, indent: &str) -> String {
 fn end_on_signal(shared: Arc<Shared>, numbered: bool) -> Result<()> {
     let mut signals = Signals::new([SIGINT, SIGTERM, SIGHUP])?;
     thread::spawn(move || {
-        let Some(signal) = signals.forever().next() else { return };
+        let Some(signal) = signals.forever().next() else {
+            return;
+        };
         shared.cancel.store(true, Ordering::SeqCst);
         let _idle = shared.working.lock();
-        host::stop_children();
+        process::stop_children();
         if !numbered {
             let _ = crossterm::terminal::disable_raw_mode();
             let _ = crossterm::execute!(

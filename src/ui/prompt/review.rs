@@ -2,10 +2,10 @@
 
 use std::sync::atomic::Ordering;
 
-use super::{Interview, Turn, say};
+use super::{Interview, Navigation, say};
 use crate::{
     apply::diff::Role,
-    base::error::{Error, Result},
+    base::{Error, Result},
     diagnose::verify,
     session::{Preview, SaveAs},
     ui::{
@@ -15,19 +15,39 @@ use crate::{
 };
 
 impl Interview {
-    pub(super) fn review(&mut self, topics: &[&Topic]) -> Result<Turn> {
+    pub(super) fn review(&mut self, topics: &[Topic]) -> Result<Navigation> {
         self.heading(&format!("Step {0} of {0}: Review", topics.len() + 1));
-        let preview = match self.settle().and_then(|()| self.state.session.preview()) {
+        let preview = match self
+            .run_trials()
+            .and_then(|()| self.state.session.preview())
+        {
             Ok(preview) => preview,
             Err(error) => return self.blocked(error, topics),
         };
-        report(&format!("{}\n{}\n", summary::answers(&preview), changes::list(&preview.changes)));
-        let own = preview.changes.changed().filter(|change| change.role == Role::Users || change.hand_edited);
+        report(&format!(
+            "{}\n{}\n",
+            summary::answers(&preview),
+            changes::list(&preview.changes)
+        ));
+        let own = preview
+            .changes
+            .changed()
+            .filter(|change| change.role == Role::Users || change.hand_edited);
         report(&own.map(changes::file_diff).collect::<String>());
         say(&review::before_writing(&preview, true));
-        let write = if preview.changes.is_empty() { "Finish" } else { "Write the files" };
-        let options = [write, "Show the whole diff", "Change an answer...", "Diagnose", "Leave without writing"]
-            .map(String::from);
+        let write = if preview.changes.is_empty() {
+            "Finish"
+        } else {
+            "Write the files"
+        };
+        let options = [
+            write,
+            "Show the whole diff",
+            "Change an answer...",
+            "Diagnose",
+            "Leave without writing",
+        ]
+        .map(String::from);
         loop {
             match self.console.select("Go ahead?", &options, 0)? {
                 Some(0) if preview.changes.hand_edited().next().is_none() => {
@@ -41,37 +61,55 @@ impl Interview {
                 }
                 Some(1) => report(&changes::diff(&preview.changes)),
                 Some(2) => return self.which_step(topics),
-                Some(3) => return self.diagnose().map(|()| Turn::Again),
+                Some(3) => return self.diagnose().map(|()| Navigation::Again),
                 Some(_) => return Err(Error::Cancelled),
-                None => return Ok(Turn::Back),
+                None => return Ok(Navigation::Back),
             }
         }
     }
 
     /// Enter ends as `generate` would: with the error.
-    fn blocked(&mut self, error: Error, topics: &[&Topic]) -> Result<Turn> {
+    fn blocked(&mut self, error: Error, topics: &[Topic]) -> Result<Navigation> {
         report(&findings::error(&error));
-        let options = ["Leave", "Change an answer...", "Diagnose", "Search the machine again"].map(String::from);
-        match self.console.select("This can't be written yet. What now?", &options, 0)? {
+        let options = [
+            "Leave",
+            "Change an answer...",
+            "Diagnose",
+            "Search the machine again",
+        ]
+        .map(String::from);
+        match self
+            .console
+            .select("This can't be written yet. What now?", &options, 0)?
+        {
             Some(0) => Err(error),
             Some(1) => self.which_step(topics),
-            Some(2) => self.diagnose().map(|()| Turn::Again),
-            Some(_) => self.scan().map(|()| Turn::Again),
-            None => Ok(Turn::Back),
+            Some(2) => self.diagnose().map(|()| Navigation::Again),
+            Some(_) => self.scan().map(|()| Navigation::Again),
+            None => Ok(Navigation::Back),
         }
     }
 
-    fn which_step(&self, topics: &[&Topic]) -> Result<Turn> {
-        let options: Vec<_> =
-            topics.iter().map(|topic| format!("{}: {}", topic.title, (topic.answer)(&self.state))).collect();
-        Ok(self.console.select("Which step?", &options, 0)?.map_or(Turn::Again, Turn::To))
+    fn which_step(&self, topics: &[Topic]) -> Result<Navigation> {
+        let options: Vec<_> = topics
+            .iter()
+            .map(|topic| {
+                format!(
+                    "{}: {}",
+                    topic.title(),
+                    topic.answer(&self.state).unwrap_or("?".into())
+                )
+            })
+            .collect();
+        Ok(self
+            .console
+            .select("Which step?", &options, 0)?
+            .map_or(Navigation::Again, Navigation::To))
     }
 
-    fn write(&mut self, preview: &Preview, force: bool, topics: &[&Topic]) -> Result<Turn> {
+    fn write(&mut self, preview: &Preview, force: bool, topics: &[Topic]) -> Result<Navigation> {
         let (session, shared) = (&self.state.session, self.shared.clone());
-        if let Err(error) =
-            session.prepare(preview, &mut |step| report(&format!("Preparing NCCL: {}...\n", plain(step))))
-        {
+        if let Err(error) = session.prepare(preview, &mut summary::report_preparing) {
             return self.blocked(error, topics);
         }
         let working = shared.working.lock();
@@ -84,7 +122,7 @@ impl Interview {
         output::print(&summary::after_questions(session, preview))?;
         drop(working);
         match self.afterwards() {
-            Ok(()) | Err(Error::Cancelled) => Ok(Turn::End),
+            Ok(()) | Err(Error::Cancelled) => Ok(Navigation::End),
             Err(error) => Err(error),
         }
     }
@@ -102,12 +140,16 @@ impl Interview {
             Ok(output::print(&format!("Saved {}\n", plain(saved.text)))?)
         };
         loop {
-            let outcome = match self.console.select("Anything else?", &options.map(String::from), 0)? {
-                None | Some(0) => return Ok(()),
-                Some(1) => self.verify(),
-                Some(2) => save(SaveAs::TeamFile),
-                Some(_) => save(SaveAs::UserDefaults),
-            };
+            let outcome =
+                match self
+                    .console
+                    .select("Anything else?", &options.map(String::from), 0)?
+                {
+                    None | Some(0) => return Ok(()),
+                    Some(1) => self.verify(),
+                    Some(2) => save(SaveAs::TeamFile),
+                    Some(_) => save(SaveAs::UserDefaults),
+                };
             match outcome {
                 Ok(()) => {}
                 Err(Error::Cancelled) => return Ok(()),
@@ -123,7 +165,7 @@ impl Interview {
         }
         let _working = self.shared.working.lock();
         let verified = verify::run(&self.state.session, &self.shared.cancel, &mut |progress| {
-            if let verify::Progress::Step(step) = progress {
+            if let verify::Progress::Stage(step) = progress {
                 report(&format!("{}...\n", plain(step)));
             }
         })?;

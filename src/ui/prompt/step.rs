@@ -1,14 +1,14 @@
 //! One step's question, and the doctor.
 
-use super::{Interview, Turn, filled, say};
+use super::{Interview, Navigation, filled, say};
 use crate::{
-    base::error::{Error, Result},
+    base::{Error, Result},
     diagnose::doctor,
     plan::Step,
     session::{Request, Session, demo},
     ui::{
         output::{self, plain, report},
-        questions::{self, Action, Answer, Detail, Form, Offer, Reply, State, Tone, Topic},
+        questions::{self, Action, Answer, Detail, Form, MenuItem, Reply, State, Tone, Topic},
     },
 };
 
@@ -22,27 +22,42 @@ enum Extra {
 }
 
 impl Interview {
-    pub(super) fn step(&mut self, topic: &'static Topic, place: usize, count: usize) -> Result<Turn> {
+    pub(super) fn step(&mut self, topic: Topic, place: usize, count: usize) -> Result<Navigation> {
         let in_workspace = self.state.session.in_workspace();
         self.heading(&if in_workspace {
-            format!("Step {} of {count}: {}", place + 1, topic.title)
+            format!("Step {} of {count}: {}", place + 1, topic.title())
         } else {
-            topic.title.into()
+            topic.title().into()
         });
         // Review reports a failure; here the trial only keeps the recommendation true.
-        if topic.step == Step::Compiler {
-            let _ = self.settle();
+        if topic == Topic::Step(Step::Compiler) {
+            let _ = self.run_trials();
         }
-        let question = self.state.ask(topic);
+        let question = topic.question(&self.state);
         report(&filled(&question.lesson, ""));
-        let kept = question.offers.get(question.start).filter(|offer| !offer.switches.is_empty()).map(|_| {
-            let keep = Offer::new(format!("Keep {}", (topic.answer)(&self.state)), Action::Keep);
-            Offer { is_current: true, ..keep }.judged(self.state.findings(topic))
-        });
+        let kept = question
+            .items
+            .get(question.start)
+            .filter(|item| !item.switches.is_empty())
+            .map(|_| {
+                let keep = MenuItem::new(
+                    format!("Keep {}", topic.answer(&self.state).unwrap_or("?".into())),
+                    Action::Keep,
+                );
+                MenuItem {
+                    is_current: true,
+                    ..keep
+                }
+                .with_findings(topic.findings(&self.state))
+            });
         let start = if kept.is_some() { 0 } else { question.start };
-        let (switched, offers): (Vec<_>, Vec<_>) =
-            kept.into_iter().chain(question.offers).partition(|offer| !offer.switches.is_empty());
-        offers.get(start).into_iter().for_each(explain);
+        let (switched, items): (Vec<_>, Vec<_>) = kept
+            .into_iter()
+            .chain(question.items)
+            .partition(|item| !item.switches.is_empty());
+        if let Some(item) = items.get(start) {
+            explain(item);
+        }
         let extras = [
             (!switched.is_empty()).then_some((Extra::OneByOne, "Choose one by one...")),
             Some((Extra::Explain, "Explain every option")),
@@ -51,73 +66,92 @@ impl Interview {
             (place > 0).then_some((Extra::Back, "Go back")),
         ];
         let extras: Vec<_> = extras.into_iter().flatten().collect();
-        let options: Vec<_> =
-            offers.iter().map(described).chain(extras.iter().map(|(_, label)| label.to_string())).collect();
-        let Some(index) = self.console.select(&question.prompt, &options, start)? else { return Ok(Turn::Back) };
-        if let Some(offer) = offers.get(index) {
-            return self.take(offer, index != start);
+        let options: Vec<_> = items
+            .iter()
+            .map(described)
+            .chain(extras.iter().map(|(_, label)| label.to_string()))
+            .collect();
+        let Some(index) = self.console.select(&question.prompt, &options, start)? else {
+            return Ok(Navigation::Back);
+        };
+        if let Some(item) = items.get(index) {
+            return self.take(item, index != start);
         }
-        match extras[index - offers.len()].0 {
+        match extras[index - items.len()].0 {
             Extra::OneByOne => self.one_by_one(topic)?,
-            Extra::Explain => offers.iter().for_each(explain),
+            Extra::Explain => items.iter().for_each(explain),
             Extra::Diagnose => self.diagnose()?,
             Extra::Rescan => self.scan()?,
-            Extra::Back => return Ok(Turn::Back),
+            Extra::Back => return Ok(Navigation::Back),
         }
-        Ok(Turn::Again)
+        Ok(Navigation::Again)
     }
 
-    fn take(&mut self, offer: &Offer, is_unexplained: bool) -> Result<Turn> {
+    fn take(&mut self, item: &MenuItem, is_unexplained: bool) -> Result<Navigation> {
         if is_unexplained {
-            explain(offer);
+            explain(item);
         }
-        match &offer.action {
-            _ if offer.verdict == Tone::Bad => {
-                report(&format!("This can't be used: {}\n", plain(&offer.remark)));
-                if let Some(fix) = &offer.fix
-                    && self.console.confirm(&format!("Choose {} instead?", plain(questions::spelled(fix))))?
+        match &item.action {
+            _ if item.verdict == Tone::Bad => {
+                report(&format!("This can't be used: {}\n", plain(&item.remark)));
+                if let Some(fix) = &item.fix
+                    && self.console.confirm(&format!(
+                        "Choose {} instead?",
+                        plain(questions::as_flags(fix))
+                    ))?
                 {
                     self.fix(fix);
                 }
-                return Ok(Turn::Again);
+                return Ok(Navigation::Again);
             }
             Action::Keep => {}
-            Action::Choose(answer) => self.state = self.state.with(answer)?,
+            Action::Choose(answer) => self.state = self.state.with(answer),
             Action::Ask(form) => return self.fill(form),
-            Action::Rescan => return self.scan().map(|()| Turn::Again),
+            Action::Rescan => return self.scan().map(|()| Navigation::Again),
             Action::Demo => {
                 report(&output::demo_label());
-                return self.open(Session::open(&demo::host()?, &Request::default())?).map(|()| Turn::To(0));
+                return self
+                    .open(Session::open(
+                        &demo::host(&self.state.session.host)?,
+                        &Request::default(),
+                    )?)
+                    .map(|()| Navigation::To(0));
             }
             Action::Quit => return Err(Error::Cancelled),
         }
-        Ok(Turn::Next)
+        Ok(Navigation::Next)
     }
 
-    fn fill(&mut self, form: &Form) -> Result<Turn> {
+    fn fill(&mut self, form: &Form) -> Result<Navigation> {
         loop {
             let mut texts = Vec::new();
             for field in &form.fields {
-                let Some(text) = self.console.text(*field, &self.state.session)? else { return Ok(Turn::Again) };
+                let Some(text) = self.console.text(*field, &self.state.session)? else {
+                    return Ok(Navigation::Again);
+                };
                 texts.push(text);
             }
             match form.submit(&self.state.session, &texts) {
-                Ok(Reply::Opened(session)) => return self.open(session).map(|()| Turn::To(0)),
+                Ok(Reply::Opened(session)) => {
+                    return self.open(session).map(|()| Navigation::To(0));
+                }
                 Ok(Reply::Answered(session)) => {
                     self.state = State::of(session);
-                    return Ok(Turn::Next);
+                    return Ok(Navigation::Next);
                 }
                 Err(error) => say(&Detail::of_error(&error)),
             }
         }
     }
 
-    fn one_by_one(&mut self, topic: &'static Topic) -> Result<()> {
+    fn one_by_one(&mut self, topic: Topic) -> Result<()> {
         loop {
-            let offers = self.state.ask(topic).offers;
-            let switches: Vec<_> =
-                offers.iter().flat_map(|offer| offer.switches.iter().map(move |switch| (offer, switch))).collect();
-            let lines = switches.iter().map(|(offer, switch)| {
+            let items = topic.question(&self.state).items;
+            let switches: Vec<_> = items
+                .iter()
+                .flat_map(|item| item.switches.iter().map(move |switch| (item, switch)))
+                .collect();
+            let lines = switches.iter().map(|(item, switch)| {
                 let state = if switch.is_on {
                     "on"
                 } else if switch.flipped.is_ok() {
@@ -125,19 +159,25 @@ impl Interview {
                 } else {
                     "unavailable"
                 };
-                format!("{} {}: {state} ({})", offer.label, switch.title, offer.note)
+                format!("{} {}: {state} ({})", item.label, switch.title, item.note)
             });
-            let finish = format!("Finish, with {}", (topic.answer)(&self.state));
+            let finish = format!(
+                "Finish, with {}",
+                topic.answer(&self.state).unwrap_or("?".into())
+            );
             let options: Vec<_> = [finish].into_iter().chain(lines).collect();
-            let chosen = self.console.select("Turn which on or off?", &options, 0)?;
-            let Some((offer, switch)) = chosen.and_then(|index| switches.get(index.checked_sub(1)?)) else {
+            let chosen = self
+                .console
+                .select("Navigation which on or off?", &options, 0)?;
+            let Some((item, switch)) = chosen.and_then(|index| switches.get(index.checked_sub(1)?))
+            else {
                 return Ok(());
             };
             match &switch.flipped {
-                Ok(answer) => self.state = self.state.with(answer)?,
+                Ok(answer) => self.state = self.state.with(answer),
                 Err(reason) => {
                     report(&format!("{}\n", plain(reason)));
-                    say(&offer
+                    say(&item
                         .details
                         .iter()
                         .filter(|detail| detail.tone == Tone::Command)
@@ -156,9 +196,14 @@ impl Interview {
         report(&output::doctor::text(&examined, false));
         let fixes: Vec<_> = examined.findings().filter_map(questions::fix_of).collect();
         if !fixes.is_empty() {
-            let options = fixes.iter().map(|fix| format!("Choose {}", questions::spelled(fix)));
+            let options = fixes
+                .iter()
+                .map(|fix| format!("Choose {}", questions::as_flags(fix)));
             let options: Vec<_> = options.chain(["None".into()]).collect();
-            if let Some(fix) = self.console.select("Apply which fix?", &options, 0)?.and_then(|index| fixes.get(index))
+            if let Some(fix) = self
+                .console
+                .select("Apply which fix?", &options, 0)?
+                .and_then(|index| fixes.get(index))
             {
                 self.fix(fix);
             }
@@ -174,20 +219,33 @@ impl Interview {
     }
 }
 
-/// An offer in one line, with its verdict in words.
-fn described(offer: &Offer) -> String {
-    let fault = match offer.verdict {
-        Tone::Bad => Some(format!("unavailable: {}", offer.remark)),
-        Tone::Caution => Some(format!("warning: {}", offer.remark)),
+/// An item in one line, with its verdict in words.
+fn described(item: &MenuItem) -> String {
+    let fault = match item.verdict {
+        Tone::Bad => Some(format!("unavailable: {}", item.remark)),
+        Tone::Caution => Some(format!("warning: {}", item.remark)),
         _ => None,
     };
-    let standing = if offer.is_recommended { Some("recommended") } else { offer.is_current.then_some("current") };
-    let note = Some(offer.note.clone()).filter(|note| !note.is_empty() && offer.verdict != Tone::Bad);
-    let remarks: Vec<_> = standing.map(String::from).into_iter().chain(note).chain(fault).collect();
-    if remarks.is_empty() { offer.label.clone() } else { format!("{} ({})", offer.label, remarks.join("; ")) }
+    let standing = if item.is_recommended {
+        Some("recommended")
+    } else {
+        item.is_current.then_some("current")
+    };
+    let note = Some(item.note.clone()).filter(|note| !note.is_empty() && item.verdict != Tone::Bad);
+    let remarks: Vec<_> = standing
+        .map(String::from)
+        .into_iter()
+        .chain(note)
+        .chain(fault)
+        .collect();
+    if remarks.is_empty() {
+        item.label.clone()
+    } else {
+        format!("{} ({})", item.label, remarks.join("; "))
+    }
 }
 
-fn explain(offer: &Offer) {
-    report(&format!("{}:\n", plain(offer.label.trim_end_matches("..."))));
-    say(&offer.details);
+fn explain(item: &MenuItem) {
+    report(&format!("{}:\n", plain(item.label.trim_end_matches("..."))));
+    say(&item.details);
 }

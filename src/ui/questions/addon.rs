@@ -1,107 +1,175 @@
-//! The cuDNN and NCCL steps.
+//! The menus of the add-on steps, and of NCCL's step.
 
-use super::{Action, Answer, Detail, Form, Offer, Situation, State, Tone, project, situation::one, toolkit::found};
+use super::{
+    builder::MenuBuilder,
+    detail::{Detail, Tone},
+    downloads,
+    form::{Field, Form},
+    item::{Action, Answer, MenuItem},
+    state::State,
+};
 use crate::{
-    base::facts::libraries::recipe,
-    choices::Key,
-    machine::inventory::Addon,
-    plan::{AddonKind, addon_verdict},
+    base::{
+        Addon, NcclMode, Version,
+        setting::{Key, Locator, Setting},
+        text::listed,
+    },
+    machine::inventory::AddonInstall,
+    plan::{Selected, addon_verdict},
 };
 
-pub fn cudnn(situation: &Situation) -> Vec<Offer> {
-    let mut offers = installs(situation, &AddonKind::CUDNN, &[], |state| state.resolution.cudnn.as_ref());
-    offers.extend(project::cudnn_downloads(situation));
-    offers.push(situation.typed("Another path...", &[Key::Cudnn], &[]));
-    offers.push(
-        situation
-            .offer("No cuDNN", Vec::new(), &[one(Key::Cudnn, "off")], |state| state.resolution.cudnn.is_none())
-            .note("do without")
-            .detail("Effect", "only targets that depend on cuDNN fail, and they say why"),
+pub fn items(menu: &MenuBuilder, addon: Addon) -> Vec<MenuItem> {
+    let title = addon.title();
+    let mut items = installs(menu, addon);
+    if addon == Addon::CUDNN {
+        items.extend(downloads::cudnn(menu));
+    }
+    items.push(menu.typed_item("Another path...", &[Key::of_addon(addon)], &[]));
+    items.push(
+        menu.item(format!("No {title}"), Setting::addon_off(addon), |state| {
+            state.resolution.addon(addon).is_none()
+        })
+        .note("do without")
+        .detail(
+            "Effect",
+            format!("only targets that depend on {title} fail, and they say why"),
+        ),
     );
-    offers
+    items
 }
 
-pub fn nccl(situation: &Situation) -> Vec<Offer> {
-    fn in_use(state: &State) -> Option<&Addon> {
-        state.resolution.nccl.system()
-    }
-    let mode = |label: &str, mode: &'static str| {
-        situation.offer(label, Vec::new(), &[one(Key::Nccl, mode)], |state| state.resolution.nccl.mode() == mode)
+pub fn nccl_items(menu: &MenuBuilder) -> Vec<MenuItem> {
+    let capabilities = menu.now.session.workspace.capabilities();
+    let mode_item = |label: &str, mode: NcclMode| {
+        menu.item(label, Setting::Nccl(mode), |state| {
+            state.resolution.nccl().mode() == mode
+        })
     };
-    let (system, source) = ([(Key::Nccl, "system")], [(Key::Nccl, "source")]);
-    let installed = installs(situation, &AddonKind::NCCL, &system, in_use).into_iter().map(|offer| {
-        Offer { label: format!("System {}", offer.label), ..offer }.detail("Cost", "none: it is built already")
-    });
-    let long = Detail::new("Cost", "a long first build; each architecture adds to it").toned(Tone::Caution);
-    let mut offers: Vec<_> = installed.collect();
-    offers.extend(project::nccl_download(situation));
-    offers.push(situation.typed("Another path...", &[Key::NcclPath], &system));
-    // The planner's own note says how long.
-    let from_source = mode("From source", "source").note("a long build, in Bazel");
-    offers.push(from_source.detail("Gives", "an NCCL built with your compiler, for your architectures"));
-    if !situation.now.session.workspace.project.rules.is_hermetic() {
-        offers.push(
-            situation
-                .typed("From my source...", &[Key::NcclSource], &source)
-                .note("a folder or an archive")
-                .details([long.clone()]),
-        );
-        offers.push(
-            situation
-                .typed("From a URL...", &[Key::NcclSource, Key::NcclSha256], &source)
-                .note("with its checksum")
-                .details([long]),
-        );
+
+    let installs = installs(menu, Addon::NCCL).into_iter();
+    let mut items: Vec<_> = installs
+        .map(|item| item.detail("Cost", "none: it is built already"))
+        .collect();
+    if capabilities.downloads {
+        items.push(mode_item("Download", NcclMode::Download).note("the checkout's own version"));
     }
-    if situation.now.resolution.nccl.mode() == "source" {
-        let form = Form { step: Some(situation.topic.step), ..Form::of(super::Field::Choice(Key::NcclFuncs)) };
-        let offer = Offer::new("Fewer functions...", Action::Ask(form)).note("a shorter build");
-        offers.push(offer.detail("Takes", Key::NcclFuncs.help()));
-    }
-    offers.push(
-        mode("Disabled", "disabled")
-            .note("do without")
-            .detail("Cost", "no collectives between GPUs; the NCCL labels exist, and are empty"),
+    items.push(menu.typed_item(
+        "Another path...",
+        &[Key::NcclPath],
+        &[Setting::Nccl(NcclMode::System)],
+    ));
+    items.push(
+        mode_item("From source", NcclMode::Source)
+            .note("a long build, in Bazel")
+            .detail(
+                "Gives",
+                "an NCCL built with your compiler, for your architectures",
+            ),
     );
-    offers
+    if capabilities.nccl_from_source {
+        let source = [Setting::Nccl(NcclMode::Source)];
+        let cost = Detail::new("Cost", "a long first build; each architecture adds to it")
+            .with_tone(Tone::Caution);
+        items.push(
+            menu.typed_item("From my source...", &[Key::NcclSource], &source)
+                .note("a folder or an archive")
+                .details([cost.clone()]),
+        );
+        items.push(
+            menu.typed_item(
+                "From a URL...",
+                &[Key::NcclSource, Key::NcclSha256],
+                &source,
+            )
+            .note("with its checksum")
+            .details([cost]),
+        );
+    }
+    if menu.now.resolution.nccl().mode() == NcclMode::Source {
+        let form = Form {
+            step: Some(menu.step),
+            ..Form::of(Field::Setting(Key::NcclFuncs))
+        };
+        items.push(
+            MenuItem::new("Fewer functions...", Action::Ask(form))
+                .note("a shorter build")
+                .detail("Takes", Key::NcclFuncs.help()),
+        );
+    }
+    items.push(
+        mode_item("Disabled", NcclMode::Disabled)
+            .note("do without")
+            .detail(
+                "Cost",
+                "no collectives between GPUs; the NCCL labels exist, and are empty",
+            ),
+    );
+    items
 }
 
-fn installs(
-    situation: &Situation,
-    kind: &AddonKind,
-    mode: &[(Key, &str)],
-    in_use: fn(&State) -> Option<&Addon>,
-) -> Vec<Offer> {
-    let State { session, resolution } = situation.now;
-    let Some(toolkit) = &resolution.toolkit else { return Vec::new() };
-    let offer = |addon: &Addon| {
-        let path = addon.library.as_ref().or(addon.header.as_ref())?;
-        let mode = mode.iter().map(|(key, value)| (*key, value.to_string()));
-        let answer: Answer = mode.chain(one(kind.key, path.display())).collect();
-        let is_it = |state: &State| {
-            in_use(state).is_some_and(|own| (&own.library, &own.header) == (&addon.library, &addon.header))
-        };
-        let faults = addon_verdict(kind, &session.inventory, toolkit, addon);
-        let recipe = recipe(kind.library);
-        let parts = [
-            ("headers", addon.header.is_some()),
-            ("shared library", addon.files.libraries.contains_key(&recipe.shared)),
-            ("static archives", recipe.archives(&addon.files).is_ok()),
-        ];
-        let named = |present| crate::base::listed(parts.iter().filter(|part| part.1 == present).map(|part| part.0));
-        let label = match kind.key {
-            Key::Cudnn => format!("{} {}", addon.version, addon.provenance.origin),
-            _ => addon.version.to_string(),
-        };
-        Some(
-            situation
-                .offer(label, faults, &[answer], is_it)
-                .note(situation.now.short(path.parent().unwrap_or(path)))
-                .remark(addon.cuda_major.map_or("its CUDA is unknown".into(), |major| format!("for CUDA {major}")))
-                .detail("Where", found(situation.now.short(path), &addon.provenance.found_by))
-                .detail("Has", named(true))
-                .detail("Lacks", named(false)),
+fn installs(menu: &MenuBuilder, addon: Addon) -> Vec<MenuItem> {
+    menu.now
+        .session
+        .inventory
+        .addons
+        .of(addon)
+        .iter()
+        .filter_map(|install| install_item(menu, addon, install))
+        .collect()
+}
+
+fn install_item(menu: &MenuBuilder, addon: Addon, install: &AddonInstall) -> Option<MenuItem> {
+    let (now, path) = (menu.now, install.path()?);
+    let problems = addon_verdict(
+        &now.session.inventory,
+        addon,
+        now.resolution.toolkit()?,
+        install,
+    );
+    let setting = Setting::addon_install(addon, Locator::Path(path.into()));
+    let answer: Answer = setting.key().needs().into_iter().chain([setting]).collect();
+    let is_in_use = |state: &State| {
+        let used = state.resolution.addon(addon).and_then(Selected::installed);
+        used.is_some_and(|used| used.library == install.library && used.header == install.header)
+    };
+
+    let version = Version::or_unknown(install.version.as_ref());
+    let label = if addon == Addon::NCCL {
+        format!("System {version}")
+    } else {
+        format!("{version} {}", install.provenance.origin)
+    };
+    let parts = [
+        ("headers", install.header.is_some()),
+        (
+            "shared library",
+            install.files.shared(addon.library()).is_some(),
+        ),
+        (
+            "static archives",
+            install.files.own_archives(addon.library()).is_ok(),
+        ),
+    ];
+    let names_where = |wanted: bool| {
+        listed(
+            parts
+                .iter()
+                .filter(|(_, is_present)| *is_present == wanted)
+                .map(|(name, _)| name),
         )
     };
-    kind.installs(&session.inventory).iter().filter_map(offer).collect()
+    Some(
+        menu.install_item(label, problems, &[answer], is_in_use)
+            .note(now.short(path.parent().unwrap_or(path)))
+            .remark(
+                install
+                    .cuda_major
+                    .map_or("its CUDA is unknown".into(), |major| {
+                        format!("for CUDA {major}")
+                    }),
+            )
+            .detail("Where", now.where_found(path, &install.provenance))
+            .detail("Has", names_where(true))
+            .detail("Lacks", names_where(false)),
+    )
 }

@@ -1,52 +1,92 @@
-//! The Compiler step: every pairing, with its verdict.
+//! The menu of the Compiler step: every pair of a device compiler and a host compiler, with its verdict.
 
-use super::{Offer, Situation, State, project, situation::one, toolkit::found};
+use super::{builder::MenuBuilder, downloads, item::MenuItem, state::State};
 use crate::{
-    choices::Key,
-    machine::inventory::{Compiler, CompilerKind},
-    plan::{Compilers, DeviceCompiler, compiler_verdict},
+    base::{
+        CompilerKind, DeviceCompiler,
+        setting::{Key, Program, Setting},
+    },
+    machine::inventory::{Compiler, Toolkit},
+    plan::{Selected, compiler_verdict},
 };
 
-pub fn offers(situation: &Situation) -> Vec<Offer> {
-    let State { session, resolution } = situation.now;
-    let Some(toolkit) = &resolution.toolkit else { return Vec::new() };
-    let offer = |device: DeviceCompiler, host: &Compiler| {
-        let mode = one(Key::Compiler, device);
-        // As the flags spell it: a host compiler says nothing about the default, nvcc.
-        let (spellings, merit) = match device {
-            DeviceCompiler::Nvcc => {
-                let path = one(Key::HostCompiler, host.path.display());
-                (vec![path.clone(), [mode, path].concat()], "NVIDIA's compiler builds the kernels")
-            }
-            DeviceCompiler::Clang => {
-                (vec![[mode, one(Key::Clang, host.path.display())].concat()], "one compiler builds it all")
-            }
-        };
-        let is_it = |state: &State| {
-            state.resolution.compilers.as_ref().is_some_and(|own| own.device == device && own.host.path == host.path)
-        };
-        let faults = compiler_verdict(&session.context(), toolkit, device, host);
-        let place = situation.now.short(&host.path);
-        situation
-            .offer(Compilers { device, host: host.clone() }, faults, &spellings, is_it)
-            .note(&place)
-            .remark(merit)
-            .detail("Where", found(place, &host.provenance.found_by))
+pub fn items(menu: &MenuBuilder) -> Vec<MenuItem> {
+    let Some(toolkit) = menu.now.resolution.toolkit() else {
+        return Vec::new();
     };
-    let all = &session.inventory.compilers;
-    let (clangs, gccs): (Vec<_>, Vec<_>) = all.iter().partition(|host| host.kind == CompilerKind::Clang);
-    let with_nvcc = gccs.iter().chain(&clangs).map(|host| offer(DeviceCompiler::Nvcc, host));
-    let mut offers: Vec<_> = with_nvcc.chain(clangs.iter().map(|host| offer(DeviceCompiler::Clang, host))).collect();
-    let own = project::own_clang(situation);
-    let has_clang = !clangs.is_empty() || !own.is_empty();
-    offers.splice(..0, own);
+    let (clangs, gccs): (Vec<_>, Vec<_>) = menu
+        .now
+        .session
+        .inventory
+        .compilers
+        .iter()
+        .partition(|host| host.kind == CompilerKind::Clang);
+    let use_clang = Setting::Compiler(DeviceCompiler::Clang);
+
+    let mut items = downloads::clang(menu);
+    let has_clang = !clangs.is_empty() || !items.is_empty();
+    items.extend(
+        gccs.iter()
+            .chain(&clangs)
+            .map(|host| pair(menu, toolkit, DeviceCompiler::Nvcc, host)),
+    );
+    items.extend(
+        clangs
+            .iter()
+            .map(|host| pair(menu, toolkit, DeviceCompiler::Clang, host)),
+    );
     if !has_clang {
-        offers.push(situation.offer("clang", Vec::new(), &[one(Key::Compiler, "clang")], |_| false));
+        // This item is always refused, and says how to install clang.
+        items.push(menu.item("clang", use_clang.clone(), |_| false));
     }
-    // The team's file may ask for clang, and then nvcc has to be named.
-    let is_clang = situation.by_default.session.layers.effective().value(Key::Compiler) == Some("clang");
-    let nvcc: &[_] = if is_clang { &[(Key::Compiler, "nvcc")] } else { &[] };
-    offers.push(situation.typed("nvcc with another...", &[Key::HostCompiler], nvcc));
-    offers.push(situation.typed("Another clang...", &[Key::Clang], &[(Key::Compiler, "clang")]));
-    offers
+    // nvcc has to be named only if the team's file or the user's defaults ask for clang.
+    let default_is_clang = menu
+        .by_default
+        .session
+        .layers
+        .effective()
+        .contains(&use_clang);
+    let use_nvcc = default_is_clang.then_some(Setting::Compiler(DeviceCompiler::Nvcc));
+    items.push(menu.typed_item(
+        "nvcc with another...",
+        &[Key::HostCompiler],
+        use_nvcc.as_slice(),
+    ));
+    items.push(menu.typed_item("Another clang...", &[Key::Clang], &[use_clang]));
+    items
+}
+
+fn pair(
+    menu: &MenuBuilder,
+    toolkit: &Selected<Toolkit>,
+    device: DeviceCompiler,
+    host: &Compiler,
+) -> MenuItem {
+    let (mode, program) = (Setting::Compiler(device), Program(host.path.clone()));
+    let (label, answers, advantage) = match device {
+        DeviceCompiler::Nvcc => {
+            let path = Setting::HostCompiler(program);
+            (
+                format!("nvcc with {host}"),
+                vec![vec![path.clone()], vec![mode, path]],
+                "NVIDIA's compiler builds the kernels",
+            )
+        }
+        DeviceCompiler::Clang => (
+            host.to_string(),
+            vec![vec![mode, Setting::Clang(program)]],
+            "one compiler builds it all",
+        ),
+    };
+    let is_in_use = |state: &State| {
+        state
+            .resolution
+            .compilers()
+            .is_some_and(|used| used.device == device && used.host.path() == Some(&host.path))
+    };
+    let problems = compiler_verdict(&menu.now.session.context(), toolkit, device, host);
+    menu.install_item(label, problems, &answers, is_in_use)
+        .note(menu.now.short(&host.path))
+        .remark(advantage)
+        .detail("Where", menu.now.where_found(&host.path, &host.provenance))
 }

@@ -1,26 +1,30 @@
-//! Answers that are typed.
+//! Answers that the user types.
 
-use super::{Answer, State};
 use crate::{
-    base::error::{Error, Result},
-    choices::{Key, Kind},
+    base::{
+        Error, Result,
+        setting::{Key, Setting},
+    },
     plan::Step,
     session::Session,
 };
 
+/// What to type for the configuration that has no name. No profile can be called this.
+const DEFAULT_CONFIGURATION: &str = "(default)";
+
 #[derive(Debug, Clone, PartialEq)]
 pub struct Form {
-    /// Asked in turn.
+    /// They are asked one after another.
     pub fields: Vec<Field>,
-    /// What is chosen along with them.
-    pub fixed: Answer,
-    /// The step whose errors refuse the reply.
+    /// The settings that are chosen along with them.
+    pub fixed: Vec<Setting>,
+    /// The reply is refused if it leaves this step with an error.
     pub step: Option<Step>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Field {
-    Choice(Key),
+    Setting(Key),
     Workspace,
     Profile,
 }
@@ -28,92 +32,133 @@ pub enum Field {
 pub enum Reply {
     /// The same configuration, with the answer in place.
     Answered(Session),
-    /// Another configuration, which has yet to be scanned.
+    /// Another configuration, which has not been scanned yet.
     Opened(Session),
 }
 
 impl Form {
     pub fn of(field: Field) -> Self {
-        Self { fields: vec![field], fixed: Vec::new(), step: None }
+        Self {
+            fields: vec![field],
+            fixed: Vec::new(),
+            step: None,
+        }
     }
 
-    /// What `texts`, one for each field, lead to. It may scan, which takes a while.
+    /// Applies `texts`, which has one entry for each field. This may scan the machine, which takes a while.
     pub fn submit(&self, session: &Session, texts: &[String]) -> Result<Reply> {
         let mut answer = self.fixed.clone();
         for (field, text) in self.fields.iter().zip(texts) {
             match field {
-                Field::Choice(key) => answer.push((*key, text.clone())),
+                Field::Setting(key) => answer.push(session.parse_answer(*key, text)?),
                 Field::Workspace => return session.open_workspace(text).map(Reply::Opened),
-                Field::Profile => return session.open_profile(text).map(Reply::Opened),
+                Field::Profile => {
+                    return session
+                        .open_profile(profile_named(session, text))
+                        .map(Reply::Opened);
+                }
             }
         }
-        let State { session: answered, resolution } = State::of(session.with_scanned(&answer)?);
-        // What concerns the whole workspace may have been wrong before, and is not this answer's fault.
-        let before = session.resolve();
-        let is_own = |step: &Step, finding| *step != Step::Review || before.all_findings().all(|old| old != finding);
-        let own =
-            resolution.findings.iter().filter(|(step, finding)| Some(*step) == self.step && is_own(step, finding));
-        let errors: Vec<_> = own.map(|(_, finding)| finding.clone()).filter(|finding| finding.is_error()).collect();
-        if errors.is_empty() { Ok(Reply::Answered(answered)) } else { Err(Error::Refused(errors)) }
+        let answered = session.with_scanned(&answer)?;
+        let resolution = answered.resolve();
+        let findings = self
+            .step
+            .into_iter()
+            .flat_map(|step| resolution.findings_of(step));
+        let errors: Vec<_> = findings
+            .filter(|finding| finding.is_error())
+            .cloned()
+            .collect();
+        if errors.is_empty() {
+            Ok(Reply::Answered(answered))
+        } else {
+            Err(Error::Refused(errors))
+        }
     }
+}
+
+/// A bare `default` also means the default configuration, unless a profile has that name.
+fn profile_named<'a>(session: &Session, typed: &'a str) -> Option<&'a str> {
+    let is_profile = session.profiles().iter().any(|name| name == typed);
+    let means_default = typed == DEFAULT_CONFIGURATION || typed == "default" && !is_profile;
+    (!means_default).then_some(typed)
 }
 
 impl Field {
     pub fn title(self) -> String {
         match self {
-            Self::Choice(key) => format!("--{key} {}", key.placeholder()),
+            Self::Setting(key) => format!("--{key} {}", key.placeholder()),
             Self::Workspace => "Workspace".into(),
             Self::Profile => "Profile".into(),
         }
     }
 
-    pub fn help(self) -> &'static str {
+    pub fn help(self) -> String {
         match self {
-            Self::Choice(key) => key.help(),
-            Self::Workspace => "The folder that holds MODULE.bazel or WORKSPACE",
-            Self::Profile => {
-                "A profile to open, or a new name for `bazel build --config=NAME`. Unwritten answers are left behind"
-            }
+            Self::Setting(key) => key.help(),
+            Self::Workspace => "The folder that holds MODULE.bazel or WORKSPACE".into(),
+            Self::Profile => "A profile to open, or a new name for `bazel build --config=NAME`. Unwritten answers are left behind".into(),
         }
     }
 
     fn takes_path(self) -> bool {
         match self {
-            Self::Choice(key) => key.leads_to_programs() || key.kind() == Kind::Path,
+            Self::Setting(key) => key.kind().can_be_path(),
             Self::Workspace => true,
             Self::Profile => false,
         }
     }
 
-    /// What the field starts with: the value in force, where that is worth editing.
+    /// The text that the field starts with. In a field for a path, a version or `off` is not worth editing.
     pub fn initial(self, session: &Session) -> String {
-        let Self::Choice(key) = self else { return String::new() };
-        let choices = session.layers.effective();
-        choices.value(key).filter(|value| !self.takes_path() || value.contains('/')).unwrap_or_default().into()
+        let Self::Setting(key) = self else {
+            return String::new();
+        };
+        let current = session
+            .layers
+            .effective()
+            .setting(key)
+            .map(Setting::to_string);
+        current
+            .filter(|text| !self.takes_path() || text.contains('/'))
+            .unwrap_or_default()
     }
 
-    /// The values that `typed` is the start of.
+    /// The values that start with `typed`.
     pub fn completions(self, session: &Session, typed: &str) -> Vec<String> {
-        match self {
-            Self::Profile => {
-                let names = ["default".to_owned()].into_iter().chain(session.profiles());
-                names.filter(|name| name.starts_with(typed)).collect()
-            }
-            _ if self.takes_path() && !typed.is_empty() => session.complete_path(typed),
-            _ => Vec::new(),
+        if self == Self::Profile {
+            let names = [DEFAULT_CONFIGURATION.to_owned()]
+                .into_iter()
+                .chain(session.profiles());
+            return names.filter(|name| name.starts_with(typed)).collect();
+        }
+        if self.takes_path() && !typed.is_empty() {
+            session.complete_path(typed)
+        } else {
+            Vec::new()
         }
     }
 
-    /// `typed`, carried on as far as all of its completions agree.
+    /// Extends `typed` as far as all of its completions agree.
     pub fn completed(self, session: &Session, typed: &str) -> String {
-        let shared =
-            |a: String, b: String| a.chars().zip(b.chars()).take_while(|(a, b)| a == b).map(|(a, _)| a).collect();
-        self.completions(session, typed).into_iter().reduce(shared).unwrap_or_else(|| typed.into())
+        let common_start = |a: String, b: String| {
+            a.chars()
+                .zip(b.chars())
+                .take_while(|(a, b)| a == b)
+                .map(|(a, _)| a)
+                .collect()
+        };
+        self.completions(session, typed)
+            .into_iter()
+            .reduce(common_start)
+            .unwrap_or_else(|| typed.into())
     }
 
-    /// Checks the form of `typed`, which is quick enough for every key.
+    /// Checks the syntax of `typed`. This is quick enough to do after every key.
     pub fn check(self, session: &Session, typed: &str) -> Result<()> {
-        let Self::Choice(key) = self else { return Ok(()) };
-        session.with(&[(key, typed.into())]).map(drop)
+        if let Self::Setting(key) = self {
+            session.parse_answer(key, typed)?;
+        }
+        Ok(())
     }
 }

@@ -1,65 +1,132 @@
-//! The Linking step: all at once, or library by library.
+//! The menu of the Linking step: all libraries at once, and then a row for each library.
 
-use super::{Action, Offer, Situation, State, Switch, Tone, situation::one};
+use super::{
+    builder::MenuBuilder,
+    detail::{Detail, Tone},
+    item::{Action, MenuItem, Switch},
+};
 use crate::{
-    base::{Library, Linkage},
-    choices::{Key, LinkWish},
-    plan::archives_of,
+    base::{
+        Finding, Library, Linkage,
+        setting::{LinkWish, Setting},
+    },
+    plan::Draft,
 };
 
-pub fn offers(situation: &Situation) -> Vec<Offer> {
-    let all = |label: &str, all: Linkage| {
-        let wished = LinkWish { all, ..LinkWish::default() };
-        situation.offer(label, Vec::new(), &[one(Key::Link, &wished)], |state| wish(state) == wished)
+pub fn items(menu: &MenuBuilder) -> Vec<MenuItem> {
+    let Some(draft) = menu.now.resolution.draft() else {
+        return Vec::new();
     };
-    let libraries = &situation.now.resolution.linkage;
-    let bytes = libraries.keys().filter_map(|library| archive_bytes(situation.now, *library)).sum();
-    let mut offers = vec![
+    let all = |label: &str, linkage: Linkage| {
+        let wish = LinkWish::all(linkage);
+        menu.item(label, Setting::Link(wish.clone()), |state| {
+            state.session.layers.wishes().link_wish() == wish
+        })
+    };
+    let bytes = draft
+        .linkage
+        .keys()
+        .filter_map(|library| archive_bytes(draft, *library))
+        .sum();
+    let mut items = vec![
         all("All shared", Linkage::Shared)
             .note("small programs")
-            .detail("Needs", "this install, or one like it, wherever a program runs"),
+            .detail(
+                "Needs",
+                "this install, or one like it, wherever a program runs",
+            ),
         all("All static", Linkage::Static)
             .note("programs that travel")
-            .detail("Needs", "no CUDA install at run time, for the libraries that have archives")
-            .detail("Cost", format!("slower links; a program takes what it uses from {} of archives", size(bytes))),
+            .detail(
+                "Needs",
+                "no CUDA install at run time, for the libraries that have archives",
+            )
+            .detail(
+                "Cost",
+                format!(
+                    "slower links; a program takes what it uses from {} of archives",
+                    size(bytes)
+                ),
+            ),
     ];
-    offers.extend(libraries.iter().map(|(library, linkage)| row(situation, *library, *linkage)));
-    offers
+    items.extend(
+        draft
+            .linkage
+            .iter()
+            .map(|(library, linkage)| library_row(menu, draft, *library, *linkage)),
+    );
+    items
 }
 
-fn row(situation: &Situation, library: Library, linkage: Linkage) -> Offer {
-    let other = if linkage == Linkage::Static { Linkage::Shared } else { Linkage::Static };
-    let mut wished = wish(situation.now);
-    wished.named.insert(library, other);
-    let outcome = situation.outcome(&one(Key::Link, &wished));
-    let known = situation.now.findings(situation.topic);
-    let mut faults = outcome.findings(situation.topic);
-    faults.retain(|fault| fault.is_error() && known.iter().all(|known| known.evidence != fault.evidence));
-    // The planner's fix is to stay as we are; the remedy is the command in its evidence.
-    let remedies: Vec<_> = faults.iter().flat_map(|fault| fault.evidence.clone()).collect();
-    wished.named.retain(|_, linkage| *linkage != wished.all);
-    let flipped = faults.first().map_or(Ok(one(Key::Link, wished)), |fault| Err(super::offer::summary(fault)));
-    let archives = archives_of(&situation.now.resolution, library).unwrap_or_default();
-    let files =
-        archives.iter().map(|archive| format!("{} ({})", situation.now.short(&archive.path), size(archive.bytes)));
-    let offer = Offer::new(library.title(), Action::Keep)
-        .note(
-            archive_bytes(situation.now, library)
-                .map_or("no archive".into(), |bytes| format!("{} archive", size(bytes))),
-        )
-        .detail("Now", linkage)
-        .detail("Because", flipped.clone().err().unwrap_or_default())
-        .details(super::Detail::list("Fix", remedies).map(|detail| detail.toned(Tone::Command)))
-        .details(super::Detail::list("Archives", files));
-    Offer { switches: vec![Switch { title: "static", is_on: linkage == Linkage::Static, flipped }], ..offer }
+fn library_row(menu: &MenuBuilder, draft: &Draft, library: Library, linkage: Linkage) -> MenuItem {
+    let opposite = if linkage == Linkage::Static {
+        Linkage::Shared
+    } else {
+        Linkage::Static
+    };
+    let mut wish = menu
+        .now
+        .session
+        .layers
+        .wishes()
+        .link_wish()
+        .with(library, opposite);
+    let known = menu.now.findings(menu.step);
+    let is_new_error = |finding: &Finding| {
+        finding.is_error() && !known.iter().any(|other| other.is_same_problem(finding))
+    };
+    let error = menu
+        .outcome(&[Setting::Link(wish.clone())])
+        .findings(menu.step)
+        .into_iter()
+        .find(is_new_error);
+    wish.exceptions
+        .retain(|_, linkage| *linkage != wish.default);
+
+    let note = archive_bytes(draft, library).map_or("no archive".into(), |bytes| {
+        format!("{} archive", size(bytes))
+    });
+    let mut item = MenuItem::new(library.title(), Action::Keep)
+        .note(note)
+        .detail("Now", linkage);
+    let flipped = match error {
+        Some(error) => {
+            // The error's own fix is to leave the switch alone. Its evidence has the command that installs what is missing.
+            item = item
+                .detail("Because", error.message())
+                .details(Detail::list("Fix", Tone::Command, &error.evidence));
+            Err(error.message())
+        }
+        None => Ok(vec![Setting::Link(wish)]),
+    };
+    item.switches.push(Switch {
+        title: "static",
+        is_on: linkage == Linkage::Static,
+        flipped,
+    });
+    let archives = draft.static_link(library).unwrap_or_default().into_iter();
+    item.details(Detail::list(
+        "Archives",
+        Tone::Plain,
+        archives.map(|(_, archive)| {
+            format!(
+                "{} ({})",
+                menu.now.short(&archive.path),
+                size(archive.bytes)
+            )
+        }),
+    ))
 }
 
-fn wish(state: &State) -> LinkWish {
-    state.session.layers.effective().value(Key::Link).and_then(|text| LinkWish::parse(text).ok()).unwrap_or_default()
-}
-
-fn archive_bytes(state: &State, library: Library) -> Option<u64> {
-    Some(archives_of(&state.resolution, library).ok()?.iter().map(|archive| archive.bytes).sum())
+fn archive_bytes(draft: &Draft, library: Library) -> Option<u64> {
+    Some(
+        draft
+            .static_link(library)
+            .ok()?
+            .iter()
+            .map(|(_, archive)| archive.bytes)
+            .sum(),
+    )
 }
 
 fn size(bytes: u64) -> String {

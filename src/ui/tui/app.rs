@@ -6,6 +6,7 @@ use std::{
         Arc,
         atomic::{AtomicBool, Ordering},
     },
+    time::Duration,
 };
 
 use crossterm::event::Event;
@@ -13,30 +14,29 @@ use ratatui::layout::Rect;
 use tui_input::Input;
 
 use super::{
-    Options,
-    keys::{Command, Mode},
+    WizardOptions,
+    keys::{Command, InputMode},
     menu::Menu,
     review::Review,
-    trial::Trials,
-    work::{Job, Task},
 };
 use crate::{
-    base::error::Error,
+    base::Error,
     diagnose::verify,
+    plan::Resolution,
     session::Session,
     ui::questions::{Answer, Detail, Field, Form, State, Tone, Topic, fix_of},
 };
 
 pub struct App {
-    pub options: Options,
+    pub options: WizardOptions,
     pub state: State,
     /// Counts the changes to `state`, so that work on an older one is known by its number.
     pub revision: u64,
     pub is_scanned: bool,
-    pub topics: Vec<&'static Topic>,
+    pub topics: Vec<Topic>,
     pub profiles: Vec<String>,
-    pub place: Place,
-    pub answered: BTreeSet<&'static str>,
+    pub place: Page,
+    pub answered: BTreeSet<Topic>,
     pub menu: Menu,
     /// How a configured workspace stands. It is shown until the first step is left.
     pub standing: Vec<Detail>,
@@ -68,7 +68,7 @@ pub struct App {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Place {
+pub enum Page {
     Step(usize),
     Review,
     Done,
@@ -94,7 +94,7 @@ pub struct Done {
     pub details: Vec<Detail>,
     /// The steps of `verify` so far, and Bazel's latest word on the last.
     pub progress: (Vec<String>, String),
-    pub report: Option<verify::Report>,
+    pub report: Option<verify::VerifyReport>,
     pub fix: Option<Answer>,
 }
 
@@ -105,21 +105,45 @@ pub struct View {
     pub scroll: usize,
     pub page: usize,
     /// Later ones lie on top.
-    pub targets: Vec<(Rect, Target)>,
+    pub targets: Vec<(Rect, ClickTarget)>,
 }
 
 #[derive(Debug, Clone, Copy)]
-pub enum Target {
+pub enum ClickTarget {
     Command(Command),
-    Place(Place),
-    Offer(usize),
+    Page(Page),
+    Item(usize),
     Switch(usize, usize),
     File(usize),
     Text,
 }
 
+pub type Update = Box<dyn FnOnce(&mut App) + Send>;
+pub type Job = Box<dyn FnOnce(&dyn Fn(Update)) + Send>;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Task {
+    Scan,
+    Check,
+    Diagnose,
+    /// What is fetched and generated in the cache before a write. It can be left at any moment.
+    Prepare,
+    Write,
+    Verify,
+}
+
+#[derive(Default)]
+pub struct Trials {
+    pub is_running: bool,
+    /// What the last one settled on, and how it went.
+    pub last: Option<(Resolution, TrialOutcome)>,
+}
+
+/// How long it took, or None where there was nothing to try; else what went wrong.
+pub type TrialOutcome = Result<Option<Duration>, Vec<Detail>>;
+
 impl App {
-    pub fn new(session: Session, options: Options) -> Self {
+    pub fn new(session: Session, options: WizardOptions) -> Self {
         let mut app = Self {
             options,
             state: State::of(session.clone()),
@@ -127,7 +151,7 @@ impl App {
             is_scanned: false,
             topics: Vec::new(),
             profiles: Vec::new(),
-            place: Place::Step(0),
+            place: Page::Step(0),
             answered: BTreeSet::new(),
             menu: Menu::default(),
             standing: Vec::new(),
@@ -156,7 +180,7 @@ impl App {
 
     /// Starts over, on a session that has not been scanned.
     pub fn open(&mut self, session: Session) {
-        (self.is_scanned, self.overlay, self.place) = (false, None, Place::Step(0));
+        (self.is_scanned, self.overlay, self.place) = (false, None, Page::Step(0));
         (self.profiles, self.menu) = (session.profiles(), Menu::default());
         self.answered.clear();
         self.standing.clear();
@@ -168,83 +192,122 @@ impl App {
 
     /// Makes `session` the one in force, and brings the screen up to date with it.
     pub fn adopt(&mut self, session: Session) {
-        let title = self.topic().map(|topic| topic.title);
+        let shown = self.topic();
         if !Arc::ptr_eq(&session.inventory, &self.state.session.inventory) {
             self.trials.last = None;
         }
         self.state = State::of(session);
         (self.revision, self.review) = (self.revision + 1, None);
-        self.topics = self.state.topics();
-        if let Place::Step(index) = &mut self.place {
-            *index = self.topics.iter().position(|topic| Some(topic.title) == title).unwrap_or(0);
+        self.topics = Topic::all(&self.state);
+        if let Page::Step(index) = &mut self.place {
+            *index = self
+                .topics
+                .iter()
+                .position(|topic| Some(*topic) == shown)
+                .unwrap_or(0);
         }
-        if let Some(topic) = self.topic().filter(|_| self.is_scanned || !self.state.session.in_workspace()) {
-            self.menu.refresh(self.state.ask(topic));
+        if let Some(topic) = self
+            .topic()
+            .filter(|_| self.is_scanned || !self.state.session.in_workspace())
+        {
+            self.menu.refresh(topic.question(&self.state));
         }
     }
 
-    pub fn topic(&self) -> Option<&'static Topic> {
-        if let Place::Step(index) = self.place { self.topics.get(index).copied() } else { None }
+    pub fn topic(&self) -> Option<Topic> {
+        if let Page::Step(index) = self.place {
+            self.topics.get(index).copied()
+        } else {
+            None
+        }
     }
 
     /// The places that can be visited, in order. Done is reached only by writing.
-    pub fn places(&self) -> Vec<Place> {
-        let steps = (0..self.topics.len()).filter(|index| (self.topics[*index].is_asked)(&self.state));
-        steps.map(Place::Step).chain(self.state.session.in_workspace().then_some(Place::Review)).collect()
+    pub fn places(&self) -> Vec<Page> {
+        let steps =
+            (0..self.topics.len()).filter(|index| self.topics[*index].is_asked(&self.state));
+        steps
+            .map(Page::Step)
+            .chain(self.state.session.in_workspace().then_some(Page::Review))
+            .collect()
     }
 
-    pub fn neighbour(&self, direction: isize) -> Option<Place> {
+    pub fn neighbour(&self, direction: isize) -> Option<Page> {
         let mut places = self.places().into_iter();
-        if direction > 0 { places.find(|place| *place > self.place) } else { places.rfind(|place| *place < self.place) }
+        if direction > 0 {
+            places.find(|place| *place > self.place)
+        } else {
+            places.rfind(|place| *place < self.place)
+        }
     }
 
-    pub fn go(&mut self, place: Place) {
+    pub fn go(&mut self, place: Page) {
         (self.place, self.view.scroll) = (place, 0);
         self.standing.clear();
         // The disk may have changed since Review was last open.
         (self.revision, self.review) = (self.revision + 1, None);
-        self.menu = self.topic().map(|topic| Menu::new(self.state.ask(topic))).unwrap_or_default();
+        self.menu = self
+            .topic()
+            .map(|topic| Menu::new(topic.question(&self.state)))
+            .unwrap_or_default();
     }
 
     /// Marks this step as answered, and opens the next.
     pub fn go_on(&mut self) {
-        self.answered.extend(self.topic().map(|topic| topic.title));
+        self.answered.extend(self.topic());
         if let Some(next) = self.neighbour(1) {
             self.go(next);
         }
     }
 
-    pub fn mode(&self) -> Mode {
-        if self.shows_help { Mode::Help } else { self.mode_under_help() }
+    pub fn mode(&self) -> InputMode {
+        if self.shows_help {
+            InputMode::Help
+        } else {
+            self.mode_under_help()
+        }
     }
 
-    pub fn mode_under_help(&self) -> Mode {
+    pub fn mode_under_help(&self) -> InputMode {
         match (&self.overlay, self.place) {
-            (Some(Overlay::Field(_)), _) => Mode::Field,
-            (Some(Overlay::Doctor(_)), _) => Mode::Doctor,
-            (Some(Overlay::ConfirmOverwrite), _) => Mode::Confirm,
-            (None, Place::Step(_)) if self.menu.filter.is_some() => Mode::Filter,
-            (None, Place::Step(_)) => Mode::Question,
-            (None, Place::Review) => Mode::Review,
-            (None, Place::Done) => Mode::Done,
+            (Some(Overlay::Field(_)), _) => InputMode::Field,
+            (Some(Overlay::Doctor(_)), _) => InputMode::Doctor,
+            (Some(Overlay::ConfirmOverwrite), _) => InputMode::Confirm,
+            (None, Page::Step(_)) if self.menu.filter.is_some() => InputMode::Filter,
+            (None, Page::Step(_)) => InputMode::Question,
+            (None, Page::Review) => InputMode::Review,
+            (None, Page::Done) => InputMode::Done,
         }
     }
 
     /// The list that has the keyboard.
     pub fn active_menu(&mut self) -> &mut Menu {
-        if let Some(Overlay::Doctor(menu)) = &mut self.overlay { menu } else { &mut self.menu }
+        if let Some(Overlay::Doctor(menu)) = &mut self.overlay {
+            menu
+        } else {
+            &mut self.menu
+        }
     }
 
     pub fn ready_review(&mut self) -> Option<&mut Review> {
-        self.review.as_mut()?.as_mut().ok().filter(|_| self.place == Place::Review && self.overlay.is_none())
+        self.review
+            .as_mut()?
+            .as_mut()
+            .ok()
+            .filter(|_| self.place == Page::Review && self.overlay.is_none())
     }
 
     /// The choices that mend what is in view.
     pub fn fix(&self) -> Option<Answer> {
         match (&self.overlay, self.place) {
             (Some(Overlay::Doctor(menu)), _) => menu.highlighted()?.fix.clone(),
-            (_, Place::Done) => self.done.fix.clone(),
-            (_, Place::Review) => self.state.resolution.all_findings().filter(|it| it.is_error()).find_map(fix_of),
+            (_, Page::Done) => self.done.fix.clone(),
+            (_, Page::Review) => self
+                .state
+                .resolution
+                .all_findings()
+                .filter(|it| it.is_error())
+                .find_map(fix_of),
             _ => self.menu.highlighted()?.fix.clone(),
         }
     }
@@ -254,8 +317,13 @@ impl App {
     }
 
     pub fn tell_error(&mut self, error: &Error) {
-        let lines = Detail::of_error(error).into_iter().filter(|line| line.tone != Tone::Faint);
-        self.tell(Tone::Bad, lines.map(|line| line.text).collect::<Vec<_>>().join("; "));
+        let lines = Detail::of_error(error)
+            .into_iter()
+            .filter(|line| line.tone != Tone::Faint);
+        self.tell(
+            Tone::Bad,
+            lines.map(|line| line.text).collect::<Vec<_>>().join("; "),
+        );
     }
 
     pub fn leave(&mut self) {
@@ -276,7 +344,13 @@ impl App {
 
 impl Typing {
     pub fn new(form: Form, texts: Vec<String>, session: &Session) -> Self {
-        let mut typing = Self { form, texts, input: Input::default(), completions: Vec::new(), problem: Vec::new() };
+        let mut typing = Self {
+            form,
+            texts,
+            input: Input::default(),
+            completions: Vec::new(),
+            problem: Vec::new(),
+        };
         typing.input = Input::new(typing.field().initial(session));
         typing.check(session);
         typing
@@ -289,7 +363,10 @@ impl Typing {
     pub fn check(&mut self, session: &Session) {
         let (field, typed) = (self.field(), self.input.value());
         self.completions = field.completions(session, typed);
-        let error = field.check(session, typed).err().filter(|_| !typed.trim().is_empty());
+        let error = field
+            .check(session, typed)
+            .err()
+            .filter(|_| !typed.trim().is_empty());
         self.problem = error.as_ref().map(Detail::of_error).unwrap_or_default();
     }
 }

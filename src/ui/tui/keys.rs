@@ -1,13 +1,15 @@
 //! Every key, defined once. Dispatch, the key bar and the help all come from this table.
 
 use crossterm::event::{
-    KeyCode::{self, BackTab, Char, Down, End, Enter, Esc, Home, Left, PageDown, PageUp, Right, Tab, Up},
+    KeyCode::{
+        self, BackTab, Char, Down, End, Enter, Esc, Home, Left, PageDown, PageUp, Right, Tab, Up,
+    },
     KeyEvent, KeyModifiers,
 };
 
 /// What has the keyboard.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Mode {
+pub enum InputMode {
     Question,
     Filter,
     Field,
@@ -50,7 +52,7 @@ pub enum Command {
 }
 
 pub struct Binding {
-    pub modes: &'static [Mode],
+    pub modes: &'static [InputMode],
     pub keys: &'static [(KeyCode, Command)],
     pub shown: &'static str,
     /// For the key bar, which leaves out a binding with none.
@@ -62,7 +64,7 @@ macro_rules! bindings {
     ($([$($mode:ident)*] $shown:literal $label:literal $help:literal { $($key:expr => $command:expr),* })*) => {{
         use Command::*;
         &[$(Binding {
-            modes: &[$(Mode::$mode),*],
+            modes: &[$(InputMode::$mode),*],
             keys: &[$(($key, $command)),*],
             shown: $shown,
             label: $label,
@@ -132,16 +134,21 @@ pub static BINDINGS: &[Binding] = bindings! {
     [Question Review Done Doctor] "q" "quit" "leave; Ctrl-C always does, and Ctrl-Z suspends" { Char('q') => Quit }
 };
 
-pub fn bindings(mode: Mode) -> impl Iterator<Item = &'static Binding> {
-    BINDINGS.iter().filter(move |binding| binding.modes.contains(&mode))
+pub fn bindings(mode: InputMode) -> impl Iterator<Item = &'static Binding> {
+    BINDINGS
+        .iter()
+        .filter(move |binding| binding.modes.contains(&mode))
 }
 
-pub fn command(mode: Mode, key: KeyEvent) -> Option<Command> {
+pub fn command(mode: InputMode, key: KeyEvent) -> Option<Command> {
     let code = match (key.code, key.modifiers.difference(KeyModifiers::SHIFT)) {
         // An Enter that was typed before raw mode began arrives as a line feed.
         (Char('j'), KeyModifiers::CONTROL) => Enter,
         (code, KeyModifiers::NONE) => code,
         _ => return None,
     };
-    bindings(mode).flat_map(|binding| binding.keys).find(|(own, _)| *own == code).map(|(_, command)| *command)
+    bindings(mode)
+        .flat_map(|binding| binding.keys)
+        .find(|(own, _)| *own == code)
+        .map(|(_, command)| *command)
 }

@@ -4,6 +4,7 @@
 
 mod app;
 mod draw;
+mod input;
 mod keys;
 mod menu;
 mod mouse;
@@ -12,7 +13,6 @@ mod terminal;
 #[cfg(test)]
 mod tests;
 mod trial;
-mod update;
 mod work;
 
 use std::{
@@ -30,10 +30,7 @@ use signal_hook::{
 
 use super::output;
 use crate::{
-    base::{
-        error::{Error, Result},
-        host,
-    },
+    base::{Error, Result, process},
     session::Session,
 };
 use app::App;
@@ -44,7 +41,7 @@ const SPINNER_STEP: Duration = Duration::from_millis(100);
 const LAST_WORDS: Duration = Duration::from_millis(500);
 
 #[derive(Debug, Clone, Copy, Default)]
-pub struct Options {
+pub struct WizardOptions {
     pub ascii: bool,
     pub colour: bool,
     pub mouse: bool,
@@ -53,17 +50,23 @@ pub struct Options {
 
 enum Message {
     Input(Event),
-    Update(work::Update),
+    Update(app::Update),
     Signal(i32),
     Panicked,
 }
 
-pub fn run(session: Session, options: Options) -> Result<ExitCode> {
+pub fn run(session: Session, options: WizardOptions) -> Result<ExitCode> {
     let (sender, messages) = mpsc::channel();
     let mut signals = Signals::new([SIGINT, SIGTERM, SIGHUP, SIGQUIT])?;
     let (on_signal, on_input, on_panic) = (sender.clone(), sender.clone(), sender.clone());
-    thread::spawn(move || signals.forever().try_for_each(|signal| on_signal.send(Message::Signal(signal))));
-    let screen = Screen::enter(options.mouse, move || drop(on_panic.send(Message::Panicked)))?;
+    thread::spawn(move || {
+        signals
+            .forever()
+            .try_for_each(|signal| on_signal.send(Message::Signal(signal)))
+    });
+    let screen = Screen::enter(options.mouse, move || {
+        drop(on_panic.send(Message::Panicked))
+    })?;
     thread::spawn(move || {
         while event::read().is_ok_and(|event| on_input.send(Message::Input(event)).is_ok()) {}
         on_input.send(Message::Signal(SIGHUP))
@@ -71,7 +74,7 @@ pub fn run(session: Session, options: Options) -> Result<ExitCode> {
 
     let (mut app, mut workers) = (App::new(session, options), Vec::new());
     let ended = turn(screen, &mut app, &sender, &messages, &mut workers);
-    host::stop_children();
+    process::stop_children();
     let deadline = Instant::now() + LAST_WORDS;
     while workers.iter().any(|worker| !worker.is_finished()) && Instant::now() < deadline {
         thread::sleep(Duration::from_millis(2));
@@ -128,7 +131,9 @@ fn turn(
                     signalled = Some(signal);
                     app.leave();
                 }
-                Message::Panicked => return Err(anyhow::anyhow!("cudaconf has a bug, shown above").into()),
+                Message::Panicked => {
+                    return Err(anyhow::anyhow!("cudaconf has a bug, shown above").into());
+                }
             }
         }
     }

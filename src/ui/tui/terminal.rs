@@ -32,7 +32,10 @@ impl Screen {
             print(panic);
             on_panic();
         }));
-        let screen = Self { terminal: blank()?, has_mouse };
+        let screen = Self {
+            terminal: blank()?,
+            has_mouse,
+        };
         take(has_mouse)?;
         Ok(screen)
     }
@@ -69,7 +72,10 @@ impl Drop for Screen {
 }
 
 fn blank() -> io::Result<Terminal<CrosstermBackend<BufWriter<Stdout>>>> {
-    Terminal::new(CrosstermBackend::new(BufWriter::with_capacity(FRAME_BYTES, io::stdout())))
+    Terminal::new(CrosstermBackend::new(BufWriter::with_capacity(
+        FRAME_BYTES,
+        io::stdout(),
+    )))
 }
 
 fn take(has_mouse: bool) -> io::Result<()> {
@@ -77,14 +83,24 @@ fn take(has_mouse: bool) -> io::Result<()> {
     terminal::enable_raw_mode()?;
     io::stdout().write_all(if has_mouse { MOUSE_ON } else { "" }.as_bytes())?;
     let clear = terminal::Clear(terminal::ClearType::All);
-    execute!(io::stdout(), terminal::EnterAlternateScreen, clear, event::EnableBracketedPaste)
+    execute!(
+        io::stdout(),
+        terminal::EnterAlternateScreen,
+        clear,
+        event::EnableBracketedPaste
+    )
 }
 
 /// A terminal that refuses this has gone, and there is nobody to tell.
 fn restore() {
     if IS_TAKEN.swap(false, Ordering::SeqCst) {
         let _ = io::stdout().write_all(MOUSE_OFF.as_bytes());
-        let _ = execute!(io::stdout(), event::DisableBracketedPaste, terminal::LeaveAlternateScreen, cursor::Show);
+        let _ = execute!(
+            io::stdout(),
+            event::DisableBracketedPaste,
+            terminal::LeaveAlternateScreen,
+            cursor::Show
+        );
         let _ = terminal::disable_raw_mode();
     }
 }

@@ -2,7 +2,9 @@
 
 use std::{cell::Cell, io::Read};
 
-use crossterm::event::{Event, KeyCode, KeyEvent, KeyModifiers, MouseButton, MouseEvent, MouseEventKind};
+use crossterm::event::{
+    Event, KeyCode, KeyEvent, KeyModifiers, MouseButton, MouseEvent, MouseEventKind,
+};
 use proptest::{
     prelude::*,
     test_runner::{Config, RngSeed, TestRunner},
@@ -10,13 +12,16 @@ use proptest::{
 use ratatui::{Terminal, backend::TestBackend};
 
 use super::{
-    App, Options, Screen,
-    app::Place,
+    WizardOptions,
+    app::{App, Page, Task},
     draw,
-    keys::{self, Mode},
-    work::Task,
+    keys::{self, InputMode},
+    terminal::Screen,
 };
-use crate::session::{Request, Session, demo};
+use crate::{
+    base::Host,
+    session::{Request, Session, demo},
+};
 
 #[derive(Debug, Clone)]
 enum Happening {
@@ -30,11 +35,25 @@ fn key(code: KeyCode) -> Happening {
 }
 
 fn happening() -> impl Strategy<Value = Happening> {
-    let bound = keys::BINDINGS.iter().flat_map(|binding| binding.keys).map(|(code, _)| *code);
+    let bound = keys::BINDINGS
+        .iter()
+        .flat_map(|binding| binding.keys)
+        .map(|(code, _)| *code);
     let bound: Vec<_> = bound.filter(|code| *code != KeyCode::Char('q')).collect();
-    let kinds = vec![MouseEventKind::Down(MouseButton::Left), MouseEventKind::ScrollDown, MouseEventKind::ScrollUp];
-    let mouse = (prop::sample::select(kinds), 0..90u16, 0..23u16)
-        .prop_map(|(kind, column, row)| Event::Mouse(MouseEvent { kind, column, row, modifiers: KeyModifiers::NONE }));
+    let kinds = vec![
+        MouseEventKind::Down(MouseButton::Left),
+        MouseEventKind::ScrollDown,
+        MouseEventKind::ScrollUp,
+    ];
+    let mouse =
+        (prop::sample::select(kinds), 0..90u16, 0..23u16).prop_map(|(kind, column, row)| {
+            Event::Mouse(MouseEvent {
+                kind,
+                column,
+                row,
+                modifiers: KeyModifiers::NONE,
+            })
+        });
     prop_oneof![
         12 => prop::sample::select(bound).prop_map(key),
         2 => Just(key(KeyCode::Enter)),
@@ -48,45 +67,77 @@ fn happening() -> impl Strategy<Value = Happening> {
 }
 
 fn demo_app() -> App {
-    App::new(Session::open(&demo::host().unwrap(), &Request::default()).unwrap(), Options::default())
+    App::new(
+        Session::open(&demo::host(&Host::real()).unwrap(), &Request::default()).unwrap(),
+        WizardOptions::default(),
+    )
 }
 
 fn finish_one_job(app: &mut App) {
     let updates = std::cell::RefCell::new(Vec::new());
-    app.jobs.pop().into_iter().for_each(|job| job(&|update| updates.borrow_mut().push(update)));
-    updates.take().into_iter().for_each(|update| app.apply(update));
+    app.jobs
+        .pop()
+        .into_iter()
+        .for_each(|job| job(&|update| updates.borrow_mut().push(update)));
+    updates
+        .take()
+        .into_iter()
+        .for_each(|update| app.apply(update));
 }
 
 #[test]
 fn random_keys_at_random_sizes_never_panic_or_write_unasked() {
-    let config = Config { cases: 48, rng_seed: RngSeed::Fixed(6), failure_persistence: None, ..Config::default() };
+    let config = Config {
+        cases: 48,
+        rng_seed: RngSeed::Fixed(6),
+        failure_persistence: None,
+        ..Config::default()
+    };
     let writes = Cell::new(0);
     let outcome = TestRunner::new(config).run(&prop::collection::vec(happening(), 120), |script| {
         let mut app = demo_app();
-        let folder = app.state.session.workspace.root.join(".cudaconf");
+        let folder = app
+            .state
+            .session
+            .workspace
+            .require_root()
+            .unwrap()
+            .join(".cudaconf");
         let mut terminal = Terminal::new(TestBackend::new(80, 24)).unwrap();
         let mut was_confirmed = false;
         for happening in script {
-            let key_bar = terminal.draw(|frame| draw::screen(frame, &mut app)).unwrap().area.height.wrapping_sub(1);
+            let key_bar = terminal
+                .draw(|frame| draw::screen(frame, &mut app))
+                .unwrap()
+                .area
+                .height
+                .wrapping_sub(1);
             let confirms = |event: &Event| {
-                event.as_key_event().is_some_and(|key| key.code == KeyCode::Enter)
-                    || event.as_mouse_event().is_some_and(|mouse| mouse.row == key_bar)
+                event
+                    .as_key_event()
+                    .is_some_and(|key| key.code == KeyCode::Enter)
+                    || event
+                        .as_mouse_event()
+                        .is_some_and(|mouse| mouse.row == key_bar)
             };
             let mut is_asked = app.queue.iter().any(confirms);
             match happening {
                 Happening::Input(event) => {
-                    is_asked = app.mode() == Mode::Review && confirms(&event);
+                    is_asked = app.mode() == InputMode::Review && confirms(&event);
                     app.receive(event);
                 }
                 Happening::Resize(columns, rows) => terminal.backend_mut().resize(columns, rows),
                 Happening::WorkEnds => finish_one_job(&mut app),
             }
             if !was_confirmed && matches!(app.task, Some(Task::Prepare | Task::Write)) {
-                prop_assert!(is_asked && app.place == Place::Review);
+                prop_assert!(is_asked && app.place == Page::Review);
                 was_confirmed = true;
             }
             prop_assert!(was_confirmed || !folder.exists());
-            prop_assert!(app.is_leaving || app.queue.is_empty() || !app.jobs.is_empty(), "keys wait for nothing");
+            prop_assert!(
+                app.is_leaving || app.queue.is_empty() || !app.jobs.is_empty(),
+                "keys wait for nothing"
+            );
         }
         writes.set(writes.get() + usize::from(folder.exists()));
         Ok(())
@@ -98,8 +149,16 @@ fn random_keys_at_random_sizes_never_panic_or_write_unasked() {
 #[test]
 fn no_key_has_two_meanings() {
     for mode in keys::BINDINGS.iter().flat_map(|binding| binding.modes) {
-        let codes: Vec<_> = keys::bindings(*mode).flat_map(|binding| binding.keys).map(|(code, _)| code).collect();
-        assert!(codes.iter().all(|code| codes.iter().filter(|other| *other == code).count() == 1), "{mode:?}");
+        let codes: Vec<_> = keys::bindings(*mode)
+            .flat_map(|binding| binding.keys)
+            .map(|(code, _)| code)
+            .collect();
+        assert!(
+            codes
+                .iter()
+                .all(|code| codes.iter().filter(|other| *other == code).count() == 1),
+            "{mode:?}"
+        );
     }
 }
 
@@ -111,16 +170,25 @@ fn the_terminal_is_restored_before_a_panic_is_printed() {
         std::mem::forget(Screen::enter(true, || {}).unwrap());
         panic!("on purpose");
     }
-    let pair = portable_pty::native_pty_system().openpty(Default::default()).unwrap();
+    let pair = portable_pty::native_pty_system()
+        .openpty(Default::default())
+        .unwrap();
     let modes = || pair.master.get_termios().unwrap().local_flags;
     let before = modes();
     let mut command = portable_pty::CommandBuilder::new(std::env::current_exe().unwrap());
-    command.args(["--nocapture", "the_terminal_is_restored_before_a_panic_is_printed"]);
+    command.args([
+        "--nocapture",
+        "the_terminal_is_restored_before_a_panic_is_printed",
+    ]);
     command.env(IN_TERMINAL, "1");
     let mut child = pair.slave.spawn_command(command).unwrap();
     drop(pair.slave);
     let mut printed = String::new();
-    let _ = pair.master.try_clone_reader().unwrap().read_to_string(&mut printed);
+    let _ = pair
+        .master
+        .try_clone_reader()
+        .unwrap()
+        .read_to_string(&mut printed);
     assert!(!child.wait().unwrap().success());
     let (until_panic, _) = printed.split_once("on purpose").unwrap();
     let (_, taken) = until_panic.split_once("\x1b[?1049h").unwrap();

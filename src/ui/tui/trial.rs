@@ -2,19 +2,13 @@
 
 use std::{sync::Arc, time::Duration};
 
-use super::{app::App, work::Update};
+use super::app::{App, Update};
 use crate::{
+    base::text::listed,
     plan::{Resolution, Step},
     session::{Session, Trial},
     ui::questions::{Detail, Tone},
 };
-
-#[derive(Default)]
-pub struct Trials {
-    pub is_running: bool,
-    /// What the last one settled on, and how it went.
-    pub last: Option<(Resolution, Outcome)>,
-}
 
 pub enum TrialStatus<'a> {
     NotNeeded,
@@ -23,18 +17,23 @@ pub enum TrialStatus<'a> {
     Failed(&'a [Detail]),
 }
 
-/// How long it took, or None where there was nothing to try; else what went wrong.
-type Outcome = Result<Option<Duration>, Vec<Detail>>;
-
 impl App {
     pub fn trial_status(&self) -> TrialStatus<'_> {
         let (session, now) = (&self.state.session, &self.state.resolution);
-        let can_run = self.is_scanned && session.in_workspace() && now.works() && session.machine_file().is_none();
+        let can_run =
+            self.is_scanned && session.in_workspace() && session.reason_for_no_trial(now).is_none();
         let is_same = |tried: &Resolution| {
-            (&tried.toolkit, &tried.compilers, &tried.archs, &tried.linkage)
-                == (&now.toolkit, &now.compilers, &now.archs, &now.linkage)
+            tried
+                .draft()
+                .zip(now.draft())
+                .is_some_and(|(tried, now)| tried.has_same_trial_as(now))
         };
-        match self.trials.last.as_ref().filter(|(tried, _)| is_same(tried)) {
+        match self
+            .trials
+            .last
+            .as_ref()
+            .filter(|(tried, _)| is_same(tried))
+        {
             _ if self.options.skip_trial || !can_run => TrialStatus::NotNeeded,
             Some((_, Ok(time))) => time.map_or(TrialStatus::NotNeeded, TrialStatus::Passed),
             Some((_, Err(problem))) => TrialStatus::Failed(problem),
@@ -45,19 +44,21 @@ impl App {
     pub fn try_tools(&mut self) {
         self.trials.is_running = true;
         let asked = self.state.session.layers.clone();
-        let work = |mut session: Session, _: &dyn Fn(Update)| (session.settle(&mut |_| {}), session);
+        let work =
+            |mut session: Session, _: &dyn Fn(Update)| (session.run_trials(&mut |_| {}), session);
         self.spawn(None, work, move |app, (trial, settled)| {
             app.trials.is_running = false;
             let mut session = app.state.session.clone();
             // A failure may be the fault of an answer that has been changed since.
             let is_news = session.layers == asked || matches!(trial, Ok(Trial::Passed(_)));
-            let is_awaited = matches!(app.trial_status(), TrialStatus::Pending) && app.task.is_none();
+            let is_awaited =
+                matches!(app.trial_status(), TrialStatus::Pending) && app.task.is_none();
             if !is_news || !is_awaited || !Arc::ptr_eq(&session.inventory, &settled.inventory) {
                 return;
             }
             let outcome = match trial {
                 Ok(Trial::Passed(time)) => Ok(Some(time)),
-                Ok(Trial::NotRun) => Ok(None),
+                Ok(Trial::Skipped(_)) => Ok(None),
                 Ok(Trial::Failed(failed)) => Err(Detail::of_finding(&failed.finding)),
                 Err(error) => Err(Detail::of_error(&error)),
             };
@@ -66,11 +67,12 @@ impl App {
             session.learn_from(&settled);
             app.adopt(session);
             let now = &app.state.resolution;
-            if now.compilers != before.compilers || now.toolkit != before.toolkit {
+            if now.compilers() != before.compilers() || now.toolkit() != before.toolkit() {
                 let failed = format!("{} failed the trial", before.answer(Step::Compiler));
                 match now.works() {
                     true => {
-                        let tools = [Step::Toolkit, Step::Compiler].map(|step| now.answer(step)).join(", ");
+                        let tools =
+                            listed([Step::Toolkit, Step::Compiler].map(|step| now.answer(step)));
                         app.tell(Tone::Caution, format!("{failed}; now using CUDA {tools}"))
                     }
                     false => app.tell(Tone::Bad, format!("{failed}; the Compiler step says why")),

@@ -3,13 +3,13 @@
 use std::sync::atomic::Ordering;
 
 use super::{
-    app::{App, Done, Overlay, Place},
+    app::{App, Done, Overlay, Page, Task, Update},
     menu::Menu,
     review::Review,
     trial::TrialStatus,
 };
 use crate::{
-    base::error::Error,
+    base::{Error, text::counted},
     diagnose::{
         doctor,
         verify::{self, Progress},
@@ -20,20 +20,6 @@ use crate::{
         questions::{self, Answer, Detail, Form, Reply, Tone, diagnosis},
     },
 };
-
-pub type Update = Box<dyn FnOnce(&mut App) + Send>;
-pub type Job = Box<dyn FnOnce(&dyn Fn(Update)) + Send>;
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Task {
-    Scan,
-    Check,
-    Diagnose,
-    /// What is fetched and generated in the cache before a write. It can be left at any moment.
-    Prepare,
-    Write,
-    Verify,
-}
 
 impl App {
     pub fn spawn<T: Send + 'static>(
@@ -62,11 +48,17 @@ impl App {
         if self.task.is_some() || self.is_leaving {
             return;
         }
-        let wants_preview = self.place == Place::Review && self.review.is_none();
+        let wants_preview = self.place == Page::Review && self.review.is_none();
         match self.trial_status() {
             TrialStatus::Pending if !self.trials.is_running => self.try_tools(),
-            TrialStatus::Failed(problem) if wants_preview => self.review = Some(Err(problem.to_vec())),
-            TrialStatus::NotNeeded | TrialStatus::Passed(_) if wants_preview && !self.is_previewing => self.preview(),
+            TrialStatus::Failed(problem) if wants_preview => {
+                self.review = Some(Err(problem.to_vec()))
+            }
+            TrialStatus::NotNeeded | TrialStatus::Passed(_)
+                if wants_preview && !self.is_previewing =>
+            {
+                self.preview()
+            }
             _ => {}
         }
     }
@@ -91,18 +83,25 @@ impl App {
             let standing = is_configured.then(|| questions::review::standing(&session.preview()));
             Ok((session, standing.unwrap_or_default()))
         };
-        self.spawn(Some(Task::Scan), work, move |app, scanned: Result<_, Error>| match scanned {
-            Ok((session, standing)) => {
-                if !is_first {
-                    let found = output::counted(session.inventory.toolkits.len(), "toolkit");
-                    app.tell(Tone::Good, format!("Searched again, and found {found}. Your answers are kept."));
+        self.spawn(
+            Some(Task::Scan),
+            work,
+            move |app, scanned: Result<_, Error>| match scanned {
+                Ok((session, standing)) => {
+                    if !is_first {
+                        let found = counted(session.inventory.toolkits.len(), "toolkit");
+                        app.tell(
+                            Tone::Good,
+                            format!("Searched again, and found {found}. Your answers are kept."),
+                        );
+                    }
+                    (app.is_scanned, app.standing) = (true, standing);
+                    app.adopt_and_diagnose(session);
                 }
-                (app.is_scanned, app.standing) = (true, standing);
-                app.adopt_and_diagnose(session);
-            }
-            Err(error) if is_first => app.fail(error),
-            Err(error) => app.tell_error(&error),
-        });
+                Err(error) if is_first => app.fail(error),
+                Err(error) => app.tell_error(&error),
+            },
+        );
     }
 
     fn adopt_and_diagnose(&mut self, session: Session) {
@@ -119,21 +118,22 @@ impl App {
         if !self.is_scanned {
             return self.scan();
         }
-        let work =
-            |session: Session, _: &dyn Fn(Update)| diagnosis::question(&doctor::examine(&session), session.host.home());
+        let work = |session: Session, _: &dyn Fn(Update)| {
+            diagnosis::question(&doctor::examine(&session), session.host.home())
+        };
         self.spawn(Some(Task::Diagnose), work, |app, question| {
             (app.overlay, app.view.scroll) = (Some(Overlay::Doctor(Menu::new(question))), 0);
         });
     }
 
     pub fn apply_fix(&mut self, answer: Answer) {
-        let told = format!("Chose {}", questions::spelled(&answer));
+        let told = format!("Chose {}", questions::as_flags(&answer));
         let work = move |session: Session, _: &dyn Fn(Update)| session.with_scanned(&answer);
         self.spawn(Some(Task::Check), work, |app, fixed| match fixed {
             Ok(session) => {
                 app.tell(Tone::Good, told);
                 app.adopt_and_diagnose(session);
-                app.go(app.place.min(Place::Review));
+                app.go(app.place.min(Page::Review));
             }
             Err(error) => app.tell_error(&error),
         });
@@ -141,21 +141,27 @@ impl App {
 
     pub fn submit(&mut self, form: Form, texts: Vec<String>) {
         let work = move |session: Session, _: &dyn Fn(Update)| form.submit(&session, &texts);
-        self.spawn(Some(Task::Check), work, |app, reply| match (reply, &mut app.overlay) {
-            (Ok(Reply::Opened(session)), _) => app.open(session),
-            (Ok(Reply::Answered(session)), _) => {
-                app.overlay = None;
-                app.adopt(session);
-                app.go_on();
+        self.spawn(Some(Task::Check), work, |app, reply| {
+            match (reply, &mut app.overlay) {
+                (Ok(Reply::Opened(session)), _) => app.open(session),
+                (Ok(Reply::Answered(session)), _) => {
+                    app.overlay = None;
+                    app.adopt(session);
+                    app.go_on();
+                }
+                (Err(error), Some(Overlay::Field(typing))) => {
+                    typing.problem = Detail::of_error(&error)
+                }
+                (Err(error), _) => app.tell_error(&error),
             }
-            (Err(error), Some(Overlay::Field(typing))) => typing.problem = Detail::of_error(&error),
-            (Err(error), _) => app.tell_error(&error),
         });
     }
 
     pub fn write(&mut self, force: bool) {
         self.overlay = None;
-        let Some(preview) = self.ready_review().map(|review| review.preview.clone()) else { return };
+        let Some(preview) = self.ready_review().map(|review| review.preview.clone()) else {
+            return;
+        };
         if preview.preparations.is_empty() {
             return self.commit(preview, force);
         }
@@ -166,31 +172,40 @@ impl App {
             };
             session.prepare(&preview, &mut progress).map(|()| preview)
         };
-        self.spawn(Some(Task::Prepare), work, move |app, prepared| match prepared {
-            Ok(preview) if !app.is_leaving => app.commit(preview, force),
-            Ok(_) => {}
-            Err(error) => app.review_again(&error),
-        });
+        self.spawn(
+            Some(Task::Prepare),
+            work,
+            move |app, prepared| match prepared {
+                Ok(preview) if !app.is_leaving => app.commit(preview, force),
+                Ok(_) => {}
+                Err(error) => app.review_again(&error),
+            },
+        );
     }
 
     fn review_again(&mut self, error: &Error) {
         // Keys that were typed for Done must not confirm a new preview.
         self.queue.clear();
-        self.go(Place::Review);
+        self.go(Page::Review);
         self.tell_error(error);
     }
 
     fn commit(&mut self, preview: Preview, force: bool) {
-        let work = move |session: Session, _: &dyn Fn(Update)| session.apply(&preview, force).map(|()| preview);
+        let work = move |session: Session, _: &dyn Fn(Update)| {
+            session.apply(&preview, force).map(|()| preview)
+        };
         self.spawn(Some(Task::Write), work, |app, written| match written {
             Ok(preview) => {
                 let session = &mut app.state.session;
-                session.written = Some(preview.resolution.resolved(&session.workspace));
+                session.written = Some(preview.resolution.to_record(&session.workspace));
                 app.profiles = session.profiles();
                 app.warnings = findings(&preview.findings);
                 app.transcript += &summary::after_questions(session, &preview);
-                app.done = Done { details: questions::review::after_writing(&app.state, &preview), ..Done::default() };
-                app.go(Place::Done);
+                app.done = Done {
+                    details: questions::review::after_writing(&app.state, &preview),
+                    ..Done::default()
+                };
+                app.go(Page::Done);
             }
             Err(error) => app.review_again(&error),
         });
@@ -200,13 +215,16 @@ impl App {
         if self.state.session.host.demo.is_some() {
             return self.tell(Tone::Caution, questions::review::DEMO_CANNOT_VERIFY);
         }
-        self.done = Done { details: std::mem::take(&mut self.done.details), ..Done::default() };
+        self.done = Done {
+            details: std::mem::take(&mut self.done.details),
+            ..Done::default()
+        };
         self.cancel.store(false, Ordering::SeqCst);
         let cancel = self.cancel.clone();
         let work = move |session: Session, send: &dyn Fn(Update)| {
             verify::run(&session, &cancel, &mut |progress| {
                 send(Box::new(|app| match (progress, &mut app.done.progress) {
-                    (Progress::Step(step), (steps, detail)) => {
+                    (Progress::Stage(step), (steps, detail)) => {
                         steps.push(step);
                         detail.clear();
                     }
@@ -220,9 +238,10 @@ impl App {
                 app.done.fix = report.findings.iter().find_map(questions::fix_of);
                 app.done.report = Some(report);
             }
-            Err(Error::Cancelled) => {
-                app.tell(Tone::Caution, "Stopped. The configuration is written, but not verified.")
-            }
+            Err(Error::Cancelled) => app.tell(
+                Tone::Caution,
+                "Stopped. The configuration is written, but not verified.",
+            ),
             Err(error) => app.tell_error(&error),
         });
     }

@@ -21,7 +21,11 @@ impl<'a> Bazel<'a> {
         lab::path(&format!("bazel-{}", flavour.split('-').next().unwrap()));
         let turn = File::create(lab::root().join("bazel.lock")).unwrap();
         turn.lock().unwrap();
-        Self { scratch, folder: lab::root().join("launchers").join(flavour), _turn: turn }
+        Self {
+            scratch,
+            folder: lab::root().join("launchers").join(flavour),
+            _turn: turn,
+        }
     }
 
     /// `program`, with this Bazel first on its `PATH`.
@@ -39,14 +43,17 @@ impl<'a> Bazel<'a> {
     /// A build that must succeed.
     #[track_caller]
     pub fn build(&self, arguments: &[&str]) -> Ran {
-        self.run(&[&["build", "--verbose_failures"], arguments].concat()).succeeds()
+        self.run(&[&["build", "--verbose_failures"], arguments].concat())
+            .succeeds()
     }
 
     /// `cudaconf generate` for this Bazel, with the lab's `toolkit` and these choices and no earlier ones.
     #[track_caller]
     pub fn generate(&self, toolkit: &str, choices: &[&str]) -> Ran {
         let mut command = self.command(env!("CARGO_BIN_EXE_cudaconf"));
-        command.args(["generate", "--reset", "--cuda", &lab::toolkit(toolkit)]).args(choices);
+        command
+            .args(["generate", "--reset", "--cuda", &lab::toolkit(toolkit)])
+            .args(choices);
         super::run(&mut command).succeeds()
     }
 
@@ -57,11 +64,22 @@ impl<'a> Bazel<'a> {
 
     /// Runs a command that starts Bazel. Its output goes to files: a pipe would stay open in the server.
     pub fn finish(&self, command: &mut Command) -> Ran {
-        let (stdout, stderr) = (self.scratch.path("bazel.stdout"), self.scratch.path("bazel.stderr"));
-        command.stdin(Stdio::null()).stdout(File::create(&stdout).unwrap()).stderr(File::create(&stderr).unwrap());
+        let (stdout, stderr) = (
+            self.scratch.path("bazel.stdout"),
+            self.scratch.path("bazel.stderr"),
+        );
+        command
+            .stdin(Stdio::null())
+            .stdout(File::create(&stdout).unwrap())
+            .stderr(File::create(&stderr).unwrap());
         let code = command.status().unwrap().code();
         let read = |path| String::from_utf8_lossy(&fs::read(path).unwrap()).into_owned();
-        Ran { command: format!("{command:?}"), code, stdout: read(stdout), stderr: read(stderr) }
+        Ran {
+            command: format!("{command:?}"),
+            code,
+            stdout: read(stdout),
+            stderr: read(stderr),
+        }
     }
 }
 

@@ -8,8 +8,13 @@ use super::{Ran, lab, run};
 pub fn images(file: impl AsRef<Path>) -> Vec<String> {
     let mut images = Vec::new();
     for (flag, kind) in [("--list-elf", "sm"), ("--list-ptx", "ptx")] {
-        let listed = run(Command::new(lab::path("cuda-13/bin/cuobjdump")).arg(flag).arg(file.as_ref())).stdout;
-        let targets = listed.lines().filter_map(|line| line.rsplit_once(".sm_")?.1.split('.').next());
+        let listed = run(Command::new(lab::path("cuda-13/bin/cuobjdump"))
+            .arg(flag)
+            .arg(file.as_ref()))
+        .stdout;
+        let targets = listed
+            .lines()
+            .filter_map(|line| line.rsplit_once(".sm_")?.1.split('.').next());
         images.extend(targets.map(|target| format!("{kind}_{target}")));
     }
     images.sort();
@@ -20,17 +25,27 @@ pub fn images(file: impl AsRef<Path>) -> Vec<String> {
 /// The values of one tag of its dynamic section, such as `NEEDED` or `RUNPATH`.
 pub fn dynamic(file: impl AsRef<Path>, tag: &str) -> Vec<String> {
     let section = readelf(file, "--dynamic");
-    let lines = section.lines().filter(|line| line.contains(&format!("({tag})")));
-    lines.filter_map(|line| Some(line.split_once('[')?.1.trim_end_matches(']').to_owned())).collect()
+    let lines = section
+        .lines()
+        .filter(|line| line.contains(&format!("({tag})")));
+    lines
+        .filter_map(|line| Some(line.split_once('[')?.1.trim_end_matches(']').to_owned()))
+        .collect()
 }
 
 /// Whether it needs a shared library whose name starts so.
 pub fn needs(file: impl AsRef<Path>, library: &str) -> bool {
-    dynamic(file, "NEEDED").iter().any(|soname| soname.starts_with(library))
+    dynamic(file, "NEEDED")
+        .iter()
+        .any(|soname| soname.starts_with(library))
 }
 
 pub fn readelf(file: impl AsRef<Path>, flag: &str) -> String {
-    run(Command::new("readelf").args(["--wide", flag]).arg(file.as_ref())).succeeds().stdout
+    run(Command::new("readelf")
+        .args(["--wide", flag])
+        .arg(file.as_ref()))
+    .succeeds()
+    .stdout
 }
 
 /// Runs it with no variable set, from another folder.

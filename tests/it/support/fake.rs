@@ -30,35 +30,51 @@ use super::Scratch;
 /// The real compilers stay in reach through `PATH`.
 pub fn system(scratch: &mut Scratch, distribution: &str) -> PathBuf {
     let root = scratch.path("system");
-    write(root.join("etc/os-release"), format!("ID={distribution}\nNAME=\"{distribution}\"\n"));
+    write(
+        root.join("etc/os-release"),
+        format!("ID={distribution}\nNAME=\"{distribution}\"\n"),
+    );
     scratch.set("CUDACONF_SYSROOT", &root);
     root
 }
 
 /// An `nvidia-smi` in `folder` that knows these GPUs, each a name and a compute capability.
 pub fn nvidia_smi(folder: impl AsRef<Path>, gpus: &[(&str, &str)], driver: &str) -> PathBuf {
-    let rows: String =
-        gpus.iter().map(|(name, capability)| format!("echo '{name}, {capability}, {driver}'\n")).collect();
+    let rows: String = gpus
+        .iter()
+        .map(|(name, capability)| format!("echo '{name}, {capability}, {driver}'\n"))
+        .collect();
     script(folder.as_ref().join("nvidia-smi"), &rows)
 }
 
 /// A driver's `libcuda.so.1` in `folder`.
 pub fn driver(folder: impl AsRef<Path>, version: &str) -> PathBuf {
-    Library::new("libcuda.so.1").needs("libc.so.6").install(folder, version)
+    Library::new("libcuda.so.1")
+        .needs("libc.so.6")
+        .install(folder, version)
 }
 
 /// The machine's real gcc, claiming to be `version`, such as 15.1.0.
 pub fn gcc(path: impl AsRef<Path>, version: &str) -> PathBuf {
     let names = ["__GNUC__", "__GNUC_MINOR__", "__GNUC_PATCHLEVEL__"];
-    let macros: String =
-        names.iter().zip(version.split('.')).map(|(name, n)| format!(" -U{name} -D{name}={n}")).collect();
+    let macros: String = names
+        .iter()
+        .zip(version.split('.'))
+        .map(|(name, n)| format!(" -U{name} -D{name}={n}"))
+        .collect();
     script(path, &format!("exec /usr/bin/gcc -w{macros} \"$@\""))
 }
 
 /// A clang that says what it is and which targets (`90`, `90a`) it has, and compiles nothing.
 pub fn clang(path: impl AsRef<Path>, version: &str, targets: &[&str]) -> PathBuf {
-    let targets: String = targets.iter().map(|target| format!(" sm_{target}")).collect();
-    script(path, &format!("echo 'clang version {version}' >&2\nprintf '\\t%s\\n'{targets} >&2"))
+    let targets: String = targets
+        .iter()
+        .map(|target| format!(" sm_{target}"))
+        .collect();
+    script(
+        path,
+        &format!("echo 'clang version {version}' >&2\nprintf '\\t%s\\n'{targets} >&2"),
+    )
 }
 
 /// Writes a file and its folders.
@@ -88,7 +104,11 @@ pub fn link(path: impl AsRef<Path>, target: impl AsRef<Path>) -> PathBuf {
 
 /// `#define` lines that give `names` the parts of `version`.
 fn defines(names: &[impl AsRef<str>], version: &str) -> String {
-    names.iter().zip(version.split('.')).map(|(name, part)| format!("#define {} {part}\n", name.as_ref())).collect()
+    names
+        .iter()
+        .zip(version.split('.'))
+        .map(|(name, part)| format!("#define {} {part}\n", name.as_ref()))
+        .collect()
 }
 
 fn major(version: &str) -> u32 {

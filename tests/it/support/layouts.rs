@@ -56,7 +56,12 @@ pub fn stock(root: &Path) -> PathBuf {
 
 /// The redistributable archives, unpacked side by side in `parent`. Returns the folder of nvcc's.
 pub fn archives(parent: &Path) -> PathBuf {
-    let folder = |part: &Part| parent.join(format!("{}-linux-x86_64-{}-archive", part.component, part.version));
+    let folder = |part: &Part| {
+        parent.join(format!(
+            "{}-linux-x86_64-{}-archive",
+            part.component, part.version
+        ))
+    };
     home_of_nvcc(&lay_out(|part| Some(part.under(&folder(part)))))
 }
 
@@ -83,7 +88,10 @@ pub fn nix(store: &Path) -> PathBuf {
             _ => "-include",
         };
         let hash = format!("{:032}", output.len());
-        Some(part.under(&store.join(format!("{hash}-cuda12.8-{}-{}{output}", part.component, part.version))))
+        Some(part.under(&store.join(format!(
+            "{hash}-cuda12.8-{}-{}{output}",
+            part.component, part.version
+        ))))
     }))
 }
 
@@ -91,7 +99,11 @@ pub fn nix(store: &Path) -> PathBuf {
 pub fn spack(spack_root: &Path) -> PathBuf {
     let prefix = |name: &str| spack_root.join(format!("opt/spack/linux-x86_64/{name}-1-abcdefg"));
     lay_out(|part| {
-        Some(if part.is_addon() { part.under(&prefix(part.component)) } else { part.in_stock(&prefix("cuda")) })
+        Some(if part.is_addon() {
+            part.under(&prefix(part.component))
+        } else {
+            part.in_stock(&prefix("cuda"))
+        })
     });
     for name in ["cuda", "cudnn", "nccl"] {
         fake::write(prefix(name).join(".spack/spec.json"), "{}");
@@ -105,10 +117,16 @@ pub fn wheels(venv: &Path) {
         let is_shipped = match part.folder {
             "bin" => part.rest == "ptxas",
             "nvvm" => part.rest.starts_with("libdevice"),
-            "lib" => part.rest.split_once(".so.").is_some_and(|(_, suffix)| !suffix.contains('.')),
+            "lib" => part
+                .rest
+                .split_once(".so.")
+                .is_some_and(|(_, suffix)| !suffix.contains('.')),
             _ => true,
         };
-        let name = part.component.trim_start_matches("lib").replace("cudart", "runtime");
+        let name = part
+            .component
+            .trim_start_matches("lib")
+            .replace("cudart", "runtime");
         is_shipped.then(|| part.under(&venv.join("lib/python3.12/site-packages/nvidia").join(name)))
     });
 }
@@ -120,36 +138,71 @@ fn finish_stock(root: &Path) -> PathBuf {
 }
 
 fn home_of_nvcc(files: &[PathBuf]) -> PathBuf {
-    files.iter().find(|file| file.ends_with("bin/nvcc")).unwrap().ancestors().nth(2).unwrap().into()
+    files
+        .iter()
+        .find(|file| file.ends_with("bin/nvcc"))
+        .unwrap()
+        .ancestors()
+        .nth(2)
+        .unwrap()
+        .into()
 }
 
 /// Puts each file where `place` says, and returns those places.
 fn lay_out(place: impl Fn(&Part) -> Option<PathBuf>) -> Vec<PathBuf> {
     let prefix = PathBuf::from(lab::path("cuda-12.8"));
     let mut placed = Vec::new();
-    for record in fs::read_dir(prefix.join("conda-meta")).unwrap().map(Result::unwrap) {
+    for record in fs::read_dir(prefix.join("conda-meta"))
+        .unwrap()
+        .map(Result::unwrap)
+    {
         let name = record.file_name().into_string().unwrap();
-        let is_its = |(_, starts): &&(&str, &[&str])| starts.iter().any(|start| name.starts_with(start));
-        let Some((component, _)) = COMPONENTS.iter().find(is_its) else { continue };
-        let record: serde_json::Value = serde_json::from_slice(&fs::read(record.path()).unwrap()).unwrap();
+        let is_its =
+            |(_, starts): &&(&str, &[&str])| starts.iter().any(|start| name.starts_with(start));
+        let Some((component, _)) = COMPONENTS.iter().find(is_its) else {
+            continue;
+        };
+        let record: serde_json::Value =
+            serde_json::from_slice(&fs::read(record.path()).unwrap()).unwrap();
         let version = record["version"].as_str().unwrap();
-        let mut files: Vec<&str> =
-            record["files"].as_array().unwrap().iter().map(|file| file.as_str().unwrap()).collect();
+        let mut files: Vec<&str> = record["files"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|file| file.as_str().unwrap())
+            .collect();
         // conda builds NCCL against a newer C++ library than the system's.
         files.extend((*component == "nccl").then_some("lib/libstdc++.so.6"));
         for file in files {
             let in_target = file.strip_prefix("targets/x86_64-linux/");
-            let Some((folder, rest)) = in_target.unwrap_or(file).split_once('/') else { continue };
-            let part = Part { component, version, folder, rest };
+            let Some((folder, rest)) = in_target.unwrap_or(file).split_once('/') else {
+                continue;
+            };
+            let part = Part {
+                component,
+                version,
+                folder,
+                rest,
+            };
             let is_original = match folder {
                 "include" | "lib" => in_target.is_some() || part.is_addon(),
                 _ => matches!(folder, "bin" | "nvvm") && in_target.is_none(),
             };
-            let Some(path) = place(&part).filter(|path| is_original && !path.exists()) else { continue };
-            let source = if rest == "nvcc.profile" { stock_profile() } else { prefix.join(file) };
+            let Some(path) = place(&part).filter(|path| is_original && !path.exists()) else {
+                continue;
+            };
+            let source = if rest == "nvcc.profile" {
+                stock_profile()
+            } else {
+                prefix.join(file)
+            };
             // A library's other names stay links, where the file that they lead to comes along.
-            let target = fs::read_link(&source).ok().and_then(|target| target.into_os_string().into_string().ok());
-            let comes_along = |rest: &String| rest.starts_with("libcu") && place(&Part { rest, ..part }).is_some();
+            let target = fs::read_link(&source)
+                .ok()
+                .and_then(|target| target.into_os_string().into_string().ok());
+            let comes_along = |rest: &String| {
+                rest.starts_with("libcu") && place(&Part { rest, ..part }).is_some()
+            };
             fs::create_dir_all(path.parent().unwrap()).unwrap();
             match target.filter(comes_along) {
                 Some(target) => drop(fake::link(&path, target)),
@@ -163,6 +216,7 @@ fn lay_out(place: impl Fn(&Part) -> Option<PathBuf>) -> Vec<PathBuf> {
 
 /// conda rewrites nvcc's profile, and the wheels keep NVIDIA's.
 fn stock_profile() -> PathBuf {
-    let pattern = lab::path("cuda-wheels") + "/lib/python3*/site-packages/nvidia/cu13/bin/nvcc.profile";
+    let pattern =
+        lab::path("cuda-wheels") + "/lib/python3*/site-packages/nvidia/cu13/bin/nvcc.profile";
     glob::glob(&pattern).unwrap().next().unwrap().unwrap()
 }

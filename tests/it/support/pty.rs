@@ -48,8 +48,13 @@ impl Shown {
 
     /// A frame ends by hiding the cursor, or by showing and placing it.
     fn is_between_frames(&self) -> bool {
-        let last = self.bytes.rsplit(|byte| *byte == 0x1b).take(2).collect::<Vec<_>>();
-        !self.screen().alternate_screen() || matches!(last[..], [b"[?25l", _] | [[.., b'H'], b"[?25h"])
+        let last = self
+            .bytes
+            .rsplit(|byte| *byte == 0x1b)
+            .take(2)
+            .collect::<Vec<_>>();
+        !self.screen().alternate_screen()
+            || matches!(last[..], [b"[?25l", _] | [[.., b'H'], b"[?25h"])
     }
 }
 
@@ -69,11 +74,26 @@ impl Pty {
         builder.args(command.get_args());
         builder.env_clear();
         builder.env("TERM", "xterm-256color");
-        command.get_envs().for_each(|(name, value)| builder.env(name, value.unwrap_or_default()));
+        command
+            .get_envs()
+            .for_each(|(name, value)| builder.env(name, value.unwrap_or_default()));
         builder.cwd(command.get_current_dir().unwrap_or("/".as_ref()));
-        let pair = native_pty_system().openpty(PtySize { rows, cols: columns, ..PtySize::default() }).unwrap();
+        let pair = native_pty_system()
+            .openpty(PtySize {
+                rows,
+                cols: columns,
+                ..PtySize::default()
+            })
+            .unwrap();
         let parser = vt100::Parser::new(cells(rows), cells(columns), 0);
-        let shown = Arc::new((Mutex::new(Shown { parser, bytes: Vec::new(), is_closed: false }), Condvar::new()));
+        let shown = Arc::new((
+            Mutex::new(Shown {
+                parser,
+                bytes: Vec::new(),
+                is_closed: false,
+            }),
+            Condvar::new(),
+        ));
         let (mut reader, filled) = (pair.master.try_clone_reader().unwrap(), shown.clone());
         thread::spawn(move || {
             let mut chunk = vec![0; 1 << 16];
@@ -115,20 +135,42 @@ impl Pty {
     /// A mouse button (0 is the left one, 65 the wheel turned down) on the first place that shows `text`.
     #[track_caller]
     pub fn point_at(&mut self, text: &str, button: u8) -> &mut Self {
-        let screen = self.shows(text).look(|shown| shown.screen().rows(0, u16::MAX).collect::<Vec<_>>());
-        let place = |(row, line): (usize, &String)| Some((line[..line.find(text)?].chars().count() + 1, row + 1));
+        let screen = self
+            .shows(text)
+            .look(|shown| shown.screen().rows(0, u16::MAX).collect::<Vec<_>>());
+        let place = |(row, line): (usize, &String)| {
+            Some((line[..line.find(text)?].chars().count() + 1, row + 1))
+        };
         let (column, row) = screen.iter().enumerate().find_map(place).unwrap();
         self.send(&format!("\x1b[<{button};{column};{row}M"))
     }
 
     pub fn resize(&mut self, columns: u16, rows: u16) -> &mut Self {
-        self.shown.0.lock().unwrap().parser.screen_mut().set_size(cells(rows), cells(columns));
-        self.master.resize(PtySize { rows, cols: columns, ..PtySize::default() }).unwrap();
+        self.shown
+            .0
+            .lock()
+            .unwrap()
+            .parser
+            .screen_mut()
+            .set_size(cells(rows), cells(columns));
+        self.master
+            .resize(PtySize {
+                rows,
+                cols: columns,
+                ..PtySize::default()
+            })
+            .unwrap();
         self
     }
 
     pub fn signal(&mut self, name: &str) -> &mut Self {
-        assert!(Command::new("sh").args(["-c", &format!("kill -{name} {}", self.id())]).status().unwrap().success());
+        assert!(
+            Command::new("sh")
+                .args(["-c", &format!("kill -{name} {}", self.id())])
+                .status()
+                .unwrap()
+                .success()
+        );
         self
     }
 
@@ -139,12 +181,19 @@ impl Pty {
     #[track_caller]
     pub fn until(&mut self, what: &str, is_so: impl Fn(&Shown) -> bool) -> &mut Self {
         let is_so = |shown: &Shown| shown.is_between_frames() && is_so(shown);
-        let waited = self
-            .shown
-            .1
-            .wait_timeout_while(self.shown.0.lock().unwrap(), PATIENCE, |shown| !shown.is_closed && !is_so(shown));
-        let (is_so, text) = waited.map(|(shown, _)| (is_so(&shown), shown.text())).unwrap();
-        assert!(is_so, "waited in vain for {what}; the screen shows:\n{text}");
+        let waited =
+            self.shown
+                .1
+                .wait_timeout_while(self.shown.0.lock().unwrap(), PATIENCE, |shown| {
+                    !shown.is_closed && !is_so(shown)
+                });
+        let (is_so, text) = waited
+            .map(|(shown, _)| (is_so(&shown), shown.text()))
+            .unwrap();
+        assert!(
+            is_so,
+            "waited in vain for {what}; the screen shows:\n{text}"
+        );
         self
     }
 
@@ -156,7 +205,9 @@ impl Pty {
     /// Waits until `text` has been printed `count` times, on the screen or scrolled off it.
     #[track_caller]
     pub fn printed(&mut self, text: &str, count: usize) -> &mut Self {
-        self.until(&format!("`{text}`"), |shown| String::from_utf8_lossy(&shown.bytes).matches(text).count() >= count)
+        self.until(&format!("`{text}`"), |shown| {
+            String::from_utf8_lossy(&shown.bytes).matches(text).count() >= count
+        })
     }
 
     /// Waits for the end, and checks the status and that the terminal is as it was.
@@ -164,7 +215,12 @@ impl Pty {
     pub fn exits(&mut self, status: u32) -> &mut Self {
         self.until("the end", |shown| shown.is_closed);
         let ended = self.child.wait().unwrap();
-        assert_eq!((ended.exit_code(), ended.signal()), (status, None), "{}", self.look(Shown::text));
+        assert_eq!(
+            (ended.exit_code(), ended.signal()),
+            (status, None),
+            "{}",
+            self.look(Shown::text)
+        );
         self.is_restored()
     }
 
@@ -173,17 +229,32 @@ impl Pty {
         let left_on = self.look(|shown| {
             let screen = shown.screen();
             let mouse = screen.mouse_protocol_mode() != vt100::MouseProtocolMode::None;
-            [screen.alternate_screen(), screen.hide_cursor(), screen.bracketed_paste(), mouse]
+            [
+                screen.alternate_screen(),
+                screen.hide_cursor(),
+                screen.bracketed_paste(),
+                mouse,
+            ]
         });
-        assert_eq!(left_on, [false; 4], "alternate screen, hidden cursor, paste, mouse");
-        assert_eq!(modes(&*self.master), self.modes_before, "the terminal's modes");
+        assert_eq!(
+            left_on, [false; 4],
+            "alternate screen, hidden cursor, paste, mouse"
+        );
+        assert_eq!(
+            modes(&*self.master),
+            self.modes_before,
+            "the terminal's modes"
+        );
         self
     }
 }
 
 fn modes(master: &dyn MasterPty) -> String {
     let termios = master.get_termios().unwrap();
-    format!("{:?} {:?} {:?}", termios.input_flags, termios.output_flags, termios.local_flags)
+    format!(
+        "{:?} {:?} {:?}",
+        termios.input_flags, termios.output_flags, termios.local_flags
+    )
 }
 
 impl Drop for Pty {

@@ -10,7 +10,10 @@ pub struct Ran {
 }
 
 pub fn run(command: &mut Command) -> Ran {
-    let output = command.stdin(Stdio::null()).output().unwrap_or_else(|error| panic!("{command:?}: {error}"));
+    let output = command
+        .stdin(Stdio::null())
+        .output()
+        .unwrap_or_else(|error| panic!("{command:?}: {error}"));
     Ran {
         command: format!("{command:?}"),
         code: output.status.code(),
@@ -38,18 +41,29 @@ impl Ran {
 
     #[track_caller]
     pub fn says(self, text: &str) -> Self {
-        assert!(self.text().contains(text), "no `{text}` from {}\n{}", self.command, self.text());
+        assert!(
+            self.text().contains(text),
+            "no `{text}` from {}\n{}",
+            self.command,
+            self.text()
+        );
         self
     }
 
     #[track_caller]
     pub fn never_says(self, text: &str) -> Self {
-        assert!(!self.text().contains(text), "`{text}` from {}\n{}", self.command, self.text());
+        assert!(
+            !self.text().contains(text),
+            "`{text}` from {}\n{}",
+            self.command,
+            self.text()
+        );
         self
     }
 
     #[track_caller]
     pub fn json(&self) -> serde_json::Value {
-        serde_json::from_str(&self.stdout).unwrap_or_else(|error| panic!("{error}\n{}", self.text()))
+        serde_json::from_str(&self.stdout)
+            .unwrap_or_else(|error| panic!("{error}\n{}", self.text()))
     }
 }

@@ -27,12 +27,22 @@ impl Scratch {
         // Not under /tmp, which Bazel's sandbox hides.
         let parent = super::lab::root().join("scratch");
         fs::create_dir_all(&parent).unwrap();
-        let folder = tempfile::Builder::new().prefix("test").tempdir_in(parent.canonicalize().unwrap()).unwrap();
-        let mut scratch = Self { workspace: folder.path().join(workspace), folder, vars: BTreeMap::new() };
+        let folder = tempfile::Builder::new()
+            .prefix("test")
+            .tempdir_in(parent.canonicalize().unwrap())
+            .unwrap();
+        let mut scratch = Self {
+            workspace: folder.path().join(workspace),
+            folder,
+            vars: BTreeMap::new(),
+        };
         let home = scratch.path("home");
         fs::create_dir_all(&home).unwrap();
         fs::create_dir_all(&scratch.workspace).unwrap();
-        scratch.set("HOME", home).set("PATH", "/usr/bin:/bin").set("LANG", "C.UTF-8");
+        scratch
+            .set("HOME", home)
+            .set("PATH", "/usr/bin:/bin")
+            .set("LANG", "C.UTF-8");
         scratch
     }
 
@@ -44,8 +54,15 @@ impl Scratch {
     }
 
     pub fn copy_project(&self, name: &str) {
-        let source = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/projects").join(name).join(".");
-        run(Command::new("cp").arg("-R").arg(source).arg(&self.workspace)).succeeds();
+        let source = Path::new(env!("CARGO_MANIFEST_DIR"))
+            .join("tests/projects")
+            .join(name)
+            .join(".");
+        run(Command::new("cp")
+            .arg("-R")
+            .arg(source)
+            .arg(&self.workspace))
+        .succeeds();
     }
 
     /// A path beside the workspace.
@@ -81,7 +98,10 @@ impl Scratch {
     /// `program`, to be run in the workspace with this test's environment.
     pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
         let mut command = Command::new(program);
-        command.env_clear().envs(&self.vars).current_dir(&self.workspace);
+        command
+            .env_clear()
+            .envs(&self.vars)
+            .current_dir(&self.workspace);
         command
     }
 

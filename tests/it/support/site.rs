@@ -40,7 +40,11 @@ impl Site {
 
     /// A path on the fake machine. `tools` is on its `PATH`.
     pub fn at(&self, path: &str) -> String {
-        self.system.join(path).into_os_string().into_string().unwrap()
+        self.system
+            .join(path)
+            .into_os_string()
+            .into_string()
+            .unwrap()
     }
 
     pub fn gpu(&self, name: &str, capability: &str, driver: &str) {
@@ -61,7 +65,10 @@ impl Site {
 
     pub fn resolved(&self, file: &str, key: &str) -> String {
         let saved: toml::Table = self.read(file).parse().unwrap();
-        saved["resolved"].get(key).map_or("none", |value| value.as_str().unwrap()).to_owned()
+        saved["resolved"]
+            .get(key)
+            .map_or("none", |value| value.as_str().unwrap())
+            .to_owned()
     }
 
     /// Expects one error with this status, and the workspace as it was.
@@ -69,8 +76,19 @@ impl Site {
     pub fn refuses(&self, flags: &[&str], status: i32) -> Ran {
         let before = super::tree(&self.workspace);
         let ran = self.generate(flags).exits(status).says("fix: ");
-        assert_eq!(ran.stderr.lines().filter(|line| line.starts_with("error:")).count(), 1, "{}", ran.stderr);
-        assert!(super::tree(&self.workspace) == before, "a refusal wrote something");
+        assert_eq!(
+            ran.stderr
+                .lines()
+                .filter(|line| line.starts_with("error:"))
+                .count(),
+            1,
+            "{}",
+            ran.stderr
+        );
+        assert!(
+            super::tree(&self.workspace) == before,
+            "a refusal wrote something"
+        );
         ran
     }
 }

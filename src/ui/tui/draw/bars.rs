@@ -4,15 +4,14 @@ use ratatui::{Frame, layout::Rect, style::Modifier, text::Line};
 use unicode_width::UnicodeWidthStr;
 
 use super::{
-    text::{clipped, span, wrapped},
-    theme::{self, BOLD, CAUTION, FAINT, KEY, PLAIN},
+    cells::{clipped, wrapped},
+    theme::{self, BOLD, CAUTION, FAINT, KEY, PLAIN, span},
 };
-use crate::ui::{
-    output::counted,
-    tui::{
-        app::{App, Target},
-        keys::{self, Command, Mode},
-        work::Task,
+use crate::{
+    base::{Version, text::counted},
+    ui::tui::{
+        app::{App, ClickTarget, Task},
+        keys::{self, Command, InputMode},
     },
 };
 
@@ -22,17 +21,39 @@ pub fn header(frame: &mut Frame, area: Rect, app: &App) {
     let (session, width) = (&app.state.session, usize::from(area.width));
     let mut line = Line::from(span(" cudaconf ", KEY));
     let place = if session.host.demo.is_some() {
-        line.push_span(span(" DEMO ", CAUTION.patch(BOLD).add_modifier(Modifier::REVERSED)));
+        line.push_span(span(
+            " DEMO ",
+            CAUTION.patch(BOLD).add_modifier(Modifier::REVERSED),
+        ));
         "sample machine".into()
     } else {
-        app.state.short(if session.in_workspace() { &session.workspace.root } else { &session.host.current_dir })
+        app.state.short(
+            session
+                .workspace
+                .root
+                .as_ref()
+                .unwrap_or(&session.host.current_dir),
+        )
     };
     let mut facts = Vec::new();
-    facts.extend(session.profile.as_ref().map(|name| format!("profile {name}")));
-    facts.extend((!session.workspace.project.is_plain()).then(|| session.workspace.project.to_string()));
-    facts.extend((app.is_scanned && session.in_workspace()).then(|| session.workspace.bazel.to_string()));
+    facts.extend(
+        session
+            .profile
+            .as_ref()
+            .map(|name| format!("profile {name}")),
+    );
+    facts.extend(
+        (!session.workspace.project.is_plain()).then(|| session.workspace.project.to_string()),
+    );
+    facts.extend(
+        (app.is_scanned && session.in_workspace()).then(|| session.workspace.bazel.to_string()),
+    );
     // The folder keeps some room, whatever else has to go.
-    while line.width() + place.width().min(14) + facts.iter().map(|fact| fact.width() + 3).sum::<usize>() + 4 > width
+    while line.width()
+        + place.width().min(14)
+        + facts.iter().map(|fact| fact.width() + 3).sum::<usize>()
+        + 4
+        > width
         && facts.pop().is_some()
     {}
     let facts: String = facts.iter().map(|fact| format!(" · {fact}")).collect();
@@ -40,24 +61,43 @@ pub fn header(frame: &mut Frame, area: Rect, app: &App) {
     let room = width.saturating_sub(line.width() + facts.width() + 4);
     let fits = |machine: &String| machine.width() + place.width().min(20) <= room;
     let machine = machine(app).into_iter().find(fits).unwrap_or_default();
-    line.push_span(span(format!(" {}", clipped(&place, room - machine.width())), BOLD));
+    line.push_span(span(
+        format!(" {}", clipped(&place, room - machine.width())),
+        BOLD,
+    ));
     line.push_span(span(facts, FAINT));
     frame.render_widget(line, area);
-    frame.render_widget(Line::from(span(format!("{machine} "), PLAIN)).right_aligned(), area);
+    frame.render_widget(
+        Line::from(span(format!("{machine} "), PLAIN)).right_aligned(),
+        area,
+    );
 }
 
 /// The GPUs and the driver, in ever fewer words.
 fn machine(app: &App) -> Vec<String> {
     let inventory = &app.state.session.inventory;
     let Some(gpu) = inventory.gpus.first() else {
-        return app.is_scanned.then(|| "no GPU".into()).into_iter().collect();
+        return app
+            .is_scanned
+            .then(|| "no GPU".into())
+            .into_iter()
+            .collect();
     };
-    let mut name = gpu.name.trim_start_matches("NVIDIA ").trim_start_matches("GeForce ").to_owned();
+    let mut name = gpu
+        .name
+        .trim_start_matches("NVIDIA ")
+        .trim_start_matches("GeForce ")
+        .to_owned();
     if inventory.gpus.len() > 1 {
         name += &format!(" +{}", inventory.gpus.len() - 1);
     }
     let gpu = gpu.sm().map_or(name.clone(), |sm| format!("{name} ({sm})"));
-    let driver = inventory.driver.as_ref().map_or("no driver".into(), |driver| format!("driver {}", driver.version));
+    let driver = inventory
+        .driver
+        .as_ref()
+        .map_or("no driver".into(), |driver| {
+            format!("driver {}", Version::or_unknown(driver.version.as_ref()))
+        });
     vec![format!("{gpu} · {driver}"), gpu, name]
 }
 
@@ -77,40 +117,69 @@ pub fn notice(app: &App, width: usize) -> Vec<Line<'static>> {
         counted(app.queue.len(), "key") + " typed ahead; Ctrl-C leaves"
     };
     let (mark, text) = match &app.notice {
-        Some((tone, text)) => (span(theme::mark(*tone), theme::style(*tone).patch(BOLD)), text.clone()),
+        Some((tone, text)) => (
+            span(theme::mark(*tone), theme::style(*tone).patch(BOLD)),
+            text.clone(),
+        ),
         None if doing.is_empty() && waiting.is_empty() => return Vec::new(),
-        None => (span(theme::spinner(app.frame), KEY), format!("{doing}{waiting}")),
+        None => (
+            span(theme::spinner(app.frame), KEY),
+            format!("{doing}{waiting}"),
+        ),
     };
     let mut lines = wrapped(&text, width - 4, PLAIN);
     lines.truncate(NOTICE_LINES);
     for (index, line) in lines.iter_mut().enumerate() {
-        let lead = if index == 0 { mark.clone() } else { span(" ", PLAIN) };
-        line.spans.splice(0..0, [span(" ", PLAIN), lead, span(" ", PLAIN)]);
+        let lead = if index == 0 {
+            mark.clone()
+        } else {
+            span(" ", PLAIN)
+        };
+        line.spans
+            .splice(0..0, [span(" ", PLAIN), lead, span(" ", PLAIN)]);
     }
     lines
 }
 
 pub fn keys(frame: &mut Frame, area: Rect, app: &mut App) {
-    let entries = keys::bindings(app.mode()).filter(|binding| !binding.label.is_empty() && app.can(binding.keys[0].1));
+    let entries = keys::bindings(app.mode())
+        .filter(|binding| !binding.label.is_empty() && app.can(binding.keys[0].1));
     let label = |command, label| match command {
         Command::Back if app.task == Some(Task::Verify) => "stop",
-        Command::Accept if app.mode() == Mode::Question && app.menu.enter_turns_on() => "turn on",
+        Command::Accept if app.mode() == InputMode::Question && app.menu.enter_turns_on() => {
+            "turn on"
+        }
         _ => label,
     };
-    let mut entries: Vec<_> = entries.map(|it| (it.keys[0].1, it.shown, label(it.keys[0].1, it.label))).collect();
+    let mut entries: Vec<_> = entries
+        .map(|it| (it.keys[0].1, it.shown, label(it.keys[0].1, it.label)))
+        .collect();
     let width = |(_, shown, label): &(Command, &str, &str)| shown.width() + label.width() + 3;
     while entries.iter().map(width).sum::<usize>() > usize::from(area.width) {
         // Everyone tries the arrows anyway, so they make room first.
-        let arrows = entries.iter().position(|(command, ..)| matches!(command, Command::Move(_)));
-        let last = entries.iter().rposition(|(command, ..)| !matches!(command, Command::Help | Command::Quit));
+        let arrows = entries
+            .iter()
+            .position(|(command, ..)| matches!(command, Command::Move(_)));
+        let last = entries
+            .iter()
+            .rposition(|(command, ..)| !matches!(command, Command::Help | Command::Quit));
         entries.remove(arrows.filter(|_| entries.len() < 9).or(last).unwrap_or(0));
     }
     let mut x = area.x;
     for entry @ (command, shown, label) in entries {
-        let place = Rect { x, width: width(&entry) as u16, ..area };
-        frame.render_widget(Line::from(vec![span(format!(" {shown} "), KEY), span(label, PLAIN)]), place);
+        let place = Rect {
+            x,
+            width: width(&entry) as u16,
+            ..area
+        };
+        frame.render_widget(
+            Line::from(vec![span(format!(" {shown} "), KEY), span(label, PLAIN)]),
+            place,
+        );
         if !matches!(command, Command::Move(_) | Command::Jump(_)) {
-            app.view.targets.push((place, Target::Command(command)));
+            app.view
+                .targets
+                .push((place, ClickTarget::Command(command)));
         }
         x += place.width;
     }

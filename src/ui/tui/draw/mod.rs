@@ -1,12 +1,12 @@
 //! [`App`] as cells. Drawing changes nothing but scroll positions, and what a click would hit.
 
 mod bars;
+mod cells;
 mod done;
 mod menu;
 mod overlay;
 mod review;
 mod steps;
-mod text;
 mod theme;
 
 use ratatui::{
@@ -17,12 +17,15 @@ use ratatui::{
 };
 
 use super::{
-    app::{App, Overlay, Place},
+    app::{App, Overlay, Page},
     trial::TrialStatus,
 };
-use crate::{plan::Step, ui::questions::Detail};
-use text::{inside, span};
-use theme::{ACCENT, FAINT, PLAIN};
+use crate::{
+    plan::Step,
+    ui::questions::{Detail, Topic},
+};
+use cells::inside;
+use theme::{ACCENT, FAINT, PLAIN, span};
 
 const SMALLEST: (u16, u16) = (64, 18);
 
@@ -31,20 +34,29 @@ pub fn screen(frame: &mut Frame, app: &mut App) {
     let area = frame.area();
     if area.width < SMALLEST.0 || area.height < SMALLEST.1 {
         let (width, height) = SMALLEST;
-        let notice =
-            format!("This window is too small: cudaconf needs {width}x{height}. Ctrl-C leaves; --plain fits any size.");
+        let notice = format!(
+            "This window is too small: cudaconf needs {width}x{height}. Ctrl-C leaves; --plain fits any size."
+        );
         frame.render_widget(Paragraph::new(notice).wrap(Wrap { trim: true }), area);
         return;
     }
     let notice = bars::notice(app, area.width.into());
-    let heights =
-        [Constraint::Length(1), Constraint::Fill(1), Constraint::Length(notice.len() as u16), Constraint::Length(1)];
+    let heights = [
+        Constraint::Length(1),
+        Constraint::Fill(1),
+        Constraint::Length(notice.len() as u16),
+        Constraint::Length(1),
+    ];
     let [header, body, notice_area, keys] = Layout::vertical(heights).areas(area);
     bars::header(frame, header, app);
     frame.render_widget(Paragraph::new(notice), notice_area);
 
     // The scroll position belongs to what lies on top.
-    let is_covered = app.shows_help || matches!(app.overlay, Some(Overlay::Field(_) | Overlay::ConfirmOverwrite));
+    let is_covered = app.shows_help
+        || matches!(
+            app.overlay,
+            Some(Overlay::Field(_) | Overlay::ConfirmOverwrite)
+        );
     let scroll = app.view.scroll;
     app.view.scroll = if is_covered { 0 } else { scroll };
     page(frame, body, app);
@@ -59,63 +71,125 @@ pub fn screen(frame: &mut Frame, app: &mut App) {
 
 fn page(frame: &mut Frame, body: Rect, app: &mut App) {
     if let Some(Overlay::Doctor(doctor)) = &mut app.overlay {
-        return match doctor.question.offers.is_empty() {
-            true => waiting(frame, body, app.frame, "Doctor", "Checking this machine and workspace", ""),
-            false => menu::draw(frame, body, doctor, &mut app.view, menu::Kind::Report, Vec::new()),
+        return match doctor.question.items.is_empty() {
+            true => waiting(
+                frame,
+                body,
+                app.frame,
+                "Doctor",
+                "Checking this machine and workspace",
+                "",
+            ),
+            false => menu::draw(
+                frame,
+                body,
+                doctor,
+                &mut app.view,
+                menu::MenuKind::Report,
+                Vec::new(),
+            ),
         };
     } else if !app.state.session.in_workspace() {
         let card = body.centered(Constraint::Max(76), Constraint::Max(17));
-        return menu::draw(frame, card, &mut app.menu, &mut app.view, menu::Kind::Actions, Vec::new());
-    } else if matches!((&app.review, app.place), (Some(Ok(_)), Place::Review)) {
+        return menu::draw(
+            frame,
+            card,
+            &mut app.menu,
+            &mut app.view,
+            menu::MenuKind::Actions,
+            Vec::new(),
+        );
+    } else if matches!((&app.review, app.place), (Some(Ok(_)), Page::Review)) {
         return review::draw(frame, body, app);
     }
-    let [side, main] = Layout::horizontal([Constraint::Length(steps::width(body)), Constraint::Fill(1)]).areas(body);
+    let [side, main] =
+        Layout::horizontal([Constraint::Length(steps::width(body)), Constraint::Fill(1)])
+            .areas(body);
     steps::draw(frame, side, app);
     match (app.place, &app.review) {
-        (Place::Step(_), _) if !app.is_scanned => {
+        (Page::Step(_), _) if !app.is_scanned => {
             let more = "Toolkits, cuDNN, NCCL, compilers, GPUs and the driver, however they were installed.";
-            waiting(frame, main, app.frame, "Toolkit", "Searching this machine", more)
+            waiting(
+                frame,
+                main,
+                app.frame,
+                "Toolkit",
+                "Searching this machine",
+                more,
+            )
         }
-        (Place::Step(_), _) => question(frame, main, app),
-        (Place::Review, Some(Err(problem))) => {
-            let lines = text::details(problem, inside(main).width.into());
-            text::scrolling(frame, main, theme::panel("This can't be written yet", true), lines, &mut app.view);
+        (Page::Step(_), _) => question(frame, main, app),
+        (Page::Review, Some(Err(problem))) => {
+            let lines = cells::details(problem, inside(main).width.into());
+            cells::scrolling(
+                frame,
+                main,
+                theme::panel("This can't be written yet", true),
+                lines,
+                &mut app.view,
+            );
         }
-        (Place::Review, _) if matches!(app.trial_status(), TrialStatus::Pending) => {
+        (Page::Review, _) if matches!(app.trial_status(), TrialStatus::Pending) => {
             let doing = format!("Trying {}", app.state.resolution.answer(Step::Compiler));
             let more = "A tiny kernel is compiled and linked before anything is written.";
             waiting(frame, main, app.frame, "Review", &doing, more)
         }
-        (Place::Review, _) => waiting(frame, main, app.frame, "Review", "Working out the changes", ""),
-        (Place::Done, _) => done::draw(frame, main, app),
+        (Page::Review, _) => waiting(
+            frame,
+            main,
+            app.frame,
+            "Review",
+            "Working out the changes",
+            "",
+        ),
+        (Page::Done, _) => done::draw(frame, main, app),
     }
 }
 
 fn question(frame: &mut Frame, mut area: Rect, app: &mut App) {
     if !app.standing.is_empty() {
-        let lines = text::details(&app.standing, inside(area).width.into());
+        let lines = cells::details(&app.standing, inside(area).width.into());
         let height = (lines.len() as u16).saturating_add(2).min(area.height / 3);
-        let [banner, rest] = Layout::vertical([Constraint::Length(height), Constraint::Fill(1)]).areas(area);
+        let [banner, rest] =
+            Layout::vertical([Constraint::Length(height), Constraint::Fill(1)]).areas(area);
         frame.render_widget(theme::panel("This workspace is configured", false), banner);
         frame.render_widget(Paragraph::new(lines), inside(banner));
         area = rest;
     }
-    let is_tried = app.topic().is_some_and(|topic| topic.step == Step::Compiler)
-        && app.menu.highlighted().is_some_and(|offer| offer.is_current);
+    let is_tried = app.topic() == Some(Topic::Step(Step::Compiler))
+        && app.menu.highlighted().is_some_and(|item| item.is_current);
     let trial = match app.trial_status() {
-        TrialStatus::Pending => format!("{} compiling and linking a tiny kernel", theme::spinner(app.frame)),
-        TrialStatus::Passed(time) => format!("✓ compiled and linked a kernel in {:.1} s", time.as_secs_f32()),
-        _ if app.state.session.machine_file().is_some() => "not run: these tools are another machine's".into(),
+        TrialStatus::Pending => format!(
+            "{} compiling and linking a tiny kernel",
+            theme::spinner(app.frame)
+        ),
+        TrialStatus::Passed(time) => format!(
+            "✓ compiled and linked a kernel in {:.1} s",
+            time.as_secs_f32()
+        ),
+        _ if app.state.session.machine_file().is_some() => {
+            "not run: these tools are another machine's".into()
+        }
         _ => String::new(),
     };
     let trial = (is_tried && !trial.is_empty()).then(|| Detail::new("Trial", trial));
-    menu::draw(frame, area, &mut app.menu, &mut app.view, menu::Kind::Answers, trial.into_iter().collect());
+    menu::draw(
+        frame,
+        area,
+        &mut app.menu,
+        &mut app.view,
+        menu::MenuKind::Answers,
+        trial.into_iter().collect(),
+    );
 }
 
 fn waiting(frame: &mut Frame, area: Rect, step: usize, title: &str, doing: &str, more: &str) {
     frame.render_widget(theme::panel(title, true), area);
-    let mut lines = vec![Line::from(vec![span(theme::spinner(step), ACCENT), span(format!(" {doing}..."), PLAIN)])];
+    let mut lines = vec![Line::from(vec![
+        span(theme::spinner(step), ACCENT),
+        span(format!(" {doing}..."), PLAIN),
+    ])];
     lines.push(Line::default());
-    lines.extend(text::wrapped(more, inside(area).width.into(), FAINT));
+    lines.extend(cells::wrapped(more, inside(area).width.into(), FAINT));
     frame.render_widget(Paragraph::new(lines), inside(area));
 }

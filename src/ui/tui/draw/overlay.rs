@@ -9,8 +9,8 @@ use ratatui::{
 use tui_input::Input;
 
 use super::{
-    text::{self, cell, clipped, inside, row, span},
-    theme::{self, CAUTION, FAINT, KEY, PLAIN},
+    cells::{self, cell, clipped, inside, row},
+    theme::{self, CAUTION, FAINT, KEY, PLAIN, span},
 };
 use crate::ui::{
     questions::review::overwriting,
@@ -31,22 +31,36 @@ pub fn draw(frame: &mut Frame, body: Rect, app: &mut App) {
     match (&app.overlay, &app.review) {
         _ if app.shows_help => {
             let line = |binding: &keys::Binding| {
-                Line::from(vec![span(cell(binding.shown, 11), KEY), span(binding.help, PLAIN)])
+                Line::from(vec![
+                    span(cell(binding.shown, 11), KEY),
+                    span(binding.help, PLAIN),
+                ])
             };
             let lines: Vec<_> = keys::bindings(app.mode_under_help()).map(line).collect();
             let area = cleared(frame, body, lines.len());
-            text::scrolling(frame, area, theme::panel("Keys", true), lines, &mut app.view);
+            cells::scrolling(
+                frame,
+                area,
+                theme::panel("Keys", true),
+                lines,
+                &mut app.view,
+            );
         }
         (Some(Overlay::Field(typing)), _) => field(frame, body, typing, width, &mut app.view),
         (_, Some(Ok(review))) => {
-            let mut lines = text::details(&overwriting(&review.preview.changes), width);
+            let mut lines = cells::details(&overwriting(&review.preview.changes), width);
             let keys = [("y", " overwrites them   "), ("n", " writes nothing")];
             lines.extend([
                 Line::default(),
-                keys.into_iter().flat_map(|(key, does)| [span(key, KEY), span(does, PLAIN)]).collect(),
+                keys.into_iter()
+                    .flat_map(|(key, does)| [span(key, KEY), span(does, PLAIN)])
+                    .collect(),
             ]);
             let area = cleared(frame, body, lines.len());
-            frame.render_widget(theme::panel("Overwrite your edits?", true).border_style(CAUTION), area);
+            frame.render_widget(
+                theme::panel("Overwrite your edits?", true).border_style(CAUTION),
+                area,
+            );
             frame.render_widget(Paragraph::new(lines), inside(area));
         }
         _ => {}
@@ -54,33 +68,59 @@ pub fn draw(frame: &mut Frame, body: Rect, app: &mut App) {
 }
 
 fn cleared(frame: &mut Frame, body: Rect, lines: usize) -> Rect {
-    let area = body.centered(Constraint::Max(width(body)), Constraint::Max(lines as u16 + 2));
+    let area = body.centered(
+        Constraint::Max(width(body)),
+        Constraint::Max(lines as u16 + 2),
+    );
     frame.render_widget(Clear, area);
     area
 }
 
 fn field(frame: &mut Frame, body: Rect, typing: &Typing, width: usize, view: &mut View) {
     const LINES: usize = 13;
-    let help = text::wrapped(typing.field().help(), width, FAINT);
+    let help = cells::wrapped(&typing.field().help(), width, FAINT);
     let area = cleared(frame, body, LINES);
     let at = help.len() + 1;
-    let mut lines = [help, vec![Line::default(); 3], text::details(&typing.problem, width)].concat();
+    let mut lines = [
+        help,
+        vec![Line::default(); 3],
+        cells::details(&typing.problem, width),
+    ]
+    .concat();
     if typing.problem.is_empty() {
         let typed = typing.input.value();
         let folder = typed.rfind('/').map_or(0, |slash| slash + 1);
         let name = |path: &String| {
-            Line::from(span(format!("  {}", clipped(path.get(folder..).unwrap_or(path), width - 2)), FAINT))
+            Line::from(span(
+                format!(
+                    "  {}",
+                    clipped(path.get(folder..).unwrap_or(path), width - 2)
+                ),
+                FAINT,
+            ))
         };
         lines.extend(typing.completions.iter().map(name));
-        if typing.completions.is_empty() && typed.starts_with(['/', '~', '.']) && !typed.ends_with('/') {
-            lines.push(Line::from(vec![span("! ", CAUTION), span("There is nothing at this path.", PLAIN)]));
+        if typing.completions.is_empty()
+            && typed.starts_with(['/', '~', '.'])
+            && !typed.ends_with('/')
+        {
+            lines.push(Line::from(vec![
+                span("! ", CAUTION),
+                span("There is nothing at this path.", PLAIN),
+            ]));
         }
     }
     // The field stays in place while what is below it scrolls.
     view.scroll = view.scroll.min(lines.len().saturating_sub(LINES));
     let scroll = std::mem::take(&mut view.scroll);
     lines.drain(at + 2..at + 2 + scroll);
-    text::scrolling(frame, area, theme::panel(&typing.field().title(), true), lines, view);
+    cells::scrolling(
+        frame,
+        area,
+        theme::panel(&typing.field().title(), true),
+        lines,
+        view,
+    );
     (view.scroll, view.page) = (scroll, LINES.saturating_sub(at + 2));
     input(frame, row(inside(area), at), "› ", &typing.input);
 }
@@ -88,10 +128,20 @@ fn field(frame: &mut Frame, body: Rect, typing: &Typing, width: usize, view: &mu
 pub fn input(frame: &mut Frame, area: Rect, prompt: &'static str, input: &Input) {
     let prompt = span(prompt, KEY);
     let skip = (prompt.width() as u16).min(area.width);
-    let text = Rect { x: area.x + skip, width: area.width - skip, ..area };
+    let text = Rect {
+        x: area.x + skip,
+        width: area.width - skip,
+        ..area
+    };
     let scroll = input.visual_scroll(usize::from(text.width).saturating_sub(1));
     frame.render_widget(Clear, area);
     frame.render_widget(prompt, area);
-    frame.render_widget(Paragraph::new(span(input.value(), PLAIN)).scroll((0, scroll as u16)), text);
-    frame.set_cursor_position((text.x + input.visual_cursor().saturating_sub(scroll) as u16, text.y));
+    frame.render_widget(
+        Paragraph::new(span(input.value(), PLAIN)).scroll((0, scroll as u16)),
+        text,
+    );
+    frame.set_cursor_position((
+        text.x + input.visual_cursor().saturating_sub(scroll) as u16,
+        text.y,
+    ));
 }

@@ -11,16 +11,16 @@ use similar::ChangeTag;
 use unicode_width::UnicodeWidthStr;
 
 use super::{
+    cells::{self, cell, clipped, following, inside, row},
     steps,
-    text::{self, cell, clipped, following, inside, row, span},
-    theme::{self, BAD, BOLD, CAUTION, FAINT, GOOD, HIGHLIGHT, KEY, PLAIN},
+    theme::{self, BAD, BOLD, CAUTION, FAINT, GOOD, HIGHLIGHT, KEY, PLAIN, span},
 };
 use crate::{
-    apply::diff::{Role, Status},
+    apply::diff::{FileStatus, Role},
     ui::{
         questions::review::before_writing,
         tui::{
-            app::{App, Target, View},
+            app::{App, ClickTarget, View},
             keys::Command,
             review::{File, Review},
         },
@@ -31,8 +31,12 @@ use crate::{
 const WIDE: u16 = 150;
 
 pub fn draw(frame: &mut Frame, body: Rect, app: &mut App) {
-    let across = |area, width| Layout::horizontal([Constraint::Length(width), Constraint::Fill(1)]).areas::<2>(area);
-    let down = |area, height| Layout::vertical([Constraint::Length(height), Constraint::Fill(1)]).areas::<2>(area);
+    let across = |area, width| {
+        Layout::horizontal([Constraint::Length(width), Constraint::Fill(1)]).areas::<2>(area)
+    };
+    let down = |area, height| {
+        Layout::vertical([Constraint::Length(height), Constraint::Fill(1)]).areas::<2>(area)
+    };
     let (side, files_area, main) = if body.width >= WIDE {
         let [side, rest] = across(body, steps::width(body));
         let [files, main] = across(rest, 38);
@@ -43,11 +47,16 @@ pub fn draw(frame: &mut Frame, body: Rect, app: &mut App) {
         (side, files, main)
     };
     steps::draw(frame, side, app);
-    let Some(Ok(review)) = &mut app.review else { return };
+    let Some(Ok(review)) = &mut app.review else {
+        return;
+    };
     files(frame, files_area, review, &mut app.view);
     if review.shows_summary {
-        let lines = text::details(&before_writing(&review.preview, true), inside(main).width.into());
-        return text::scrolling(
+        let lines = cells::details(
+            &before_writing(&review.preview, true),
+            inside(main).width.into(),
+        );
+        return cells::scrolling(
             frame,
             main,
             theme::panel("Summary; s goes back to the diff", true),
@@ -55,50 +64,93 @@ pub fn draw(frame: &mut Frame, body: Rect, app: &mut App) {
             &mut app.view,
         );
     }
-    let mut lines = text::details(&review.summary, inside(main).width.into());
-    let [summary, diff_area] = down(main, (lines.len().min(usize::from(main.height * 2 / 5 - 1)) + 2) as u16);
-    let title = if review.preview.changes.is_empty() { "Nothing to write" } else { "Enter writes this" };
+    let mut lines = cells::details(&review.summary, inside(main).width.into());
+    let [summary, diff_area] = down(
+        main,
+        (lines.len().min(usize::from(main.height * 2 / 5 - 1)) + 2) as u16,
+    );
+    let title = if review.preview.changes.is_empty() {
+        "Nothing to write"
+    } else {
+        "Enter writes this"
+    };
     let mut block = theme::panel(title, false);
-    if lines.drain(usize::from(inside(summary).height).min(lines.len())..).len() > 0 {
+    if lines
+        .drain(usize::from(inside(summary).height).min(lines.len())..)
+        .len()
+        > 0
+    {
         block = block.title_bottom(Line::from(span(" s shows more ", FAINT)).right_aligned());
     }
     frame.render_widget(block, summary);
     frame.render_widget(Paragraph::new(lines), inside(summary));
-    app.view.targets.push((summary, Target::Command(Command::Summary)));
+    app.view
+        .targets
+        .push((summary, ClickTarget::Command(Command::Summary)));
     diff(frame, diff_area, review, &mut app.view);
 }
 
 fn files(frame: &mut Frame, area: Rect, review: &mut Review, view: &mut View) {
-    frame.render_widget(theme::panel("Files", !review.is_on_diff && !review.shows_summary), area);
+    frame.render_widget(
+        theme::panel("Files", !review.is_on_diff && !review.shows_summary),
+        area,
+    );
     let inner = area.inner(Margin::new(1, 1));
-    review.top_row = following(review.top_row, review.cursor, review.rows.len(), inner.height.into());
-    for (index, entry) in review.rows.iter().enumerate().skip(review.top_row).take(inner.height.into()) {
+    review.top_row = following(
+        review.top_row,
+        review.cursor,
+        review.rows.len(),
+        inner.height.into(),
+    );
+    for (index, entry) in review
+        .rows
+        .iter()
+        .enumerate()
+        .skip(review.top_row)
+        .take(inner.height.into())
+    {
         let place = row(inner, index - review.top_row);
         let counts = entry.file.as_ref().map(counts).unwrap_or_default();
-        let room = usize::from(inner.width).saturating_sub(4 + counts.iter().map(Span::width).sum::<usize>());
+        let room = usize::from(inner.width)
+            .saturating_sub(4 + counts.iter().map(Span::width).sum::<usize>());
         let name = cell(&format!("{}{}", " ".repeat(entry.depth), entry.name), room);
         let (status, style) = match &entry.file {
             None => (span("  ", PLAIN), FAINT),
             Some(file) if file.hand_edited => (span("! ", CAUTION.patch(BOLD)), BOLD),
-            Some(file) => (status(file.status), if file.role == Role::Users { BOLD } else { PLAIN }),
+            Some(file) => (
+                status(file.status),
+                if file.role == Role::Users {
+                    BOLD
+                } else {
+                    PLAIN
+                },
+            ),
         };
         let is_here = index == review.cursor;
-        let spans = [vec![span(if is_here { "▸" } else { " " }, KEY), status, span(name, style)], counts].concat();
+        let spans = [
+            vec![
+                span(if is_here { "▸" } else { " " }, KEY),
+                status,
+                span(name, style),
+            ],
+            counts,
+        ]
+        .concat();
         frame.render_widget(Line::from(spans), place);
         if is_here && !review.is_on_diff {
             frame.buffer_mut().set_style(place, HIGHLIGHT);
         }
-        view.targets.push((place, Target::File(index)));
+        view.targets.push((place, ClickTarget::File(index)));
     }
-    text::scrollbar(frame, area, inner, review.top_row, review.rows.len());
+    cells::scrollbar(frame, area, inner, review.top_row, review.rows.len());
 }
 
-fn status(status: Status) -> Span<'static> {
+fn status(status: FileStatus) -> Span<'static> {
     match status {
-        Status::Added => span("A ", GOOD),
-        Status::Changed => span("M ", CAUTION),
-        Status::Removed => span("D ", BAD),
-        Status::Same => span("= ", FAINT),
+        FileStatus::Added => span("A ", GOOD),
+        FileStatus::Changed => span("M ", CAUTION),
+        FileStatus::Removed => span("D ", BAD),
+        FileStatus::Same => span("= ", FAINT),
     }
 }
 
@@ -111,13 +163,18 @@ fn counts(file: &File) -> Vec<Span<'static>> {
 }
 
 fn diff(frame: &mut Frame, area: Rect, review: &mut Review, view: &mut View) {
-    let Some(file) = review.file() else { return frame.render_widget(theme::panel("Diff", review.is_on_diff), area) };
+    let Some(file) = review.file() else {
+        return frame.render_widget(theme::panel("Diff", review.is_on_diff), area);
+    };
     let remark = match file.role {
         _ if file.hand_edited => " (edited by hand)",
         Role::Users => " (your file)",
         _ => "",
     };
-    let title = clipped(&file.path, usize::from(area.width).saturating_sub(remark.len() + 6)) + remark;
+    let title = clipped(
+        &file.path,
+        usize::from(area.width).saturating_sub(remark.len() + 6),
+    ) + remark;
     let mut block = theme::panel(&title, review.is_on_diff);
     if review.shows_all {
         block = block.title_bottom(Line::from(span(" full text ", FAINT)).right_aligned());
@@ -126,15 +183,35 @@ fn diff(frame: &mut Frame, area: Rect, review: &mut Review, view: &mut View) {
     let (inner, count) = (area.inner(Margin::new(1, 1)), review.line_count());
     view.page = inner.height.into();
     view.scroll = view.scroll.min(count.saturating_sub(view.page));
-    view.targets.push((area, Target::Text));
-    let digits = file.lines.last().and_then(|line| line.number).map_or(0, |_| file.lines.len().to_string().len());
-    let [gutter, code] = Layout::horizontal([Constraint::Length(digits as u16 + 2), Constraint::Fill(1)]).areas(inner);
+    view.targets.push((area, ClickTarget::Text));
+    let digits = file
+        .lines
+        .last()
+        .and_then(|line| line.number)
+        .map_or(0, |_| file.lines.len().to_string().len());
+    let [gutter, code] =
+        Layout::horizontal([Constraint::Length(digits as u16 + 2), Constraint::Fill(1)])
+            .areas(inner);
     let in_view = view.scroll..count.min(view.scroll + view.page);
-    let length = |place| review.line(place).map_or(0, |line| line.parts.iter().map(|(_, text)| text.width()).sum());
-    let left = review.left.min(in_view.clone().map(length).max().unwrap_or(0).saturating_sub(code.width.into()));
+    let length = |place| {
+        review.line(place).map_or(0, |line| {
+            line.parts.iter().map(|(_, text)| text.width()).sum()
+        })
+    };
+    let left = review.left.min(
+        in_view
+            .clone()
+            .map(length)
+            .max()
+            .unwrap_or(0)
+            .saturating_sub(code.width.into()),
+    );
     for (index, place) in in_view.enumerate() {
         let Some(line) = review.line(place) else {
-            frame.render_widget(span("┄".repeat(inner.width.into()), FAINT), row(inner, index));
+            frame.render_widget(
+                span("┄".repeat(inner.width.into()), FAINT),
+                row(inner, index),
+            );
             continue;
         };
         let style = match line.tag {
@@ -142,18 +219,40 @@ fn diff(frame: &mut Frame, area: Rect, review: &mut Review, view: &mut View) {
             ChangeTag::Delete => BAD,
             ChangeTag::Equal => PLAIN,
         };
-        let number = line.number.map(|number| number.to_string()).unwrap_or_default();
-        let lead = vec![span(format!("{number:>digits$} "), FAINT), span(line.tag.to_string(), style.patch(BOLD))];
+        let number = line
+            .number
+            .map(|number| number.to_string())
+            .unwrap_or_default();
+        let lead = vec![
+            span(format!("{number:>digits$} "), FAINT),
+            span(line.tag.to_string(), style.patch(BOLD)),
+        ];
         frame.render_widget(Line::from(lead), row(gutter, index));
-        let marked =
-            |is_changed: bool| -> Style { if is_changed { style.add_modifier(Modifier::REVERSED) } else { style } };
-        let parts: Line = line.parts.iter().map(|(is_changed, text)| Span::styled(text, marked(*is_changed))).collect();
-        frame.render_widget(Paragraph::new(parts).scroll((0, left as u16)), row(code, index));
+        let marked = |is_changed: bool| -> Style {
+            if is_changed {
+                style.add_modifier(Modifier::REVERSED)
+            } else {
+                style
+            }
+        };
+        let parts: Line = line
+            .parts
+            .iter()
+            .map(|(is_changed, text)| Span::styled(text, marked(*is_changed)))
+            .collect();
+        frame.render_widget(
+            Paragraph::new(parts).scroll((0, left as u16)),
+            row(code, index),
+        );
         if length(place) > left + usize::from(code.width) {
-            let end = Rect { x: code.right() - 1, width: 1, ..row(code, index) };
+            let end = Rect {
+                x: code.right() - 1,
+                width: 1,
+                ..row(code, index)
+            };
             frame.render_widget(span("›", KEY), end);
         }
     }
-    text::scrollbar(frame, area, inner, view.scroll, count);
+    cells::scrollbar(frame, area, inner, view.scroll, count);
     review.left = left;
 }

@@ -3,23 +3,22 @@
 use ratatui::{Frame, layout::Rect, text::Line, widgets::Paragraph};
 
 use super::{
-    text::{cell, clipped, following, inside, row, span, wrapped},
-    theme::{self, BOLD, FAINT, KEY, PLAIN},
+    cells::{cell, clipped, following, inside, row, wrapped},
+    theme::{self, BOLD, FAINT, KEY, PLAIN, span},
 };
 use crate::{
-    base::listed,
+    base::text::{counted, listed},
     ui::{
-        output::counted,
         questions::{Tone, Topic},
         tui::{
-            app::{App, Place, Target},
+            app::{App, ClickTarget, Page},
             trial::TrialStatus,
         },
     },
 };
 
-struct Entry {
-    place: Place,
+struct ListedStep {
+    place: Page,
     title: &'static str,
     answer: String,
     tone: Tone,
@@ -36,20 +35,40 @@ pub fn width(body: Rect) -> u16 {
 pub fn draw(frame: &mut Frame, area: Rect, app: &mut App) {
     frame.render_widget(theme::panel("Steps", false), area);
     let inner = inside(area);
-    let (mut entries, width, height) = (entries(app), usize::from(inner.width), usize::from(inner.height));
-    if entries.len() > height && app.place != Place::Done {
+    let (mut entries, width, height) = (
+        entries(app),
+        usize::from(inner.width),
+        usize::from(inner.height),
+    );
+    if entries.len() > height && app.place != Page::Done {
         entries.pop();
     }
-    let lines_each = if entries.len() * 2 - 1 <= height { 2 } else { 1 };
-    let here = entries.iter().position(|entry| entry.place == app.place).unwrap_or(0);
-    let top = if lines_each == 1 { following(0, here, entries.len(), height) } else { 0 };
+    let lines_each = if entries.len() * 2 - 1 <= height {
+        2
+    } else {
+        1
+    };
+    let here = entries
+        .iter()
+        .position(|entry| entry.place == app.place)
+        .unwrap_or(0);
+    let top = if lines_each == 1 {
+        following(0, here, entries.len(), height)
+    } else {
+        0
+    };
     for (index, entry) in entries.iter().enumerate().skip(top) {
         let is_here = index == here;
         let mark = match entry.tone {
             Tone::Plain | Tone::Good | Tone::Faint if is_here => span("▸ ", KEY),
-            tone => {
-                span(format!("{} ", theme::mark(tone)), if tone == Tone::Plain { FAINT } else { theme::style(tone) })
-            }
+            tone => span(
+                format!("{} ", theme::mark(tone)),
+                if tone == Tone::Plain {
+                    FAINT
+                } else {
+                    theme::style(tone)
+                },
+            ),
         };
         let style = if is_here {
             KEY
@@ -59,67 +78,144 @@ pub fn draw(frame: &mut Frame, area: Rect, app: &mut App) {
             PLAIN
         };
         // Where GPUs are listed, a digit starts a name.
-        let has_key = index < 10 && entry.place != Place::Done && app.place != Place::Done && !app.menu.is_searchable();
-        let number = if has_key { ((index + 1) % 10).to_string() } else { String::new() };
+        let has_key = index < 10
+            && entry.place != Page::Done
+            && app.place != Page::Done
+            && !app.menu.is_searchable();
+        let number = if has_key {
+            ((index + 1) % 10).to_string()
+        } else {
+            String::new()
+        };
         let answer_style = if is_here { PLAIN } else { FAINT };
-        let mut title = vec![mark, span(cell(entry.title, width - 3), style), span(&number, FAINT)];
+        let mut title = vec![
+            mark,
+            span(cell(entry.title, width - 3), style),
+            span(&number, FAINT),
+        ];
         if lines_each == 1 && !entry.answer.is_empty() {
             let answer = clipped(&entry.answer, width.saturating_sub(entry.title.len() + 3));
-            title.splice(1.., [span(format!("{} ", entry.title), style), span(answer, answer_style)]);
+            title.splice(
+                1..,
+                [
+                    span(format!("{} ", entry.title), style),
+                    span(answer, answer_style),
+                ],
+            );
             if entry.tone == Tone::Good && !is_here && has_key {
                 title[0].content = format!("{number} ").into();
             }
         }
-        let place = Rect { height: lines_each as u16, ..row(inner, (index - top) * lines_each) }.intersection(inner);
-        let answer = span(format!("  {}", clipped(&entry.answer, width - 2)), answer_style);
-        frame.render_widget(Paragraph::new(vec![Line::from(title), answer.into()]), place);
-        app.view.targets.push((place, Target::Place(entry.place)));
+        let place = Rect {
+            height: lines_each as u16,
+            ..row(inner, (index - top) * lines_each)
+        }
+        .intersection(inner);
+        let answer = span(
+            format!("  {}", clipped(&entry.answer, width - 2)),
+            answer_style,
+        );
+        frame.render_widget(
+            Paragraph::new(vec![Line::from(title), answer.into()]),
+            place,
+        );
+        app.view
+            .targets
+            .push((place, ClickTarget::Page(entry.place)));
     }
     let footer = footer(app, width);
-    let room = height.saturating_sub(entries.len() * lines_each).min(footer.len()) as u16;
-    frame.render_widget(Paragraph::new(footer), Rect { y: inner.bottom() - room, height: room, ..inner });
+    let room = height
+        .saturating_sub(entries.len() * lines_each)
+        .min(footer.len()) as u16;
+    frame.render_widget(
+        Paragraph::new(footer),
+        Rect {
+            y: inner.bottom() - room,
+            height: room,
+            ..inner
+        },
+    );
 }
 
-fn entries(app: &App) -> Vec<Entry> {
+fn entries(app: &App) -> Vec<ListedStep> {
     let state = &app.state;
-    let entry = |(index, topic): (usize, &&'static Topic)| {
-        let is_settled =
-            app.answered.contains(topic.title) || app.place >= Place::Review || state.session.written.is_some();
-        let tone = match state.tone(topic) {
-            _ if !app.is_scanned || !(topic.is_asked)(state) => Tone::Faint,
+    let entry = |(index, topic): (usize, &Topic)| {
+        let is_settled = app.answered.contains(topic)
+            || app.place >= Page::Review
+            || state.session.written.is_some();
+        let tone = match Tone::of_worst(&topic.findings(state)) {
+            _ if !app.is_scanned || !topic.is_asked(state) => Tone::Faint,
             Tone::Plain if is_settled => Tone::Good,
             tone => tone,
         };
         let answer = match tone {
             Tone::Bad => "needs an answer".into(),
-            _ if app.is_scanned => (topic.answer)(state).replace('?', ""),
+            _ if app.is_scanned => topic.answer(state).unwrap_or_default(),
             _ => String::new(),
         };
-        Entry { place: Place::Step(index), title: topic.title, answer, tone }
+        ListedStep {
+            place: Page::Step(index),
+            title: topic.title(),
+            answer,
+            tone,
+        }
     };
     let (files, tone) = match &app.review {
-        _ if app.place == Place::Done => ("written".into(), Tone::Good),
+        _ if app.place == Page::Done => ("written".into(), Tone::Good),
         Some(Ok(review)) if review.preview.changes.is_empty() => ("no changes".into(), Tone::Plain),
-        Some(Ok(review)) => {
-            (counted(review.preview.changes.changed().filter(|change| !change.is_link()).count(), "file"), Tone::Plain)
-        }
+        Some(Ok(review)) => (
+            counted(
+                review
+                    .preview
+                    .changes
+                    .changed()
+                    .filter(|change| !change.is_link())
+                    .count(),
+                "file",
+            ),
+            Tone::Plain,
+        ),
         _ => (String::new(), Tone::Plain),
     };
-    let review = Entry { place: Place::Review, title: "Review", answer: files, tone };
-    let done = Entry { place: Place::Done, title: "Done", answer: String::new(), tone: Tone::Plain };
-    app.topics.iter().enumerate().map(entry).chain([review, done]).collect()
+    let review = ListedStep {
+        place: Page::Review,
+        title: "Review",
+        answer: files,
+        tone,
+    };
+    let done = ListedStep {
+        place: Page::Done,
+        title: "Done",
+        answer: String::new(),
+        tone: Tone::Plain,
+    };
+    app.topics
+        .iter()
+        .enumerate()
+        .map(entry)
+        .chain([review, done])
+        .collect()
 }
 
 fn footer(app: &App, width: usize) -> Vec<Line<'static>> {
-    let trial = |mark, tone, text| Line::from(vec![span(mark, theme::style(tone)), span(text, FAINT)]);
+    let trial =
+        |mark, tone, text| Line::from(vec![span(mark, theme::style(tone)), span(text, FAINT)]);
     let mut lines = match app.trial_status() {
         TrialStatus::NotNeeded => Vec::new(),
-        TrialStatus::Pending => vec![trial(theme::spinner(app.frame), Tone::Command, " trial running")],
+        TrialStatus::Pending => vec![trial(
+            theme::spinner(app.frame),
+            Tone::Command,
+            " trial running",
+        )],
         TrialStatus::Passed(_) => vec![trial("✓", Tone::Good, " trial passed")],
         TrialStatus::Failed(_) => vec![trial("✗", Tone::Bad, " trial failed")],
     };
     if !app.profiles.is_empty() {
-        lines.push(Line::from(vec![span("Profiles ", BOLD), span("o", KEY), span(" opens", FAINT)]));
+        lines.push(Line::from(vec![
+            span("Profiles ", BOLD),
+            span("o", KEY),
+            span(" opens", FAINT),
+        ]));
         lines.extend(wrapped(&listed(&app.profiles), width, FAINT));
     }
     lines

@@ -3,11 +3,14 @@
 use ratatui::{
     buffer::Buffer,
     style::{Color, Modifier, Style},
+    text::Span,
     widgets::{Block, BorderType},
 };
 
-use super::text::span;
-use crate::ui::{questions::Tone, tui::Options};
+use crate::{
+    base::text::printable,
+    ui::{questions::Tone, tui::WizardOptions},
+};
 
 // The terminal's own palette, which its user has made legible.
 pub const PLAIN: Style = Style::new();
@@ -18,9 +21,13 @@ pub const GOOD: Style = PLAIN.fg(Color::Green);
 pub const CAUTION: Style = PLAIN.fg(Color::Yellow);
 pub const BAD: Style = PLAIN.fg(Color::Red);
 pub const KEY: Style = ACCENT.add_modifier(Modifier::BOLD);
-pub const HIGHLIGHT: Style = KEY.add_modifier(Modifier::REVERSED).remove_modifier(Modifier::DIM);
+pub const HIGHLIGHT: Style = KEY
+    .add_modifier(Modifier::REVERSED)
+    .remove_modifier(Modifier::DIM);
 /// For what an overlay lies on.
-pub const BEHIND: Style = FAINT.fg(Color::Reset).remove_modifier(Modifier::BOLD.union(Modifier::REVERSED));
+pub const BEHIND: Style = FAINT
+    .fg(Color::Reset)
+    .remove_modifier(Modifier::BOLD.union(Modifier::REVERSED));
 
 const SPINNER: [&str; 4] = ["◐", "◓", "◑", "◒"];
 
@@ -72,7 +79,10 @@ pub fn spinner(frame: usize) -> &'static str {
 
 pub fn panel(title: &str, has_focus: bool) -> Block<'static> {
     let block = Block::bordered().border_type(BorderType::Rounded);
-    let title = span(format!(" {title} "), PLAIN.fg(Color::Reset).remove_modifier(Modifier::DIM));
+    let title = span(
+        format!(" {title} "),
+        PLAIN.fg(Color::Reset).remove_modifier(Modifier::DIM),
+    );
     if has_focus {
         block.border_style(ACCENT).title(title.patch_style(BOLD))
     } else {
@@ -80,14 +90,21 @@ pub fn panel(title: &str, has_focus: bool) -> Block<'static> {
     }
 }
 
-pub fn restrict(buffer: &mut Buffer, options: Options) {
+pub fn restrict(buffer: &mut Buffer, options: WizardOptions) {
     for cell in &mut buffer.content {
         if !options.colour {
             cell.set_fg(Color::Reset);
         }
         if options.ascii && !cell.symbol().is_ascii() {
-            let twin = TWINS.iter().find(|(glyphs, _)| glyphs.contains(cell.symbol()));
+            let twin = TWINS
+                .iter()
+                .find(|(glyphs, _)| glyphs.contains(cell.symbol()));
             cell.set_char(twin.map_or('?', |(_, twin)| *twin));
         }
     }
+}
+
+/// Text from anywhere, with its control characters spelled out.
+pub fn span(text: impl AsRef<str>, style: Style) -> Span<'static> {
+    Span::styled(printable(text.as_ref()), style)
 }

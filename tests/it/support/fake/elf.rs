@@ -20,7 +20,12 @@ pub struct Library {
 
 impl Library {
     pub fn new(soname: &str) -> Self {
-        Self { soname: soname.into(), needed: Vec::new(), source: "int fake;".into(), for_arm: false }
+        Self {
+            soname: soname.into(),
+            needed: Vec::new(),
+            source: "int fake;".into(),
+            for_arm: false,
+        }
     }
 
     pub fn needs(mut self, soname: &str) -> Self {
@@ -47,7 +52,14 @@ impl Library {
 
     /// As one file, which is how wheels have it.
     pub fn write(&self, path: impl AsRef<Path>) -> PathBuf {
-        let mut bytes = fs::read(Self { for_arm: false, ..self.clone() }.built()).unwrap();
+        let mut bytes = fs::read(
+            Self {
+                for_arm: false,
+                ..self.clone()
+            }
+            .built(),
+        )
+        .unwrap();
         if self.for_arm {
             bytes[18..20].copy_from_slice(&183u16.to_le_bytes());
         }
@@ -60,7 +72,11 @@ impl Library {
         let file = format!("{stem}.so.{version}");
         self.write(folder.join(&file));
         link(folder.join(format!("{stem}.so")), &self.soname);
-        if file == self.soname { folder.join(file) } else { link(folder.join(&self.soname), file) }
+        if file == self.soname {
+            folder.join(file)
+        } else {
+            link(folder.join(&self.soname), file)
+        }
     }
 
     fn built(&self) -> PathBuf {
@@ -71,9 +87,21 @@ impl Library {
         if !path.exists() {
             fs::create_dir_all(&cache).unwrap();
             let work = tempfile::tempdir_in(&cache).unwrap();
-            let (source, output) = (write(work.path().join("fake.c"), &self.source), work.path().join("fake.so"));
+            let (source, output) = (
+                write(work.path().join("fake.c"), &self.source),
+                work.path().join("fake.so"),
+            );
             let mut gcc = Command::new("gcc");
-            gcc.args(["-shared", "-fPIC", "-O1", "-nostdlib", "-Wl,--no-as-needed", "-o"]).arg(&output).arg(source);
+            gcc.args([
+                "-shared",
+                "-fPIC",
+                "-O1",
+                "-nostdlib",
+                "-Wl,--no-as-needed",
+                "-o",
+            ])
+            .arg(&output)
+            .arg(source);
             gcc.arg(format!("-Wl,-soname,{}", self.soname));
             run(gcc.args(self.needed.iter().map(|soname| Self::new(soname).built()))).succeeds();
             fs::rename(output, &path).unwrap();

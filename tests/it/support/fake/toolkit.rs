@@ -6,8 +6,8 @@ use super::{Library, defines, link, script, write};
 
 /// What [`Toolkit::without`] takes.
 const PARTS: [&str; 13] = [
-    "nvcc", "nvvm", "headers", "cudart", "static", "stubs", "cccl", "cublas", "cufft", "curand", "cusolver",
-    "cusparse", "cupti",
+    "nvcc", "nvvm", "headers", "cudart", "static", "stubs", "cccl", "cublas", "cufft", "curand",
+    "cusolver", "cusparse", "cupti",
 ];
 
 /// Where a layout keeps each kind of file.
@@ -24,8 +24,16 @@ impl Folders {
     /// With `include` and `lib` as these paths under `root`.
     pub fn under(root: &Path, include: &str, lib: &str) -> Self {
         let [nvcc, tools, cicc, libdevice, include, lib] =
-            ["bin", "bin", "nvvm/bin", "nvvm/libdevice", include, lib].map(|folder| root.join(folder));
-        Self { nvcc, tools, cicc, libdevice, include, lib }
+            ["bin", "bin", "nvvm/bin", "nvvm/libdevice", include, lib]
+                .map(|folder| root.join(folder));
+        Self {
+            nvcc,
+            tools,
+            cicc,
+            libdevice,
+            include,
+            lib,
+        }
     }
 }
 
@@ -42,7 +50,12 @@ impl Toolkit {
     pub fn new(version: &str) -> Self {
         let mut numbers = version.split('.').map(|part| part.parse().unwrap());
         let release = (numbers.next().unwrap(), numbers.next().unwrap());
-        Self { version: version.into(), release, parts: PARTS.into(), target: "x86_64-linux".into() }
+        Self {
+            version: version.into(),
+            release,
+            parts: PARTS.into(),
+            target: "x86_64-linux".into(),
+        }
     }
 
     #[track_caller]
@@ -59,13 +72,19 @@ impl Toolkit {
 
     /// For `sbsa-linux` or `aarch64-linux`, with libraries marked as Arm's.
     pub fn target(self, target: &str) -> Self {
-        Self { target: target.into(), ..self }
+        Self {
+            target: target.into(),
+            ..self
+        }
     }
 
     /// As NVIDIA's installers lay it out. Each layout returns the toolkit's root.
     pub fn stock(&self, root: impl AsRef<Path>) -> PathBuf {
         let root = self.in_targets(root.as_ref());
-        link(root.join("include"), format!("targets/{}/include", self.target));
+        link(
+            root.join("include"),
+            format!("targets/{}/include", self.target),
+        );
         link(root.join("lib64"), format!("targets/{}/lib", self.target));
         root
     }
@@ -78,7 +97,10 @@ impl Toolkit {
             return self.flat(prefix);
         }
         if self.has("nvcc") {
-            link(prefix.join("targets").join(&self.target).join("bin/nvcc"), "../../../bin/nvcc");
+            link(
+                prefix.join("targets").join(&self.target).join("bin/nvcc"),
+                "../../../bin/nvcc",
+            );
         }
         self.in_targets(prefix)
     }
@@ -94,13 +116,22 @@ impl Toolkit {
         let (usr, home) = (usr.as_ref(), usr.as_ref().join("lib/nvidia-cuda-toolkit"));
         let (nvcc, cicc, libdevice) = (home.join("bin"), home.join("bin"), home.join("libdevice"));
         link(usr.join("lib/cuda/nvvm/libdevice"), &libdevice);
-        script(usr.join("bin/nvcc"), &format!("exec '{}/nvcc' \"$@\"", nvcc.display()));
-        self.spread(&Folders { nvcc, cicc, libdevice, ..Folders::under(usr, "include", "lib/x86_64-linux-gnu") });
+        script(
+            usr.join("bin/nvcc"),
+            &format!("exec '{}/nvcc' \"$@\"", nvcc.display()),
+        );
+        self.spread(&Folders {
+            nvcc,
+            cicc,
+            libdevice,
+            ..Folders::under(usr, "include", "lib/x86_64-linux-gnu")
+        });
         usr.into()
     }
 
     fn in_targets(&self, root: &Path) -> PathBuf {
-        let [include, lib] = ["include", "lib"].map(|folder| format!("targets/{}/{folder}", self.target));
+        let [include, lib] =
+            ["include", "lib"].map(|folder| format!("targets/{}/{folder}", self.target));
         self.spread(&Folders::under(root, &include, &lib));
         root.into()
     }
@@ -116,16 +147,26 @@ impl Toolkit {
         let (major, minor) = self.release;
         let header = |name: &str, text: String| write(folders.include.join(name), text);
         if self.has("headers") {
-            header("cuda.h", format!("#define CUDA_VERSION {}\n", major * 1000 + minor * 10));
-            header("cuda_runtime_api.h", format!("#define CUDART_VERSION  {}\n", major * 1000 + minor * 10));
+            header(
+                "cuda.h",
+                format!("#define CUDA_VERSION {}\n", major * 1000 + minor * 10),
+            );
+            header(
+                "cuda_runtime_api.h",
+                format!("#define CUDART_VERSION  {}\n", major * 1000 + minor * 10),
+            );
             header("cuda_runtime.h", "#include \"cuda_runtime_api.h\"\n".into());
         }
         if self.has("cccl") {
             for name in ["cub/cub.cuh", "thrust/version.h", "cuda/version"] {
-                header(&format!("{}{name}", if major >= 13 { "cccl/" } else { "" }), String::new());
+                header(
+                    &format!("{}{name}", if major >= 13 { "cccl/" } else { "" }),
+                    String::new(),
+                );
             }
         }
-        let library = |soname: String| Library::new(&soname).for_arm(!self.target.starts_with("x86_64"));
+        let library =
+            |soname: String| Library::new(&soname).for_arm(!self.target.starts_with("x86_64"));
         if self.has("stubs") {
             library("libcuda.so.1".into())
                 .with("int cuInit(void) { return 34; }")
@@ -138,20 +179,38 @@ impl Toolkit {
         } else {
             major.to_string()
         };
-        for (part, stamp, version) in self.libraries().into_iter().filter(|(part, ..)| self.has(part)) {
-            let suffix = if part == "cudart" { &runtime } else { version.split('.').next().unwrap() };
-            let macros = ["MAJOR", "MINOR", "PATCH"].map(|name| format!("{}_VER_{name}", part.to_uppercase()));
-            for name in stamp.iter().filter(|_| self.has("headers") || self.parts.len() == 1) {
+        for (part, stamp, version) in self
+            .libraries()
+            .into_iter()
+            .filter(|(part, ..)| self.has(part))
+        {
+            let suffix = if part == "cudart" {
+                &runtime
+            } else {
+                version.split('.').next().unwrap()
+            };
+            let macros = ["MAJOR", "MINOR", "PATCH"]
+                .map(|name| format!("{}_VER_{name}", part.to_uppercase()));
+            for name in stamp
+                .iter()
+                .filter(|_| self.has("headers") || self.parts.len() == 1)
+            {
                 header(name, defines(&macros, &version));
             }
-            for name in [part].into_iter().chain((part == "cublas").then_some("cublasLt")) {
+            for name in [part]
+                .into_iter()
+                .chain((part == "cublas").then_some("cublasLt"))
+            {
                 library(format!("lib{name}.so.{suffix}")).install(&folders.lib, &version);
                 if self.has("static") {
                     write(folders.lib.join(format!("lib{name}_static.a")), "!<arch>\n");
                 }
             }
         }
-        for name in ["cudadevrt", "culibos"].into_iter().filter(|_| self.has("static")) {
+        for name in ["cudadevrt", "culibos"]
+            .into_iter()
+            .filter(|_| self.has("static"))
+        {
             write(folders.lib.join(format!("lib{name}.a")), "!<arch>\n");
         }
     }
@@ -159,14 +218,32 @@ impl Toolkit {
     /// Each library's headers and its own version.
     pub fn libraries(&self) -> [(&'static str, &'static [&'static str], String); 7] {
         let (major, minor) = self.release;
-        let own = |by_major: [&str; 3]| format!("{}.{minor}", by_major[major.clamp(11, 13) as usize - 11]);
+        let own = |by_major: [&str; 3]| {
+            format!("{}.{minor}", by_major[major.clamp(11, 13) as usize - 11])
+        };
         [
             ("cudart", &[], self.version.clone()),
-            ("cublas", &["cublas_api.h", "cublas_v2.h", "cublas.h", "cublasLt.h"], self.version.clone()),
+            (
+                "cublas",
+                &["cublas_api.h", "cublas_v2.h", "cublas.h", "cublasLt.h"],
+                self.version.clone(),
+            ),
             ("cufft", &["cufft.h"], own(["10.9.0", "11.3.3", "12.0.0"])),
-            ("curand", &["curand.h", "curand_mtgp32_kernel.h"], own(["10.3.0", "10.3.9", "10.4.0"])),
-            ("cusolver", &["cusolver_common.h", "cusolverDn.h"], own(["11.4.1", "11.7.3", "12.0.3"])),
-            ("cusparse", &["cusparse.h"], own(["11.7.5", "12.5.8", "12.6.2"])),
+            (
+                "curand",
+                &["curand.h", "curand_mtgp32_kernel.h"],
+                own(["10.3.0", "10.3.9", "10.4.0"]),
+            ),
+            (
+                "cusolver",
+                &["cusolver_common.h", "cusolverDn.h"],
+                own(["11.4.1", "11.7.3", "12.0.3"]),
+            ),
+            (
+                "cusparse",
+                &["cusparse.h"],
+                own(["11.7.5", "12.5.8", "12.6.2"]),
+            ),
             ("cupti", &["cupti.h"], self.version.clone()),
         ]
     }
@@ -175,7 +252,12 @@ impl Toolkit {
     pub fn tool(&self, path: impl AsRef<Path>) -> PathBuf {
         let (version, (major, minor)) = (&self.version, self.release);
         let help = match path.as_ref().file_name().unwrap().to_str().unwrap() {
-            "nvcc" => self.row().2.split(' ').map(|target| format!("'sm_{target}',")).collect(),
+            "nvcc" => self
+                .row()
+                .2
+                .split(' ')
+                .map(|target| format!("'sm_{target}',"))
+                .collect(),
             _ if major < 13 => "--image <spec> --image3 <spec>".to_owned(),
             _ => "--image3 <spec>".to_owned(),
         };
@@ -212,8 +294,16 @@ impl Toolkit {
             (11, _) => (11, 14, "35 50 52 60 61 70 75 80 86 87 89 90"),
             (12, ..4) => (12, 15, "50 52 60 61 70 75 80 86 87 89 90 90a"),
             (12, ..8) => (13, 17, "50 52 60 61 70 75 80 86 87 89 90 90a"),
-            (12, _) => (14, 19, "50 52 60 61 70 75 80 86 87 89 90 90a 100 100a 101 101a 120 120a"),
-            _ => (15, 20, "75 80 86 87 88 89 90 90a 100 100a 100f 103 110 120 120a 120f 121"),
+            (12, _) => (
+                14,
+                19,
+                "50 52 60 61 70 75 80 86 87 89 90 90a 100 100a 101 101a 120 120a",
+            ),
+            _ => (
+                15,
+                20,
+                "75 80 86 87 88 89 90 90a 100 100a 100f 103 110 120 120a 120f 121",
+            ),
         }
     }
 

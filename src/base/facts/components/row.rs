@@ -1,0 +1,162 @@
+//! The shape of one row of `assets/facts/components.toml`, which explains every field.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+
+use super::Library;
+use crate::base::{arch::Sm, glob::Glob, version::Version};
+
+/// The CUDA major version that the first entry of `first_versions` is for.
+const OLDEST_CUDA_MAJOR: u32 = 11;
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct ComponentRow {
+    pub(super) name: String,
+    pub(super) title: String,
+    pub(super) since: Option<Version>,
+    pub header: Option<String>,
+    pub header_globs: Vec<Glob>,
+    pub library_globs: Vec<Glob>,
+    pub tools: Vec<String>,
+    pub version_header: Option<String>,
+    pub version_macros: Vec<String>,
+    pub folders: Vec<String>,
+    first_versions: Vec<Version>,
+    pub header_labels: Vec<String>,
+    pub shared_labels: Vec<String>,
+    pub static_labels: BTreeMap<String, String>,
+    pub stub: Option<Stub>,
+    pub(super) library: Option<Recipe>,
+    pub(super) addon: Option<AddonFacts>,
+    pub packages: Packages,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Stub {
+    pub label: String,
+    pub library: String,
+}
+
+/// How to link a library.
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Recipe {
+    pub shared: String,
+    pub partner: Option<Partner>,
+    siblings: Vec<Glob>,
+    pub opens: Vec<String>,
+    pub archives: Vec<ArchiveSlot>,
+    pub(super) needs: Vec<String>,
+    pub system: Vec<String>,
+    pub relocatable: Vec<String>,
+    pub flags: Vec<String>,
+    pub whole: bool,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Partner {
+    pub name: String,
+    pub title: String,
+}
+
+/// One place in the list of static libraries to link.
+#[derive(Debug, Deserialize)]
+#[serde(from = "String")]
+pub struct ArchiveSlot {
+    /// The first of these that matches anything fills the slot.
+    pub alternatives: Vec<Glob>,
+    pub is_optional: bool,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct AddonFacts {
+    pub help: String,
+    pub lesson: String,
+    pub always_asked: bool,
+    pub variables: Vec<String>,
+    pub wheel_folder: String,
+    pub wheel_name: String,
+    pub foreign_headers: Vec<Glob>,
+    pub version_mark: Option<String>,
+    pub kernel_libraries: Vec<String>,
+    pub dispatcher_since: Option<Version>,
+    pub debian_record: Option<String>,
+    pub oldest_gpu: Option<OldestGpu>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct OldestGpu {
+    pub since: Version,
+    pub sm: Sm,
+    /// The last version that runs on older GPUs.
+    pub last_without: Version,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Packages {
+    pub nvidia: Option<String>,
+    pub nvidia_dnf: Option<String>,
+    pub nvidia_static: Option<String>,
+    pub nvidia_runtime: Option<String>,
+    pub older: Option<OlderPackages>,
+    pub debian: Option<String>,
+    pub pacman: Option<String>,
+    pub conda: Option<String>,
+    pub conda_static: Option<String>,
+    pub pip: Option<String>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct OlderPackages {
+    pub below: u32,
+    pub nvidia: String,
+}
+
+impl ComponentRow {
+    /// The CUDA major version that `version` of this component belongs to.
+    pub fn cuda_major(&self, version: &Version) -> u32 {
+        if self.first_versions.is_empty() {
+            return version.major();
+        }
+        let majors_reached = self
+            .first_versions
+            .iter()
+            .filter(|first| *first <= version)
+            .count();
+        OLDEST_CUDA_MAJOR - 1 + majors_reached as u32
+    }
+}
+
+impl Recipe {
+    /// Whether the shared library called `name` must be in the same folder as this one.
+    pub fn has_sibling(&self, name: &str) -> bool {
+        Glob::any_matches(&self.siblings, name)
+    }
+
+    /// The libraries that this one's static libraries call.
+    pub fn needs(&self) -> impl Iterator<Item = Library> {
+        self.needs.iter().filter_map(|name| name.parse().ok())
+    }
+}
+
+impl From<String> for ArchiveSlot {
+    fn from(text: String) -> Self {
+        let alternatives = text
+            .trim_end_matches('?')
+            .split('|')
+            .map(Glob::new)
+            .collect();
+        Self {
+            alternatives,
+            is_optional: text.ends_with('?'),
+        }
+    }
+}

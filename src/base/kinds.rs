@@ -1,0 +1,78 @@
+//! Small enumerations that several folders share.
+
+use serde::{Deserialize, Serialize};
+use strum::{Display, EnumString, VariantNames};
+
+#[derive(
+    Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, Display, EnumString,
+)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum CompilerKind {
+    #[default]
+    Gcc,
+    Clang,
+}
+
+/// The compiler for code that runs on the GPU.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Display, EnumString, VariantNames)]
+#[strum(serialize_all = "lowercase")]
+pub enum DeviceCompiler {
+    #[default]
+    Nvcc,
+    Clang,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Display, EnumString, VariantNames)]
+#[strum(serialize_all = "lowercase")]
+pub enum Linkage {
+    #[default]
+    Shared,
+    Static,
+}
+
+/// Where NCCL comes from.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Display, EnumString, VariantNames)]
+#[strum(serialize_all = "lowercase")]
+pub enum NcclMode {
+    System,
+    Source,
+    Disabled,
+    Download,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum PackageManager {
+    Apt,
+    Dnf,
+    Pacman,
+}
+
+/// How something was installed, which decides the command that adds to it or repairs it.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, Display)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "lowercase")]
+pub enum Origin {
+    /// NVIDIA's runfile, deb or rpm.
+    #[strum(to_string = "NVIDIA")]
+    Nvidia,
+    /// The distribution's own packages.
+    Distribution,
+    Conda,
+    Pip,
+    /// NVIDIA's redistributable archives.
+    Archives,
+    #[strum(to_string = "HPC SDK")]
+    HpcSdk,
+    #[strum(to_string = "Nix")]
+    Nix,
+    /// Spack, EasyBuild or environment modules.
+    Module,
+    #[strum(to_string = "Jetson")]
+    Jetson,
+    #[default]
+    #[serde(other)]
+    #[strum(to_string = "local")]
+    Other,
+}

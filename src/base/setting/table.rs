@@ -1,0 +1,461 @@
+//! Every setting, defined once. The flags, the TOML keys, the help, the JSON schema and the
+//! planner's typed [`Wishes`] all come from this table. Each add-on in `components.toml` adds one more.
+
+use std::{collections::BTreeMap, fmt, path::Path};
+
+use super::{
+    arch_list::ArchList,
+    install_wish::{InstallWish, Locator},
+    link_wish::LinkWish,
+    source::{Chosen, Source},
+    value::{Kind, PathBase, Problem, Value},
+    value_types::{
+        FilePath, Names, Pairs, PathList, Program, ProjectKind, Sha256, SourceLocation, Words,
+    },
+};
+use crate::base::{
+    facts::components::Addon,
+    kinds::{DeviceCompiler, NcclMode},
+    text::shell_word,
+    version::{PythonVersion, Version},
+};
+
+/// The text that takes a choice back, so that a weaker source or the default decides again.
+pub const AUTO: &str = "auto";
+
+/// No real value comes near this length.
+const LENGTH_LIMIT: usize = 8192;
+
+/// Which projects a setting is for.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Group {
+    AllProjects,
+    /// It answers a question of TensorFlow's, XLA's or JAX's configure script.
+    ConfigureScripts,
+}
+
+macro_rules! settings {
+    ($($key:ident($type:ty) $field:ident $name:literal $placeholder:literal $group:ident $help:expr;)*) => {
+        /// The name of a setting.
+        #[derive(Debug, Clone, Copy, PartialEq, Eq)]
+        pub enum Key {
+            $($key,)*
+            /// Use [`Key::of_addon`] to make one, because NCCL has keys of its own.
+            Addon(Addon),
+        }
+
+        /// A key with its value.
+        #[derive(Debug, Clone, PartialEq)]
+        pub enum Setting {
+            $($key($type),)*
+            Addon(Addon, InstallWish),
+            /// Takes back the choice for this key.
+            Auto(Key),
+        }
+
+        /// What the user wants, with each setting in a field of its own type. None means the default.
+        #[derive(Debug, Clone, Default, PartialEq)]
+        pub struct Wishes {
+            $(pub $field: Option<Chosen<$type>>,)*
+            addons: BTreeMap<Addon, Chosen<InstallWish>>,
+        }
+
+        impl Key {
+            const FIXED: &[Self] = &[$(Self::$key),*];
+
+            /// The flag without its dashes, which is also the TOML key.
+            pub fn name(self) -> &'static str {
+                match self {
+                    $(Self::$key => $name,)*
+                    Self::Addon(addon) => addon.name(),
+                }
+            }
+
+            pub fn placeholder(self) -> &'static str {
+                match self {
+                    $(Self::$key => $placeholder,)*
+                    Self::Addon(_) => "PATH|VERSION|off",
+                }
+            }
+
+            pub fn kind(self) -> Kind {
+                match self {
+                    $(Self::$key => <$type as Value>::kind(),)*
+                    Self::Addon(_) => InstallWish::kind(),
+                }
+            }
+
+            pub fn group(self) -> Group {
+                match self {
+                    $(Self::$key => Group::$group,)*
+                    Self::Addon(_) => Group::AllProjects,
+                }
+            }
+
+            pub fn help(self) -> String {
+                match self {
+                    $(Self::$key => $help.into(),)*
+                    Self::Addon(addon) => addon.facts().help.clone(),
+                }
+            }
+        }
+
+        impl Setting {
+            pub fn key(&self) -> Key {
+                match self {
+                    $(Self::$key(_) => Key::$key,)*
+                    Self::Addon(addon, _) => Key::Addon(*addon),
+                    Self::Auto(key) => *key,
+                }
+            }
+
+            /// The paths that the value names, or the bare name of a program.
+            pub fn paths(&self) -> Vec<&Path> {
+                match self {
+                    $(Self::$key(value) => value.paths(),)*
+                    Self::Addon(_, wish) => wish.paths(),
+                    Self::Auto(_) => Vec::new(),
+                }
+            }
+
+            fn parse_value(key: Key, text: &str, base: &PathBase) -> Result<Self, Problem> {
+                Ok(match key {
+                    $(Key::$key => Self::$key(<$type as Value>::parse(text, base)?),)*
+                    Key::Addon(addon) => Self::Addon(addon, InstallWish::parse(text, base)?),
+                })
+            }
+        }
+
+        /// Prints the value alone, as a flag or a TOML file spells it.
+        impl fmt::Display for Setting {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                match self {
+                    $(Self::$key(value) => value.fmt(f),)*
+                    Self::Addon(_, wish) => wish.fmt(f),
+                    Self::Auto(_) => f.pad(AUTO),
+                }
+            }
+        }
+
+        impl Wishes {
+            pub fn set(&mut self, setting: Setting, source: Source) {
+                match setting {
+                    $(Setting::$key(value) => self.$field = Some(Chosen { value, source }),)*
+                    Setting::Addon(addon, value) => {
+                        self.addons.insert(addon, Chosen { value, source });
+                    }
+                    $(Setting::Auto(Key::$key) => self.$field = None,)*
+                    Setting::Auto(Key::Addon(addon)) => {
+                        self.addons.remove(&addon);
+                    }
+                }
+            }
+
+            /// Where the user chose `key`, if they did.
+            pub fn source(&self, key: Key) -> Option<&Source> {
+                match key {
+                    $(Key::$key => self.$field.as_ref().map(|chosen| &chosen.source),)*
+                    Key::Addon(addon) => self.addons.get(&addon).map(|chosen| &chosen.source),
+                }
+            }
+        }
+    };
+}
+
+settings! {
+    Cuda(InstallWish) cuda "cuda" "PATH|VERSION|off" AllProjects
+        "The toolkit: its root or its nvcc, a version such as 12.8 or '>=12.4,<13', or off; with hermetic rules also download[:VERSION]";
+    CudaPaths(PathList) cuda_paths "cuda-paths" "GLOBS" AllProjects
+        "Take the toolkit only from these folders, and prefer a cuDNN and an NCCL in them";
+    Compiler(DeviceCompiler) compiler "compiler" "nvcc|clang" AllProjects
+        "What compiles device code";
+    HostCompiler(Program) host_compiler "host-compiler" "PATH" AllProjects
+        "The gcc or clang that nvcc uses for host code";
+    Clang(Program) clang "clang" "PATH" AllProjects
+        "The clang for --compiler clang";
+    Arch(ArchList) arch "arch" "LIST" AllProjects
+        "GPU architectures: sm_90 (machine code), compute_90 or 9.0 (and PTX), a GPU's name, native, all-major";
+    Link(LinkWish) link "link" "MODE[,LIB=MODE]" AllProjects
+        "shared or static, for all libraries or for one: static,cudnn=shared";
+    Nccl(NcclMode) nccl "nccl" "system|source|disabled" AllProjects
+        "Use an installed NCCL, build it in Bazel, or leave it out; with hermetic rules also download";
+    NcclPath(Locator) nccl_path "nccl-path" "PATH|VERSION" AllProjects
+        "The NCCL for --nccl system: its prefix, header or library, or a version";
+    NcclSource(SourceLocation) nccl_source "nccl-source" "SRC" AllProjects
+        "The source for --nccl source: a folder, an archive, or a URL with --nccl-sha256";
+    NcclSha256(Sha256) nccl_sha256 "nccl-sha256" "HEX" AllProjects
+        "The checksum of the archive in --nccl-source";
+    NcclFuncs(String) nccl_funcs "nccl-funcs" "PATTERN" AllProjects
+        "Build only these NCCL functions (its ONLY_FUNCS); the others do nothing at run time";
+    Machine(FilePath) machine "machine" "FILE" AllProjects
+        "Configure for the machine that this `detect --json` output describes";
+    Remote(bool) remote "remote" "BOOL" AllProjects
+        "With --machine: build by remote execution in that machine's image, with no toolkit here";
+    ContainerImage(String) container_image "container-image" "IMAGE" AllProjects
+        "The image of --remote's platform, best named by its digest";
+    ExecProperties(Pairs) exec_properties "exec-properties" "NAME=VALUE,..." AllProjects
+        "Further exec properties of --remote's platform";
+    CudaConfigRepo(String) cuda_config_repo "cuda-config-repo" "LABEL" AllProjects
+        "Use this exported local_config_cuda, and nothing of this machine";
+    NcclConfigRepo(String) nccl_config_repo "nccl-config-repo" "LABEL" AllProjects
+        "The local_config_nccl that goes with it, if that is not beside it";
+    BazelVersion(Version) bazel_version "bazel-version" "VERSION" AllProjects
+        "The Bazel to write for, in place of .bazelversion or the bazel on PATH";
+    Project(ProjectKind) project "project" "KIND" AllProjects
+        project_help();
+    Python(Program) python "python" "PATH" ConfigureScripts
+        "The Python to build with";
+    PythonLib(FilePath) python_lib "python-lib" "DIR" ConfigureScripts
+        "That Python's folder of installed packages";
+    PythonVersion(PythonVersion) python_version "python-version" "VERSION" ConfigureScripts
+        "The version of the Python that the checkout downloads, such as 3.12 or 3.14-ft";
+    CpuCompiler(Program) cpu_compiler "cpu-compiler" "PATH" ConfigureScripts
+        "The gcc or clang for a build with --cuda off";
+    OptFlags(Words) opt_flags "opt-flags" "FLAGS|none" ConfigureScripts
+        "Optimisation flags for the C++ compiler; in TensorFlow, those of --config=opt";
+    TestFilters(Names) test_filters "test-filters" "TAGS|none" ConfigureScripts
+        "The tags that tests are filtered by, such as -no_oss,-gpu";
+    Tensorrt(bool) tensorrt "tensorrt" "BOOL" ConfigureScripts
+        "Build classic TensorFlow with TensorRT, which the checkout's own rule looks for";
+    TensorrtPath(Locator) tensorrt_path "tensorrt-path" "PATH|VERSION" ConfigureScripts
+        "Where that rule looks, or for which version";
+    SystemLibs(Names) system_libs "system-libs" "NAMES" ConfigureScripts
+        "The libraries to take from the system in place of bundled ones";
+    Defines(Words) defines "defines" "'NAME=VALUE …'" ConfigureScripts
+        "Further --define settings, such as with_xla_support=false";
+}
+
+fn project_help() -> String {
+    let mut names = ProjectKind::names();
+    let last = names.pop().unwrap_or_default();
+    format!(
+        "{} or {last}, in place of what the files say",
+        names.join(", ")
+    )
+}
+
+impl Key {
+    /// Every key, in the order of the help and of saved files. The add-ons follow the toolkit's keys.
+    pub fn all() -> &'static [Self] {
+        static ALL: std::sync::LazyLock<Vec<Key>> = std::sync::LazyLock::new(|| {
+            let mut keys = Vec::new();
+            for key in Key::FIXED {
+                keys.push(*key);
+                if *key == Key::CudaPaths {
+                    keys.extend(
+                        Addon::all()
+                            .filter(|addon| *addon != Addon::NCCL)
+                            .map(Key::Addon),
+                    );
+                }
+            }
+            keys
+        });
+        &ALL
+    }
+
+    /// Finds the key called `name`, in any letter case and with `_` for `-`.
+    pub fn named(name: &str) -> Option<Self> {
+        let name = name.to_lowercase().replace('_', "-");
+        Self::all().iter().copied().find(|key| key.name() == name)
+    }
+
+    /// The key that names an install of `addon`.
+    pub fn of_addon(addon: Addon) -> Self {
+        if addon == Addon::NCCL {
+            Self::NcclPath
+        } else {
+            Self::Addon(addon)
+        }
+    }
+
+    /// The setting without which this key has no effect: `--clang` needs `--compiler clang`.
+    pub fn needs(self) -> Option<Setting> {
+        match self {
+            Self::HostCompiler => Some(Setting::Compiler(DeviceCompiler::Nvcc)),
+            Self::Clang => Some(Setting::Compiler(DeviceCompiler::Clang)),
+            Self::NcclPath => Some(Setting::Nccl(NcclMode::System)),
+            Self::NcclSource | Self::NcclSha256 | Self::NcclFuncs => {
+                Some(Setting::Nccl(NcclMode::Source))
+            }
+            Self::TensorrtPath => Some(Setting::Tensorrt(true)),
+            _ => None,
+        }
+    }
+
+    /// Whether this describes the workspace, and so holds for all of its configurations.
+    pub fn is_for_every_profile(self) -> bool {
+        matches!(self, Self::BazelVersion | Self::Project | Self::Python)
+    }
+
+    fn position(self) -> Option<usize> {
+        Self::all().iter().position(|key| *key == self)
+    }
+}
+
+impl Setting {
+    pub fn parse(key: Key, text: &str, base: &PathBase) -> Result<Self, Problem> {
+        let see_help = format!(
+            "give it a value such as --help shows: {}",
+            key.placeholder()
+        );
+        if text.trim().eq_ignore_ascii_case(AUTO) {
+            return Ok(Self::Auto(key));
+        }
+        if text.trim().is_empty() {
+            return Err(Problem::new(
+                format!("{key} is empty"),
+                format!("{see_help}; `auto` leaves it to cudaconf"),
+            ));
+        }
+        if text.len() > LENGTH_LIMIT {
+            return Err(Problem::new(
+                format!("{key} is longer than {LENGTH_LIMIT} bytes"),
+                see_help,
+            ));
+        }
+        // A list of architectures may be pasted with one on each line.
+        if key.kind() != Kind::Archs && text.contains(char::is_control) {
+            let fix = "leave the character out; reach such a path through a link with a plain name";
+            return Err(Problem::new(
+                format!("`{text}` holds a control character"),
+                fix,
+            ));
+        }
+        if key == Key::NcclPath && InstallWish::parse(text, base) == Ok(InstallWish::Off) {
+            return Err(Problem::new("off is not a path", "use --nccl disabled"));
+        }
+        Self::parse_value(key, text, base)
+    }
+
+    /// Parses the items of a TOML array. Unlike in a flag, a path in an array may contain commas.
+    pub fn parse_items(key: Key, items: &[String], base: &PathBase) -> Result<Self, Problem> {
+        match Self::parse(key, &items.join(","), base)? {
+            Self::CudaPaths(_) => {
+                let paths = items
+                    .iter()
+                    .map(|item| item.trim())
+                    .filter(|item| !item.is_empty());
+                Ok(Self::CudaPaths(PathList(
+                    paths.map(|path| base.absolute(path)).collect(),
+                )))
+            }
+            setting => Ok(setting),
+        }
+    }
+
+    /// The setting that picks this install of `addon`.
+    pub fn addon_install(addon: Addon, locator: Locator) -> Self {
+        if addon == Addon::NCCL {
+            Self::NcclPath(locator)
+        } else {
+            Self::Addon(addon, InstallWish::Installed(locator))
+        }
+    }
+
+    /// The setting that leaves `addon` out.
+    pub fn addon_off(addon: Addon) -> Self {
+        if addon == Addon::NCCL {
+            Self::Nccl(NcclMode::Disabled)
+        } else {
+            Self::Addon(addon, InstallWish::Off)
+        }
+    }
+
+    pub fn is_auto(&self) -> bool {
+        matches!(self, Self::Auto(_))
+    }
+
+    /// Whether the two cannot both be in force.
+    pub fn conflicts_with(&self, other: &Self) -> bool {
+        let undoes = |a: &Self, b: &Self| {
+            a.key()
+                .needs()
+                .is_some_and(|needed| needed.key() == b.key() && needed != *b)
+        };
+        self.key() == other.key() || undoes(self, other) || undoes(other, self)
+    }
+
+    /// The flag and its value, quoted for a shell.
+    pub fn as_flag(&self) -> String {
+        let separator = if self.key().kind() == Kind::Switch {
+            '='
+        } else {
+            ' '
+        };
+        format!(
+            "--{}{separator}{}",
+            self.key(),
+            shell_word(self.to_string())
+        )
+    }
+}
+
+impl Wishes {
+    /// Which install of `addon` is wanted. NCCL's two keys are combined into the form that the others have.
+    pub fn addon(&self, addon: Addon) -> Option<Chosen<InstallWish>> {
+        if addon != Addon::NCCL {
+            return self.addons.get(&addon).cloned();
+        }
+        match (&self.nccl, &self.nccl_path) {
+            (Some(mode), _) if mode.value == NcclMode::Disabled => {
+                Some(mode.with(InstallWish::Off))
+            }
+            (_, Some(path)) => Some(path.with(InstallWish::Installed(path.value.clone()))),
+            _ => None,
+        }
+    }
+
+    pub fn cuda_is_off(&self) -> bool {
+        self.cuda
+            .as_ref()
+            .is_some_and(|cuda| cuda.value == InstallWish::Off)
+    }
+
+    pub fn is_remote(&self) -> bool {
+        self.remote.as_ref().is_some_and(|remote| remote.value)
+    }
+
+    pub fn device_compiler(&self) -> DeviceCompiler {
+        self.compiler
+            .as_ref()
+            .map(|compiler| compiler.value)
+            .unwrap_or_default()
+    }
+
+    pub fn link_wish(&self) -> LinkWish {
+        self.link
+            .as_ref()
+            .map(|link| link.value.clone())
+            .unwrap_or_default()
+    }
+
+    /// Only the wishes that come from files, without those that were given in this run.
+    pub fn stored_only(&self) -> Self {
+        let mut stored = self.clone();
+        for key in Key::all() {
+            if let Some(source) = self.source(*key).filter(|source| source.is_from_this_run()) {
+                stored.set(Setting::Auto(*key), source.clone());
+            }
+        }
+        stored
+    }
+}
+
+impl Ord for Key {
+    fn cmp(&self, other: &Self) -> std::cmp::Ordering {
+        self.position().cmp(&other.position())
+    }
+}
+
+impl PartialOrd for Key {
+    fn partial_cmp(&self, other: &Self) -> Option<std::cmp::Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl fmt::Display for Key {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
+}

@@ -1,0 +1,274 @@
+//! What a run resolved to, as the `[resolved]` table of `choices.toml` stores it. The next run
+//! searches and prefers these installs, so that the result holds in another shell. Any choice outranks them.
+
+use std::{
+    collections::BTreeMap,
+    fmt,
+    path::{Path, PathBuf},
+};
+
+use toml_edit::{Array, Table, TableLike, value};
+
+use crate::base::{
+    Addon, Arch, DeviceCompiler, NcclMode, Sm, Version,
+    setting::{Key, LinkWish, PathBase, Setting},
+};
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Record {
+    pub toolkit: Option<Recorded>,
+    pub addons: BTreeMap<Addon, Recorded>,
+    pub device_compiler: Option<DeviceCompiler>,
+    pub host_compiler: Option<Recorded>,
+    pub archs: Vec<Arch>,
+    pub link: Option<LinkWish>,
+    pub nccl: Option<NcclMode>,
+    pub python: Option<PathBuf>,
+    pub bazel_version: Option<Version>,
+    /// The GPUs that were seen. They are used where there is none, as on a cluster's login node.
+    pub gpus: Vec<Sm>,
+    /// The stamp of the checkout that wrote this. It is set only if a path above is inside the workspace.
+    pub checkout: Option<String>,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Recorded {
+    Installed { path: PathBuf, version: Version },
+    Downloaded(Version),
+}
+
+impl Recorded {
+    pub fn path(&self) -> Option<&Path> {
+        match self {
+            Self::Installed { path, .. } => Some(path),
+            Self::Downloaded(_) => None,
+        }
+    }
+
+    pub fn version(&self) -> &Version {
+        match self {
+            Self::Installed { version, .. } | Self::Downloaded(version) => version,
+        }
+    }
+}
+
+impl fmt::Display for Recorded {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Installed { path, version } => write!(f, "{version} at {}", path.display()),
+            Self::Downloaded(version) => version.fmt(f),
+        }
+    }
+}
+
+impl Record {
+    pub fn toolkit_root(&self) -> Option<&Path> {
+        self.toolkit.as_ref()?.path()
+    }
+
+    pub fn addon_path(&self, addon: Addon) -> Option<&Path> {
+        self.addons.get(&addon)?.path()
+    }
+
+    pub fn host_compiler_path(&self) -> Option<&Path> {
+        self.host_compiler.as_ref()?.path()
+    }
+
+    /// Stops preferring what `key` resolved to.
+    pub fn forget(&mut self, key: Key) {
+        match key {
+            Key::Cuda | Key::CudaPaths => self.toolkit = None,
+            Key::Addon(addon) => self.addons.retain(|known, _| *known != addon),
+            Key::Nccl | Key::NcclPath => self.addons.retain(|known, _| *known != Addon::NCCL),
+            Key::HostCompiler | Key::Clang | Key::CpuCompiler => self.host_compiler = None,
+            Key::Python => self.python = None,
+            Key::BazelVersion => self.bazel_version = None,
+            Key::Machine => *self = Self::default(),
+            _ => {}
+        }
+    }
+
+    /// The paths to search again, each with the key that would name it.
+    pub fn paths(&self) -> Vec<(Key, &Path)> {
+        let mut paths = vec![(Key::Cuda, self.toolkit_root())];
+        paths.extend(
+            self.addons
+                .iter()
+                .map(|(addon, install)| (Key::of_addon(*addon), install.path())),
+        );
+        paths.extend([
+            (Key::HostCompiler, self.host_compiler_path()),
+            (Key::Python, self.python.as_deref()),
+        ]);
+        paths
+            .into_iter()
+            .filter_map(|(key, path)| Some((key, path?)))
+            .collect()
+    }
+
+    /// Each setting's name and value, for people.
+    pub fn describe(&self) -> Vec<(&'static str, String)> {
+        self.describe_with(self)
+    }
+
+    /// A line for each setting that differs in `now`.
+    pub fn changes_to(&self, now: &Self) -> Vec<String> {
+        let pairs = self
+            .describe_with(now)
+            .into_iter()
+            .zip(now.describe_with(self));
+        let changed = pairs.filter(|(old, new)| old != new);
+        changed
+            .map(|((name, old), (_, new))| format!("{name} was {old}, and is now {new}"))
+            .collect()
+    }
+
+    /// An optional add-on is listed only if this record or `other` has it.
+    fn describe_with(&self, other: &Self) -> Vec<(&'static str, String)> {
+        fn shown(value: Option<&impl fmt::Display>) -> String {
+            value.map_or("none".into(), ToString::to_string)
+        }
+        let is_listed = |addon: &Addon| {
+            addon.facts().always_asked
+                || self.addons.contains_key(addon)
+                || other.addons.contains_key(addon)
+        };
+        let mut lines = vec![("CUDA", shown(self.toolkit.as_ref()))];
+        lines.extend(
+            addons_but_nccl()
+                .filter(is_listed)
+                .map(|addon| (addon.title(), shown(self.addons.get(&addon)))),
+        );
+        let nccl = self
+            .addons
+            .get(&Addon::NCCL)
+            .map_or(shown(self.nccl.as_ref()), Recorded::to_string);
+        lines.extend([
+            ("compiler", shown(self.device_compiler.as_ref())),
+            ("host compiler", shown(self.host_compiler.as_ref())),
+            ("architectures", shown(self.archs_text().as_ref())),
+            ("linking", shown(self.link.as_ref())),
+            ("NCCL", nccl),
+            ("Bazel", shown(self.bazel_version.as_ref())),
+        ]);
+        lines
+    }
+
+    fn archs_text(&self) -> Option<String> {
+        (!self.archs.is_empty()).then(|| Arch::joined(&self.archs))
+    }
+
+    /// The record only says what to prefer, so an entry that cannot be read is skipped.
+    pub(super) fn from_toml(table: &dyn TableLike) -> Self {
+        let text = |key: &str| table.get(key).and_then(|item| item.as_str());
+        let install = |path_key: &str, name: &str| {
+            let version = text(&format!("{name}-version"))?.parse().ok()?;
+            Some(match text(path_key) {
+                Some(path) => Recorded::Installed {
+                    path: path.into(),
+                    version,
+                },
+                None => Recorded::Downloaded(version),
+            })
+        };
+        let addon =
+            |addon: Addon| Some((addon, install(Key::of_addon(addon).name(), addon.name())?));
+        let link = text("link")
+            .and_then(|text| Setting::parse(Key::Link, text, &PathBase::default()).ok());
+        let gpus = table
+            .get("gpus")
+            .and_then(|item| item.as_array())
+            .into_iter()
+            .flatten();
+        Self {
+            toolkit: install("cuda", "cuda"),
+            addons: Addon::all().filter_map(addon).collect(),
+            device_compiler: text("compiler").and_then(|name| name.parse().ok()),
+            host_compiler: install("host-compiler", "host-compiler"),
+            archs: text("arch")
+                .unwrap_or_default()
+                .split(',')
+                .filter_map(|arch| arch.parse().ok())
+                .collect(),
+            link: if let Some(Setting::Link(link)) = link {
+                Some(link)
+            } else {
+                None
+            },
+            nccl: text("nccl").and_then(|mode| mode.parse().ok()),
+            python: text("python").map(PathBuf::from),
+            bazel_version: text("bazel-version").and_then(|version| version.parse().ok()),
+            gpus: gpus.filter_map(|gpu| gpu.as_str()?.parse().ok()).collect(),
+            checkout: text("checkout").map(str::to_owned),
+        }
+    }
+
+    pub(super) fn to_toml(&self) -> Table {
+        let mut table = Table::new();
+        put_install(&mut table, "cuda", "cuda", self.toolkit.as_ref());
+        if matches!(self.toolkit, Some(Recorded::Downloaded(_))) {
+            table.insert("download", value(true));
+        }
+        for addon in addons_but_nccl() {
+            put_install(
+                &mut table,
+                addon.name(),
+                addon.name(),
+                self.addons.get(&addon),
+            );
+        }
+        put(&mut table, "compiler", self.device_compiler);
+        put_install(
+            &mut table,
+            "host-compiler",
+            "host-compiler",
+            self.host_compiler.as_ref(),
+        );
+        put(&mut table, "arch", self.archs_text());
+        put(&mut table, "link", self.link.as_ref());
+        put(&mut table, "nccl", self.nccl);
+        put_install(
+            &mut table,
+            "nccl-path",
+            "nccl",
+            self.addons.get(&Addon::NCCL),
+        );
+        put(
+            &mut table,
+            "python",
+            self.python.as_deref().map(Path::display),
+        );
+        put(&mut table, "bazel-version", self.bazel_version.as_ref());
+        if !self.gpus.is_empty() {
+            table.insert(
+                "gpus",
+                value(self.gpus.iter().map(Sm::to_string).collect::<Array>()),
+            );
+        }
+        put(&mut table, "checkout", self.checkout.as_ref());
+        table
+    }
+}
+
+fn addons_but_nccl() -> impl Iterator<Item = Addon> {
+    Addon::all().filter(|addon| *addon != Addon::NCCL)
+}
+
+fn put(table: &mut Table, key: &str, text: Option<impl fmt::Display>) {
+    if let Some(text) = text {
+        table.insert(key, value(text.to_string()));
+    }
+}
+
+fn put_install(table: &mut Table, path_key: &str, name: &str, install: Option<&Recorded>) {
+    put(
+        table,
+        path_key,
+        install.and_then(Recorded::path).map(Path::display),
+    );
+    put(
+        table,
+        &format!("{name}-version"),
+        install.map(Recorded::version),
+    );
+}

@@ -1,0 +1,180 @@
+//! Whether a configuration's files still hold: they are imported, unedited and current.
+
+use std::path::Path;
+
+use crate::{
+    apply::diff::{Change, Role},
+    base::{Error, Finding, FindingId, GenerateCommand, Result},
+    plan::Nccl,
+    render,
+    session::{Preview, Session},
+    workspace::layout::{self, FOLDER, FRAGMENT},
+};
+
+const FILES_SHOWN: usize = 5;
+
+/// `session` must come from [`as_written`](super::as_written).
+pub fn problems(session: &Session) -> Result<Vec<Finding>> {
+    let moved = moved_install(session);
+    let preview = match session.preview() {
+        Ok(preview) => preview,
+        // If the user named the install that has moved, a plain `generate` is refused, and the planner has a better fix.
+        Err(Error::Refused(errors)) => {
+            return Ok(match (moved, errors.first()) {
+                (Some(moved), Some(error)) => vec![Finding {
+                    fix: error.fix.clone(),
+                    ..moved
+                }],
+                _ => errors,
+            });
+        }
+        Err(other) => return Err(other),
+    };
+
+    let mut findings = Vec::from_iter(not_imported(session));
+    match (moved, stale(session, &preview)) {
+        (None, Some(stale)) => findings.push(stale),
+        (moved, stale) => {
+            if let Some(mut moved) = moved {
+                moved
+                    .evidence
+                    .extend(stale.into_iter().flat_map(|stale| stale.evidence));
+                findings.push(moved);
+            }
+            findings.extend(nccl_not_prepared(session, &preview));
+        }
+    }
+    findings.extend(hand_edited(session, &preview));
+    Ok(findings)
+}
+
+fn moved_install(session: &Session) -> Option<Finding> {
+    let written = session
+        .written
+        .as_ref()
+        .filter(|_| session.machine_file().is_none())?;
+    let gone = written
+        .paths()
+        .into_iter()
+        .filter(|(_, path)| !path.exists());
+    let evidence: Vec<_> = gone
+        .map(|(_, path)| format!("{} is gone", path.display()))
+        .collect();
+    let finding = Finding::error(
+        FindingId::InstallMoved,
+        "the configuration points at an install that was moved or removed",
+    );
+    (!evidence.is_empty()).then(|| Finding {
+        evidence,
+        ..finding.fix(session.generate_command())
+    })
+}
+
+fn nccl_not_prepared(session: &Session, preview: &Preview) -> Option<Finding> {
+    let Nccl::Source(source) = preview.resolution.nccl() else {
+        return None;
+    };
+    let is_needed = preview
+        .preparations
+        .iter()
+        .any(|preparation| preparation.source.prepared == source.prepared);
+    let finding = Finding::error(
+        FindingId::NcclNotPrepared,
+        "NCCL's source is gone from the cache folder, or is incomplete",
+    );
+    is_needed.then(|| {
+        finding
+            .evidence(source.prepared.display())
+            .fix(session.generate_command())
+    })
+}
+
+fn not_imported(session: &Session) -> Option<Finding> {
+    let fragment = Path::new(FOLDER).join(FRAGMENT);
+    if session.workspace.imports.contains(&fragment) {
+        return None;
+    }
+    let summary = format!(
+        "no rc file imports {}, so Bazel does not see the configuration",
+        fragment.display()
+    );
+    Some(Finding::error(FindingId::NotImported, summary).fix(session.generate_command()))
+}
+
+/// Tests whether a change belongs to the session's own configuration. The default configuration's
+/// preview also covers the team's profiles, which have checks of their own.
+fn is_own_change(session: &Session) -> impl Fn(&&Change) -> bool {
+    let folder_of = |name: &String| layout::configuration_folder(Some(name));
+    let own_folder = session.profile.as_ref().map(folder_of);
+    let profile_folders: Vec<_> = session.profiles().iter().map(folder_of).collect();
+    move |change| match &own_folder {
+        Some(folder) => change.path.starts_with(folder),
+        None => !profile_folders
+            .iter()
+            .any(|folder| change.path.starts_with(folder)),
+    }
+}
+
+fn stale(session: &Session, preview: &Preview) -> Option<Finding> {
+    let mut evidence = session
+        .written
+        .as_ref()?
+        .changes_to(&preview.resolution.to_record(&session.workspace));
+    if evidence.is_empty() {
+        // A missing import and a hand edit have findings of their own.
+        let lacks_import =
+            not_imported(session).map(|_| Path::new(render::importing_file(&session.workspace)));
+        let is_stale = |change: &&Change| {
+            change.role != Role::Choices
+                && !change.hand_edited
+                && Some(change.path.as_path()) != lacks_import
+        };
+        evidence = name_files(
+            preview
+                .changes
+                .changed()
+                .filter(is_stale)
+                .filter(is_own_change(session)),
+            "would change",
+        );
+    }
+    let finding = Finding::error(
+        FindingId::Stale,
+        "the written files no longer fit this machine and these choices",
+    );
+    (!evidence.is_empty()).then(|| Finding {
+        evidence,
+        ..finding.fix(session.generate_command())
+    })
+}
+
+fn hand_edited(session: &Session, preview: &Preview) -> Option<Finding> {
+    let evidence = name_files(
+        preview.changes.hand_edited().filter(is_own_change(session)),
+        "was edited",
+    );
+    let finding = Finding::warning(
+        FindingId::HandEdited,
+        "generated files were edited by hand; writing them again keeps copies",
+    );
+    (!evidence.is_empty()).then(|| Finding {
+        evidence,
+        ..finding.fix(GenerateCommand {
+            force: true,
+            ..session.generate_command()
+        })
+    })
+}
+
+fn name_files<'a>(mut changes: impl Iterator<Item = &'a Change>, predicate: &str) -> Vec<String> {
+    let mut lines: Vec<_> = changes
+        .by_ref()
+        .take(FILES_SHOWN)
+        .map(|change| format!("{} {predicate}", change.path.display()))
+        .collect();
+    let remaining = changes.count();
+    if remaining > 0 {
+        lines.push(format!("and {remaining} more"));
+    }
+    lines
+}

@@ -1,0 +1,154 @@
+//! Runs the workspace's Bazel, follows its progress, and stops it when asked.
+
+use std::{path::PathBuf, sync::atomic::AtomicBool};
+
+use anyhow::Context;
+
+use crate::{
+    base::{
+        Error, Finding, FindingId, Result,
+        process::{self, OutputLimit, RunError},
+        text::{joined, shell_word},
+    },
+    session::Session,
+};
+
+/// How much of the end of Bazel's output is kept.
+const BYTES_KEPT: usize = 4 << 20;
+/// How much of the end of its output is searched for the latest line of progress.
+const BYTES_FOR_PROGRESS: usize = 2 << 10;
+
+pub struct BazelRunner<'a> {
+    session: &'a Session,
+    program: PathBuf,
+    cancel: &'a AtomicBool,
+}
+
+pub struct BazelOutput {
+    /// The command as the user would type it.
+    pub command: String,
+    pub success: bool,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Progress {
+    /// A stage begins, such as "Building kernel, cuBLAS".
+    Stage(String),
+    /// Bazel's latest line about it, such as "[3 / 9] Compiling kernel.cu.cc".
+    Detail(String),
+}
+
+impl<'a> BazelRunner<'a> {
+    pub fn find(session: &'a Session, cancel: &'a AtomicBool) -> Result<Self> {
+        let host = &session.host;
+        let program = host
+            .which("bazel")
+            .or_else(|| host.which("bazelisk"))
+            .ok_or_else(|| {
+                Finding::error(
+                    FindingId::BazelNotFound,
+                    "neither bazel nor bazelisk is on PATH",
+                )
+                .advice("install Bazelisk, which runs the Bazel that .bazelversion names")
+            })?;
+        Ok(Self {
+            session,
+            program,
+            cancel,
+        })
+    }
+
+    pub fn run(
+        &self,
+        verb: &str,
+        targets: &[String],
+        progress: &mut dyn FnMut(Progress),
+    ) -> Result<BazelOutput> {
+        let config = self
+            .session
+            .profile
+            .iter()
+            .map(|name| format!("--config={name}"));
+        let arguments: Vec<String> = [verb.to_owned()]
+            .into_iter()
+            .chain(config)
+            .chain(targets.iter().cloned())
+            .collect();
+        let mut command = self.session.host.command(&self.program);
+        command
+            .current_dir(self.session.workspace.require_root()?)
+            .args(&arguments);
+        command.args([
+            "--experimental_convenience_symlinks=ignore",
+            "--color=no",
+            "--curses=no",
+        ]);
+
+        let mut shown = String::new();
+        let mut show_latest = |stderr: &[u8]| {
+            let end =
+                String::from_utf8_lossy(&stderr[stderr.len().saturating_sub(BYTES_FOR_PROGRESS)..]);
+            if let Some(line) = end
+                .lines()
+                .rfind(|line| is_progress(line))
+                .filter(|line| *line != shown)
+            {
+                shown = line.to_owned();
+                progress(Progress::Detail(shown.clone()));
+            }
+        };
+        let options = process::Options {
+            output_limit: OutputLimit::KeepEnd(BYTES_KEPT),
+            cancel: Some(self.cancel),
+            on_stderr: Some(&mut show_latest),
+            ..Default::default()
+        };
+        let output = match process::run_with(&mut command, options) {
+            Err(RunError::Cancelled) => return Err(Error::Cancelled),
+            result => result
+                .with_context(|| self.program.display().to_string())?
+                .into_text(),
+        };
+        Ok(BazelOutput {
+            command: format!("bazel {}", joined(arguments.iter().map(shell_word), " ")),
+            success: output.succeeded(),
+            stdout: output.stdout,
+            stderr: output.stderr,
+        })
+    }
+}
+
+impl BazelOutput {
+    /// The lines from the first error on, or else the last lines.
+    pub fn deciding_lines(&self) -> Vec<String> {
+        const COUNT: usize = 8;
+        let lines: Vec<&str> = self
+            .stderr
+            .lines()
+            .filter(|line| !line.trim().is_empty() && !is_progress(line))
+            .collect();
+        let first = lines
+            .iter()
+            .position(|line| line.to_lowercase().contains("error"));
+        let shown = lines
+            .iter()
+            .skip(first.unwrap_or(lines.len().saturating_sub(COUNT)))
+            .take(COUNT);
+        shown.map(|line| line.chars().take(300).collect()).collect()
+    }
+}
+
+fn is_progress(line: &str) -> bool {
+    let starts = [
+        "[",
+        "Analyzing:",
+        "Loading:",
+        "Starting local",
+        "Extracting Bazel",
+        "Computing main",
+        "Another command",
+    ];
+    starts.iter().any(|start| line.starts_with(start))
+}

@@ -1,0 +1,205 @@
+//! Finds a missing library or header on this machine, or the package that would supply it.
+//! `doctor` uses this too, so that the two commands agree.
+
+use std::{
+    collections::BTreeSet,
+    path::{Path, PathBuf},
+};
+
+use crate::{
+    base::{
+        Component, Finding, Fix, Installer, Version,
+        facts::{components::is_nvidia_library, releases},
+        text::{listed, shell_word},
+    },
+    machine::inventory::{Files, Inventory, SharedLibrary, Toolkit},
+};
+
+/// The toolkits, starting with the one that a program outside Bazel is most likely to have used:
+/// the one that the environment points at, or else the newest that works.
+pub fn toolkits(inventory: &Inventory) -> impl Iterator<Item = &Toolkit> {
+    let pointed_at = inventory
+        .toolkits
+        .iter()
+        .filter(|toolkit| toolkit.provenance.environment_rank.is_some());
+    let likely = pointed_at
+        .min_by_key(|toolkit| toolkit.provenance.environment_rank)
+        .or(inventory.usable_toolkits().next());
+    likely.into_iter().chain(&inventory.toolkits)
+}
+
+pub fn installer(inventory: &Inventory) -> Installer {
+    match toolkits(inventory).next() {
+        Some(toolkit) => toolkit.installer(&inventory.system),
+        None => inventory.system.fresh_installer(),
+    }
+}
+
+fn all_files(inventory: &Inventory) -> impl Iterator<Item = &Files> {
+    toolkits(inventory)
+        .map(|toolkit| &toolkit.files)
+        .chain(inventory.addons.all().map(|addon| &addon.files))
+}
+
+/// Returns `cudart` for `libcudart.so.12`, for `:libcudart.so` and for `cudart`.
+pub fn stem(file: &str) -> &str {
+    file.trim_start_matches(':')
+        .trim_start_matches("lib")
+        .split('.')
+        .next()
+        .unwrap_or(file)
+}
+
+/// Every installed version of the shared library that `file` names.
+pub fn copies<'a>(
+    inventory: &'a Inventory,
+    file: &'a str,
+) -> impl Iterator<Item = &'a SharedLibrary> {
+    all_files(inventory).filter_map(move |files| files.libraries.get(stem(file)))
+}
+
+pub fn archive(inventory: &Inventory, file: &str) -> Option<PathBuf> {
+    all_files(inventory).find_map(|files| Some(files.archives.get(stem(file))?.path.clone()))
+}
+
+/// The folder to put on the include path for `header`.
+pub fn header_folder(inventory: &Inventory, header: &str) -> Option<PathBuf> {
+    let entry = header.split('/').next()?;
+    let is_cccl = Component::with_header(header) == Some(Component::CCCL);
+    all_files(inventory).find_map(|files| match files.header("cccl") {
+        Some(folder) if is_cccl => Some(folder),
+        _ => Some(files.header(entry)?.parent()?.to_owned()),
+    })
+}
+
+/// The command that makes the loader search the folder of `library` first.
+pub fn search_first(library: &Path) -> Fix {
+    let folder = shell_word(library.parent().unwrap_or(library));
+    Fix::Run(format!(
+        "export LD_LIBRARY_PATH={folder}${{LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}}"
+    ))
+}
+
+pub fn is_driver_library(file: &str) -> bool {
+    stem(file) == "cuda" || stem(file).starts_with("nvidia-")
+}
+
+/// Whether NVIDIA ships the library called `file`.
+pub fn is_cuda_library(file: &str) -> bool {
+    file.starts_with("lib") && (is_nvidia_library(stem(file)) || is_driver_library(file))
+}
+
+fn soname_major(soname: &str) -> Option<u32> {
+    Some(Version::leading(soname.split_once(".so.")?.1)?.major())
+}
+
+/// The CUDA major version that `soname` belongs to. Returns None if several majors share that soname.
+pub fn cuda_major(soname: &str) -> Option<u32> {
+    let library = Component::with_library(stem(soname))?
+        .as_library()
+        .filter(|library| library.as_addon().is_none())?;
+    let major = soname_major(soname)?;
+    let of_first_version = library.cuda_major(&Version::new(&[major]));
+    let of_last_version = library.cuda_major(&Version::new(&[major, u32::MAX]));
+    (of_first_version == of_last_version).then_some(of_first_version)
+}
+
+/// Adds to `finding` where `soname` is on this machine, and how to load or install it.
+pub fn missing_library(finding: Finding, soname: &str, inventory: &Inventory) -> Finding {
+    if is_driver_library(soname) {
+        return missing_driver(finding, soname, inventory);
+    }
+    if let Some(library) = copies(inventory, soname).find(|library| library.soname == soname) {
+        return finding
+            .evidence(format!("this machine has {}", library.path.display()))
+            .fix(search_first(&library.path));
+    }
+    let others: BTreeSet<&str> = copies(inventory, soname)
+        .map(|library| library.soname.as_str())
+        .collect();
+    let finding = if others.is_empty() {
+        finding.evidence(format!("no install on this machine has {soname}"))
+    } else {
+        finding.evidence(format!("this machine has only {}", listed(&others)))
+    };
+    match Component::with_library(stem(soname)) {
+        Some(component) => finding.fix(how_to_get(component, soname, &others, inventory)),
+        None => finding,
+    }
+}
+
+/// `others` are the sonames of the versions that are installed instead.
+fn how_to_get(
+    component: Component,
+    soname: &str,
+    others: &BTreeSet<&str>,
+    inventory: &Inventory,
+) -> Fix {
+    let installer = installer(inventory);
+    if let Some(major) = cuda_major(soname).filter(|major| *major != installer.cuda.major())
+        && let Some(release) = releases::all()
+            .iter()
+            .rfind(|release| release.version.major() == major)
+    {
+        if others.is_empty() {
+            return Installer {
+                cuda: release.version.clone(),
+                ..installer
+            }
+            .install(component)
+            .into();
+        }
+        return Fix::Advice(format!(
+            "rebuild against the toolkit that is here, or install CUDA {major}'s {component} beside it"
+        ));
+    }
+    // The install commands bring the current major version.
+    let current_major = component.packages.older.as_ref().map(|older| older.below);
+    if let Some(current) =
+        current_major.filter(|current| soname_major(soname).is_some_and(|major| major != *current))
+    {
+        let title = component.title();
+        return Fix::Advice(format!(
+            "install the {title} major version that has {soname}, or use a build made for {title} {current}"
+        ));
+    }
+    if others.is_empty() {
+        return installer.install(component).into();
+    }
+    Fix::Advice(format!(
+        "rebuild against {}, or install the release that has {soname}",
+        listed(others)
+    ))
+}
+
+fn missing_driver(finding: Finding, soname: &str, inventory: &Inventory) -> Finding {
+    let wsl = inventory.system.wsl;
+    if let Some(library) = inventory
+        .driver
+        .as_ref()
+        .and_then(|driver| driver.library.as_ref())
+    {
+        let finding = finding.evidence(format!("this machine's driver is {}", library.display()));
+        // Only on WSL2 is the name without a version sure to exist.
+        if soname.ends_with(".so") && !wsl {
+            return finding.advice(format!(
+                "load {soname}.1, or link {soname} to it in a folder on LD_LIBRARY_PATH"
+            ));
+        }
+        return finding.fix(search_first(library));
+    }
+    if wsl {
+        return finding.advice("install NVIDIA's driver in Windows, which supplies /usr/lib/wsl/lib; never one inside WSL2");
+    }
+    if let Some(driver) = &inventory.driver {
+        return finding
+            .evidence(format!("driver {} is here, and its library was not found", Version::or_unknown(driver.version.as_ref())))
+            .advice("install the driver's libcuda package; start a container with NVIDIA_DRIVER_CAPABILITIES=compute,utility");
+    }
+    let finding = finding.evidence("this machine has no NVIDIA driver");
+    if finding.fix.is_some() {
+        finding
+    } else {
+        finding.advice("install NVIDIA's driver")
+    }
+}

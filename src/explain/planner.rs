@@ -1,0 +1,98 @@
+//! The questions that `explain` puts to the planner. It never picks an install by rules of its own.
+
+use crate::{
+    base::{
+        Addon, DeviceCompiler, Finding,
+        setting::{Key, Setting, Source, Wishes},
+    },
+    machine::inventory::{AddonInstall, Compiler, Inventory, Toolkit},
+    plan::{self, Context, Resolution},
+};
+
+pub struct Planner<'a> {
+    pub context: &'a Context<'a>,
+    pub wishes: &'a Wishes,
+}
+
+impl Planner<'_> {
+    pub fn inventory(&self) -> &Inventory {
+        self.context.inventory
+    }
+
+    /// Makes `setting` the fix of `finding`, if `cudaconf generate` would accept it. Otherwise the fix stays as it is.
+    pub fn suggest(&self, finding: Finding, setting: Setting) -> Finding {
+        if self.accepts(&setting) {
+            finding.choose(setting)
+        } else {
+            finding
+        }
+    }
+
+    /// An error in another step does not count if it is there without `setting` too, because that is a separate problem.
+    pub fn accepts(&self, setting: &Setting) -> bool {
+        let before = self.resolve(self.inventory(), &[]);
+        let after = self.resolve(self.inventory(), std::slice::from_ref(setting));
+        let own_step_fails = after
+            .steps
+            .iter()
+            .any(|step| step.keys().contains(&setting.key()) && after.has_failed(*step));
+        !own_step_fails
+            && after
+                .errors()
+                .all(|error| before.errors().any(|old| old.is_same_problem(error)))
+    }
+
+    /// The toolkit that the planner would pick if only those that are `suitable` were installed.
+    pub fn toolkit(&self, suitable: impl Fn(&Toolkit) -> bool) -> Option<Toolkit> {
+        let mut inventory = self.inventory().clone();
+        inventory.toolkits.retain(suitable);
+        self.resolve(&inventory, &[Setting::Auto(Key::Cuda)])
+            .toolkit()?
+            .installed()
+            .cloned()
+    }
+
+    /// The host compiler that the planner would pick for nvcc if only those that are `suitable` were installed.
+    pub fn host_compiler(&self, suitable: impl Fn(&Compiler) -> bool) -> Option<Compiler> {
+        let mut inventory = self.inventory().clone();
+        inventory.compilers.retain(suitable);
+        let settings = [
+            Setting::Compiler(DeviceCompiler::Nvcc),
+            Setting::Auto(Key::HostCompiler),
+        ];
+        self.resolve(&inventory, &settings)
+            .compilers()?
+            .host
+            .installed()
+            .cloned()
+    }
+
+    /// The install of `addon` that the planner would pick for the toolkit in use.
+    pub fn addon(&self, addon: Addon) -> Option<AddonInstall> {
+        let any_install = Setting::Auto(Key::of_addon(addon));
+        let mode = any_install.key().needs();
+        let settings: Vec<_> = mode.into_iter().chain([any_install]).collect();
+        self.resolve(self.inventory(), &settings)
+            .addon(addon)?
+            .installed()
+            .cloned()
+    }
+
+    /// Resolves as if `settings` had been given as flags.
+    fn resolve(&self, inventory: &Inventory, settings: &[Setting]) -> Resolution {
+        let mut wishes = self.wishes.clone();
+        for setting in settings {
+            let implied_mode = setting.key().needs().filter(|_| !setting.is_auto());
+            for setting in implied_mode.into_iter().chain([setting.clone()]) {
+                wishes.set(setting, Source::Answer);
+            }
+        }
+        plan::resolve(
+            &Context {
+                inventory,
+                ..*self.context
+            },
+            &wishes,
+        )
+    }
+}

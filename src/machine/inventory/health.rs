@@ -1,0 +1,65 @@
+//! Whether an install or a compiler works.
+
+use serde::{Deserialize, Serialize};
+
+use crate::base::{Finding, FindingId};
+
+/// What is wrong with an install whatever it is combined with. An error makes it unusable.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(from = "HealthFields", into = "HealthFields")]
+pub struct Health {
+    pub findings: Vec<Finding>,
+}
+
+impl Health {
+    pub fn usable(&self) -> bool {
+        self.first_error().is_none()
+    }
+
+    pub fn first_error(&self) -> Option<&Finding> {
+        self.findings.iter().find(|finding| finding.is_error())
+    }
+}
+
+/// Scripts read `usable` and `problems`; `findings` says the same in full.
+#[derive(Serialize, Deserialize)]
+struct HealthFields {
+    usable: Option<bool>,
+    #[serde(default)]
+    problems: Vec<String>,
+    #[serde(default)]
+    findings: Vec<Finding>,
+}
+
+impl From<Health> for HealthFields {
+    fn from(health: Health) -> Self {
+        Self {
+            usable: Some(health.usable()),
+            problems: health
+                .findings
+                .iter()
+                .map(|finding| finding.message())
+                .collect(),
+            findings: health.findings,
+        }
+    }
+}
+
+impl From<HealthFields> for Health {
+    fn from(fields: HealthFields) -> Self {
+        let mut health = Self {
+            findings: fields.findings,
+        };
+        if fields.usable == Some(false) && health.usable() {
+            let summary = format!(
+                "the machine file marks this install unusable. {}",
+                fields.problems.join("; ")
+            );
+            health.findings.push(
+                Finding::error(FindingId::InstallUnusable, summary.trim_end())
+                    .advice("mend it on that machine, and record the file again with `cudaconf detect --json`"),
+            );
+        }
+        health
+    }
+}

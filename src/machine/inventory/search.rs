@@ -1,0 +1,223 @@
+//! The record of the search: where it was told to look, where it looked, and what it found there.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    fmt,
+    path::{Path, PathBuf},
+};
+
+use serde::{Deserialize, Serialize};
+
+use crate::base::{
+    Addon, CompilerKind, Origin, Version,
+    setting::{Key, Source},
+    text::listed,
+};
+
+/// Places to search besides the usual ones.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Hints {
+    pub cuda: Vec<Hint>,
+    pub addons: BTreeMap<Addon, Vec<Hint>>,
+    pub compilers: Vec<Hint>,
+    /// Programs under this folder are run only if a hint names them.
+    pub workspace: Option<PathBuf>,
+}
+
+/// A path that the user named, or that the last run used. Whatever is found there lists the path,
+/// exactly as it is given here, in [`Provenance::named_by`].
+#[derive(Debug, Clone, PartialEq)]
+pub struct Hint {
+    /// An absolute path, or a compiler's bare name, which is looked up on `PATH`.
+    pub path: PathBuf,
+    pub source: FoundBy,
+}
+
+/// How something was found.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Provenance {
+    pub found_by: Vec<FoundBy>,
+    pub origin: Origin,
+    /// Set if the environment points here. 0 is the strongest sign: `CUDA_HOME` comes before `PATH`.
+    pub environment_rank: Option<u32>,
+    /// The path of each hint that led here, and other spellings of this place that the search met.
+    pub named_by: BTreeSet<PathBuf>,
+}
+
+/// One place that the search tried.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Attempt {
+    pub path: PathBuf,
+    pub source: FoundBy,
+    pub outcome: Outcome,
+}
+
+/// What suggested a place to the search.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(from = "String", into = "String")]
+pub enum FoundBy {
+    /// A flag, an answer, an answer variable or a file of choices.
+    Choice(Source),
+    LastRun,
+    /// An environment variable, such as `CUDA_HOME` or `PATH`.
+    Variable(String),
+    LoaderCache,
+    /// The dynamic loader would load it for the program that `doctor` examines.
+    Loader,
+    UsualPlace,
+    /// A kind of record from `search.toml`, such as conda's list of environments.
+    ListedIn(String),
+    /// A virtual environment inside the workspace.
+    Workspace,
+    BesideToolkit,
+    BesideNvcc,
+    /// The text from a machine file, which is only ever shown.
+    FromMachineFile(String),
+}
+
+/// What the search was looking for.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Sought {
+    Toolkit,
+    Addon(Addon),
+    Compiler,
+}
+
+/// The toolkits and add-ons at one place, with their versions.
+pub type FoundInstalls = Vec<(Sought, Option<Version>)>;
+
+/// What was at a place.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(from = "String", into = "String")]
+pub enum Outcome {
+    Installs(FoundInstalls),
+    Compiler(CompilerKind, Option<Version>),
+    FolderWithout(Sought),
+    FileOfNo(Sought),
+    OtherProgram,
+    NotRunnable,
+    NotOnPath,
+    RelativePath,
+    NotUtf8,
+    PermissionDenied,
+    SymlinkLoop,
+    /// A symlink to this path, which does not exist.
+    BrokenSymlink(PathBuf),
+    Nothing,
+    /// The text from a machine file, which is only ever shown.
+    FromMachineFile(String),
+}
+
+impl Hints {
+    /// Adds `hint` to the searches that `key` is about.
+    pub fn add(&mut self, key: Key, hint: Hint) {
+        for addon in
+            Addon::all().filter(|addon| key == Key::of_addon(*addon) || key == Key::CudaPaths)
+        {
+            self.addons.entry(addon).or_default().push(hint.clone());
+        }
+        match key {
+            Key::Cuda | Key::CudaPaths => self.cuda.push(hint),
+            Key::HostCompiler | Key::Clang | Key::CpuCompiler => self.compilers.push(hint),
+            _ => {}
+        }
+    }
+
+    pub fn of_addon(&self, addon: Addon) -> &[Hint] {
+        self.addons.get(&addon).map_or(&[], Vec::as_slice)
+    }
+}
+
+impl Provenance {
+    pub fn is_named_by(&self, path: &Path) -> bool {
+        self.named_by.contains(path)
+    }
+}
+
+impl Attempt {
+    pub fn found_compiler(&self) -> bool {
+        matches!(self.outcome, Outcome::Compiler(..))
+    }
+}
+
+impl fmt::Display for FoundBy {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Choice(Source::File { path, .. }) => f.pad(&path.to_string_lossy()),
+            Self::Choice(source) => f.pad(&source.to_string()),
+            Self::LastRun => f.pad("the last run"),
+            Self::Variable(text) | Self::FromMachineFile(text) => f.pad(text),
+            Self::LoaderCache => f.pad("loader cache"),
+            Self::Loader => f.pad("the loader"),
+            Self::UsualPlace => f.pad("usual place"),
+            Self::ListedIn(name) => f.pad(name),
+            Self::Workspace => f.pad("workspace"),
+            Self::BesideToolkit => f.pad("beside CUDA"),
+            Self::BesideNvcc => f.pad("beside nvcc"),
+        }
+    }
+}
+
+impl fmt::Display for Sought {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Toolkit => "CUDA toolkit",
+            Self::Addon(addon) => addon.title(),
+            Self::Compiler => "compiler",
+        })
+    }
+}
+
+impl fmt::Display for Outcome {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Installs(installs) => {
+                f.write_str(&listed(installs.iter().map(|(kind, version)| {
+                    let version = Version::or_unknown(version.as_ref());
+                    if *kind == Sought::Toolkit {
+                        format!("CUDA {version}")
+                    } else {
+                        format!("{kind} {version}")
+                    }
+                })))
+            }
+            Self::Compiler(kind, version) => {
+                write!(f, "{kind} {}", Version::or_unknown(version.as_ref()))
+            }
+            Self::FolderWithout(sought) => write!(f, "no {sought} here"),
+            Self::FileOfNo(sought) => write!(f, "not a file of any {sought}"),
+            Self::OtherProgram => f.write_str("neither gcc nor clang"),
+            Self::NotRunnable => f.write_str("not a compiler that can be run"),
+            Self::NotOnPath => f.write_str("not on PATH"),
+            Self::RelativePath => f.write_str("not an absolute path"),
+            Self::NotUtf8 => f.write_str("the path is not UTF-8"),
+            Self::PermissionDenied => f.write_str("permission denied"),
+            Self::SymlinkLoop => f.write_str("a loop of links"),
+            Self::BrokenSymlink(target) => {
+                write!(f, "a link to {}, which does not exist", target.display())
+            }
+            Self::Nothing => f.write_str("no such file or folder"),
+            Self::FromMachineFile(text) => f.write_str(text),
+        }
+    }
+}
+
+/// In JSON these are the text that people read. It is never parsed: reading it gives `FromMachineFile`.
+macro_rules! stored_as_shown {
+    ($($type:ty),*) => {$(
+        impl From<String> for $type {
+            fn from(text: String) -> Self {
+                Self::FromMachineFile(text)
+            }
+        }
+
+        impl From<$type> for String {
+            fn from(value: $type) -> Self {
+                value.to_string()
+            }
+        }
+    )*};
+}
+
+stored_as_shown!(FoundBy, Outcome);

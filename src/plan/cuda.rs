@@ -1,0 +1,245 @@
+//! The CUDA part of a configuration.
+
+use std::{collections::BTreeMap, fmt, path::PathBuf};
+
+use super::selected::Selected;
+use crate::{
+    base::{Addon, Arch, DeviceCompiler, Library, Linkage, NcclMode, Version},
+    machine::inventory::{AddonInstall, Archive, Compiler, Files, Missing, Toolkit},
+};
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Cuda<C = Compilers> {
+    pub toolkit: Selected<Toolkit>,
+    /// The add-ons in use, except NCCL. [`Cuda::addon`] covers both.
+    pub(super) other_addons: BTreeMap<Addon, Selected<AddonInstall>>,
+    pub nccl: Nccl,
+    pub compilers: C,
+    /// Sorted and merged.
+    pub archs: Vec<Arch>,
+    /// How each library is linked. One that is absent has no entry.
+    pub linkage: BTreeMap<Library, Linkage>,
+}
+
+/// A [`Cuda`] in which any step after the toolkit's may have failed.
+pub type Draft = Cuda<Option<Compilers>>;
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Compilers {
+    pub device: DeviceCompiler,
+    /// What compiles and links host code. If the device compiler is clang, this is that clang.
+    pub host: Selected<Compiler>,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Nccl {
+    Disabled,
+    System(Box<Selected<AddonInstall>>),
+    Source(Box<NcclSource>),
+    /// Built from a classic checkout's own `@nccl_archive`.
+    Archive,
+    /// Downloaded by a checkout's hermetic rules, at a version of their choosing.
+    Download,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct NcclSource {
+    pub origin: SourceOrigin,
+    /// NCCL's `ONLY_FUNCS`.
+    pub funcs: Option<String>,
+    pub tools: SourceTools,
+    /// The folder in the cache that Bazel reads it from. Its name depends on the source and on `funcs`.
+    pub prepared: PathBuf,
+}
+
+/// The tools, as far as they decide whether a release of NCCL can be built.
+#[derive(Debug, Clone, PartialEq)]
+pub struct SourceTools {
+    /// Major and minor.
+    pub cuda: Version,
+    pub device: DeviceCompiler,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum SourceOrigin {
+    Folder {
+        path: PathBuf,
+        digest: String,
+        version: Version,
+    },
+    Archive {
+        path: PathBuf,
+        sha256: String,
+    },
+    Url {
+        url: String,
+        sha256: String,
+    },
+    Commit {
+        repository: String,
+        commit: String,
+        version: Version,
+    },
+}
+
+impl<C> Cuda<C> {
+    /// Returns None if it is not used, or if it is an NCCL that the build itself supplies.
+    pub fn addon(&self, addon: Addon) -> Option<&Selected<AddonInstall>> {
+        match &self.nccl {
+            Nccl::System(nccl) if addon == Addon::NCCL => Some(nccl),
+            _ => self.other_addons.get(&addon),
+        }
+    }
+
+    pub fn addons(&self) -> impl Iterator<Item = (Addon, &Selected<AddonInstall>)> {
+        Addon::all().filter_map(|addon| Some((addon, self.addon(addon)?)))
+    }
+
+    /// The files of the toolkit and of each add-on, as far as they are installed.
+    pub fn installed_files(&self) -> impl Iterator<Item = &Files> {
+        let addons = self
+            .addons()
+            .filter_map(|(_, addon)| Some(&addon.installed()?.files));
+        self.toolkit
+            .installed()
+            .map(|toolkit| &toolkit.files)
+            .into_iter()
+            .chain(addons)
+    }
+
+    /// The files of the install that `library` would come from.
+    pub fn files_of(&self, library: Library) -> Option<&Files> {
+        match library.as_addon() {
+            Some(addon) => Some(&self.addon(addon)?.installed()?.files),
+            None => Some(&self.toolkit.installed()?.files),
+        }
+    }
+
+    pub fn is_downloaded(&self, library: Library) -> bool {
+        match library.as_addon() {
+            Some(Addon::NCCL) => self.nccl == Nccl::Download,
+            Some(addon) => self.addon(addon).is_some_and(Selected::is_downloaded),
+            None => self.toolkit.is_downloaded(),
+        }
+    }
+
+    /// Whether code can be built against `library` in this configuration.
+    pub fn provides(&self, library: Library) -> bool {
+        match library.as_addon() {
+            Some(Addon::NCCL) => self.nccl != Nccl::Disabled,
+            Some(addon) => self.addon(addon).is_some(),
+            None => self.toolkit.has(library.component()),
+        }
+    }
+
+    /// The installed static libraries of `library` with their names, or what a static link lacks.
+    pub fn static_link(&self, library: Library) -> Result<Vec<(&str, &Archive)>, Missing> {
+        let absent = || Missing {
+            name: library.title().into(),
+            component: library.component(),
+        };
+        let files = self.files_of(library).ok_or_else(absent)?;
+        match self.toolkit.installed() {
+            Some(toolkit) => files.static_link(library, &toolkit.files, &self.toolkit.version),
+            None => files.own_archives(library),
+        }
+    }
+
+    pub fn is_static(&self, library: Library) -> bool {
+        self.linkage.get(&library) == Some(&Linkage::Static)
+    }
+}
+
+impl Draft {
+    /// Whether the two agree in everything that the trial depends on.
+    pub fn has_same_trial_as(&self, other: &Self) -> bool {
+        self.toolkit == other.toolkit
+            && self.compilers == other.compilers
+            && self.archs == other.archs
+            && self.linkage == other.linkage
+    }
+
+    /// Returns None if the compiler step has failed.
+    pub fn completed(&self) -> Option<Cuda> {
+        let Self {
+            toolkit,
+            other_addons,
+            nccl,
+            compilers,
+            archs,
+            linkage,
+        } = self.clone();
+        Some(Cuda {
+            toolkit,
+            other_addons,
+            nccl,
+            compilers: compilers?,
+            archs,
+            linkage,
+        })
+    }
+}
+
+impl Nccl {
+    pub fn mode(&self) -> NcclMode {
+        match self {
+            Self::Disabled => NcclMode::Disabled,
+            Self::System(_) => NcclMode::System,
+            Self::Source(_) | Self::Archive => NcclMode::Source,
+            Self::Download => NcclMode::Download,
+        }
+    }
+}
+
+impl SourceOrigin {
+    /// An archive's release is not known until it is unpacked.
+    pub fn version(&self) -> Option<&Version> {
+        match self {
+            Self::Folder { version, .. } | Self::Commit { version, .. } => Some(version),
+            Self::Archive { .. } | Self::Url { .. } => None,
+        }
+    }
+
+    /// A hash that changes whenever the source does.
+    pub fn identity(&self) -> &str {
+        match self {
+            Self::Folder { digest, .. } => digest,
+            Self::Archive { sha256, .. } | Self::Url { sha256, .. } => sha256,
+            Self::Commit { commit, .. } => commit,
+        }
+    }
+}
+
+impl fmt::Display for Compilers {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.device {
+            DeviceCompiler::Nvcc => f.pad(&format!("nvcc with {}", self.host)),
+            DeviceCompiler::Clang => self.host.fmt(f),
+        }
+    }
+}
+
+impl fmt::Display for Nccl {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::System(nccl) => f.pad(&format!("system {}", nccl.version)),
+            Self::Source(source) if let Some(version) = source.origin.version() => {
+                f.pad(&format!("source {version}"))
+            }
+            Self::Archive => f.pad("source, @nccl_archive"),
+            _ => self.mode().fmt(f),
+        }
+    }
+}
+
+impl fmt::Display for SourceOrigin {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Folder { path, .. } | Self::Archive { path, .. } => path.display().fmt(f),
+            Self::Url { url, .. } => f.pad(url),
+            Self::Commit {
+                repository, commit, ..
+            } => write!(f, "{repository} at {commit:.12}"),
+        }
+    }
+}

@@ -1,0 +1,327 @@
+//! What a project's own rules cannot follow, and what its code cannot do without.
+
+use super::{
+    addon,
+    context::{Context, cannot_honour},
+    cuda::Draft,
+    resolution::Resolution,
+    selected::Selected,
+    step::Step,
+};
+use crate::{
+    base::{
+        Addon, Arch, Finding, FindingId, Library, Sm, Suffix, Version,
+        facts::projects,
+        setting::{ArchList, Group, InstallWish, Key, Setting, Source, Wishes},
+        text::listed,
+    },
+    machine::inventory::Toolkit,
+    workspace::{
+        Project,
+        hermetic::{self, Download},
+        rc, rules_cuda,
+    },
+};
+
+/// The project's objections to what the CUDA steps have chosen.
+pub(super) fn cuda_findings(
+    context: &Context,
+    wishes: &Wishes,
+    draft: &Draft,
+    so_far: &Resolution,
+) -> Vec<(Step, Finding)> {
+    let toolkit = &draft.toolkit;
+    let findings = [
+        (Step::Toolkit, no_driver_to_link(context, toolkit)),
+        (Step::Toolkit, toolkit_too_new(context, &toolkit.version)),
+        (
+            Step::Toolkit,
+            project_names_another_toolkit(context, toolkit),
+        ),
+        (Step::Toolkit, toolkit_incomplete(context, toolkit)),
+        (Step::Toolkit, local_install_discouraged(context, toolkit)),
+        (
+            Step::Addon(Addon::CUDNN),
+            no_cudnn(context, wishes, draft, so_far),
+        ),
+        (Step::Archs, rejected_archs(context, &draft.archs)),
+    ];
+    findings
+        .into_iter()
+        .filter_map(|(step, finding)| Some((step, finding?)))
+        .collect()
+}
+
+/// The project's objections that belong to no step.
+pub(super) fn workspace_findings(context: &Context, wishes: &Wishes) -> Vec<Finding> {
+    let (workspace, project) = (context.workspace, &context.workspace.project);
+    let mut findings = flags_without_effect(project, wishes);
+    if wishes.is_remote() && !workspace.capabilities().works_from_image {
+        let summary = format!("--remote does not reach this project's own rules ({project})");
+        findings.push(cannot_honour(summary).choose(Setting::Auto(Key::Remote)));
+    }
+    let Some(script) = project.script else {
+        return findings;
+    };
+    if let Some(tensorrt) = wishes.tensorrt.as_ref().filter(|tensorrt| tensorrt.value)
+        && !(workspace.capabilities().tensorrt && workspace.defines_config("tensorrt"))
+    {
+        let finding = cannot_honour(format!("this {} has no TensorRT support", script.title));
+        findings.push(
+            finding
+                .origin(&tensorrt.source)
+                .choose(Setting::Auto(Key::Tensorrt)),
+        );
+    }
+    if let (None, Some(usual)) = (workspace.untracked_rc_file(), script.import_from.first()) {
+        let note = Finding::note(
+            FindingId::NoUntrackedRc,
+            "this checkout imports no untracked rc file, so .bazelrc gains a line",
+        );
+        findings.push(note.advice(format!("to leave it as it is, have it try-import {usual}")));
+    }
+    let is_rocm = |(_, option): &(_, rc::RcOption)| {
+        option.name == "config" && option.value.as_deref() == Some("rocm")
+    };
+    if let Some((line, _)) = rc::build_options(&workspace.rc).into_iter().find(is_rocm)
+        && !wishes.cuda_is_off()
+    {
+        let finding = cannot_honour(format!(
+            "{} turns ROCm on, and a build can't have both ROCm and CUDA",
+            line.place()
+        ));
+        findings.push(finding.advice(format!(
+            "remove {}; cudaconf does not handle ROCm",
+            line.place()
+        )));
+    }
+    findings
+}
+
+/// Counts what the project would miss with `toolkit`, so that the default is one that it builds with.
+pub(super) fn count_drawbacks(
+    context: &Context,
+    wishes: &Wishes,
+    toolkit: &Selected<Toolkit>,
+) -> usize {
+    if context.workspace.project.script.is_none() {
+        return 0;
+    }
+    let lacks_cudnn = wishes.addon(Addon::CUDNN).is_none()
+        && addon::pick(context, wishes, Addon::CUDNN, toolkit)
+            .value
+            .is_none();
+    let is_too_new = toolkit_too_new(context, &toolkit.version).is_some();
+    lacking_in_toolkit(context, toolkit).len() + usize::from(lacks_cudnn) + usize::from(is_too_new)
+}
+
+/// The libraries that the project needs and that `draft` does not provide.
+pub(super) fn lacking_libraries(context: &Context, draft: &Draft) -> Vec<Library> {
+    let mut lacking = lacking_in_toolkit(context, &draft.toolkit);
+    if context.workspace.project.script.is_some() && !draft.provides(Library::CUDNN) {
+        lacking.push(Library::CUDNN);
+    }
+    lacking
+}
+
+fn lacking_in_toolkit(context: &Context, toolkit: &Selected<Toolkit>) -> Vec<Library> {
+    let needed = if context.workspace.project.script.is_some() {
+        projects::needed_libraries()
+    } else {
+        &[]
+    };
+    needed
+        .iter()
+        .copied()
+        .filter(|library| !toolkit.has(library.component()))
+        .collect()
+}
+
+fn download_toolkit() -> Setting {
+    Setting::Cuda(InstallWish::Download(None))
+}
+
+fn flags_without_effect(project: &Project, wishes: &Wishes) -> Vec<Finding> {
+    let has_no_effect = |key: &Key| match (project.script, key) {
+        (None, _) => key.group() == Group::ConfigureScripts,
+        (Some(script), Key::TestFilters) => script.tests.is_none(),
+        (Some(script), Key::PythonLib) => !script.python.packages,
+        (Some(_), _) => false,
+    };
+    let warning = |key: Key| {
+        Finding::warning(
+            FindingId::ChoiceHasNoEffect,
+            format!("--{key} has no effect in {}", project.title()),
+        )
+        .evidence(format!(
+            "recognised as: {project}; --project overrules that"
+        ))
+        .choose(Setting::Auto(key))
+    };
+    let flags = Key::all()
+        .iter()
+        .copied()
+        .filter(|key| matches!(wishes.source(*key), Some(Source::Flag(_))));
+    flags.filter(has_no_effect).map(warning).collect()
+}
+
+/// Hermetic rules link with the driver's stub, which pip's wheels lack. The driver itself will do instead.
+fn no_driver_to_link(context: &Context, toolkit: &Selected<Toolkit>) -> Option<Finding> {
+    let has_stub = toolkit.installed()?.stubs.contains_key("cuda");
+    let has_driver = context
+        .inventory
+        .driver
+        .as_ref()
+        .is_some_and(|driver| driver.library.is_some());
+    if !context.workspace.capabilities().links_driver || has_stub || has_driver {
+        return None;
+    }
+    let summary = "the checkout's rules link every CUDA program with libcuda, and there is neither a driver nor its stub";
+    Some(
+        Finding::warning(FindingId::ProjectNeedsLibrary, summary)
+            .brief("has no stub of libcuda")
+            .choose(download_toolkit()),
+    )
+}
+
+fn toolkit_incomplete(context: &Context, toolkit: &Selected<Toolkit>) -> Option<Finding> {
+    let lacking = lacking_in_toolkit(context, toolkit);
+    let install = toolkit
+        .installer(&context.inventory.system)
+        .install(lacking.first()?.component());
+    let names = listed(lacking.iter().map(|library| library.title()));
+    let summary = format!(
+        "{} needs {names}, which this toolkit lacks",
+        context.workspace.project.title()
+    );
+    let finding = Finding::warning(FindingId::ProjectNeedsLibrary, summary);
+    if context.workspace.capabilities().downloads {
+        Some(
+            finding
+                .evidence(format!("to install the first: {install}"))
+                .choose(download_toolkit()),
+        )
+    } else {
+        Some(finding.fix(install))
+    }
+}
+
+fn no_cudnn(
+    context: &Context,
+    wishes: &Wishes,
+    draft: &Draft,
+    so_far: &Resolution,
+) -> Option<Finding> {
+    let script = context.workspace.project.script?;
+    if draft.provides(Library::CUDNN) || so_far.has_failed(Step::Addon(Addon::CUDNN)) {
+        return None;
+    }
+    let finding = Finding::warning(
+        FindingId::ProjectNeedsLibrary,
+        format!("most of {}'s GPU code needs cuDNN", script.title),
+    );
+    Some(if context.workspace.capabilities().downloads {
+        finding.choose(Setting::Addon(Addon::CUDNN, InstallWish::Download(None)))
+    } else if wishes.addon(Addon::CUDNN).is_some() {
+        finding.choose(Setting::Auto(Key::Addon(Addon::CUDNN)))
+    } else {
+        finding.fix(
+            draft
+                .toolkit
+                .installer(&context.inventory.system)
+                .install(Addon::CUDNN.component()),
+        )
+    })
+}
+
+fn local_install_discouraged(context: &Context, toolkit: &Selected<Toolkit>) -> Option<Finding> {
+    if !context.workspace.capabilities().downloads || toolkit.is_downloaded() {
+        return None;
+    }
+    let summary = "upstream tests these rules with their downloads, and advises a local install only for special needs";
+    Some(Finding::note(FindingId::LocalInstallDiscouraged, summary).choose(download_toolkit()))
+}
+
+fn toolkit_too_new(context: &Context, cuda: &Version) -> Option<Finding> {
+    let workspace = context.workspace;
+    if let (Some(script), Some(newest)) = (
+        workspace.project.script,
+        workspace.capabilities().newest_cuda_major,
+    ) && cuda.major() > newest
+    {
+        let brief = format!("this {} is older than CUDA {}", script.title, cuda.major());
+        let finding = Finding::warning(
+            FindingId::ProjectOlderThanToolkit,
+            format!("{brief}, and is unlikely to compile with it"),
+        );
+        return Some(
+            finding
+                .brief(brief)
+                .choose(Setting::Cuda(InstallWish::version(Version::new(&[newest])))),
+        );
+    }
+    // Rules in the checkout have a BUILD file for each major version that they list, and for no other.
+    let newest = hermetic::listed_versions(workspace, Download::Toolkit)?
+        .pop()
+        .filter(|newest| cuda.major() > newest.major())?;
+    let brief = format!("the checkout's rules know CUDA up to {newest}");
+    Some(
+        cannot_honour(format!("{brief}, and can't use {}", cuda.release()))
+            .brief(brief)
+            .choose(download_toolkit()),
+    )
+}
+
+fn project_names_another_toolkit(
+    context: &Context,
+    toolkit: &Selected<Toolkit>,
+) -> Option<Finding> {
+    let workspace = context.workspace;
+    let toolkit = toolkit
+        .installed()
+        .filter(|_| workspace.capabilities().own_toolkit_setting)?;
+    if rules_cuda::downloads_toolkit(workspace) {
+        let summary = "this project has rules_cuda download a toolkit, so only cudaconf's own labels use the chosen one";
+        return Some(
+            Finding::warning(FindingId::RulesCudaHasOwnToolkit, summary)
+                .advice("choose the version that it downloads"),
+        );
+    }
+    let path = rules_cuda::fixed_toolkit(workspace)?;
+    if toolkit.root.as_os_str() == path.as_str() || toolkit.provenance.is_named_by(path.as_ref()) {
+        return None;
+    }
+    let brief = format!("this project sets toolkit_path to {path}");
+    let finding = cannot_honour(format!(
+        "{brief}, and rules_cuda would take that in place of the chosen toolkit"
+    ))
+    .brief(brief);
+    Some(finding.advice(
+        "set toolkit_path = \"\" in MODULE.bazel or WORKSPACE, or name that toolkit with --cuda",
+    ))
+}
+
+fn rejected_archs(context: &Context, archs: &[Arch]) -> Option<Finding> {
+    let capabilities = context.workspace.capabilities();
+    // Hermetic rules learned to read three-digit targets when they gained CUDA 12.8.
+    let listed_cuda = hermetic::listed_versions(context.workspace, Download::Toolkit);
+    let reads_only_two_digits =
+        listed_cuda.is_some_and(|versions| !versions.iter().any(|version| version.at_least(12, 8)));
+    let is_rejected = |arch: &Arch| {
+        capabilities.rejected_targets.contains(&arch.sm)
+            || capabilities.rejects_family_targets && arch.sm.suffix == Suffix::Family
+            || reads_only_two_digits && arch.sm.number >= 100
+    };
+    let (rejected, accepted): (Vec<_>, Vec<_>) = archs.iter().copied().partition(is_rejected);
+    if rejected.is_empty() {
+        return None;
+    }
+    // Every set of rules accepts sm_90, and its PTX runs on all later GPUs.
+    let fallback = accepted.is_empty().then_some(Sm::plain(90));
+    let instead = Arch::with_newest_ptx(accepted.iter().map(|arch| arch.sm).chain(fallback));
+    let finding = cannot_honour(format!(
+        "the project's CUDA rules reject {}",
+        listed(&rejected)
+    ));
+    Some(finding.choose(Setting::Arch(ArchList::of(instead))))
+}

@@ -1,0 +1,248 @@
+//! Which toolkit to use: an installed one, one that the checkout downloads, or none.
+
+mod not_found;
+mod ranking;
+
+use log::debug;
+
+use super::{
+    context::{Context, Pick, in_cuda_paths},
+    downloads,
+    driver::driver_too_old,
+    project_limits,
+    resolution::{CudaState, Resolution},
+    selected::{Selected, toolkit_selector},
+    step::{Scope, Step},
+    with_toolkit::resolve_with,
+};
+use crate::{
+    base::{
+        Finding, FindingId, GenerateCommand, Version,
+        facts::releases,
+        setting::{InstallWish, Key, Locator, Setting, Wishes},
+        text::listed,
+    },
+    choices::Recorded,
+    machine::inventory::Toolkit,
+};
+
+/// Chooses the toolkit, and resolves the other CUDA steps with it.
+pub(super) fn resolve(context: &Context, wishes: &Wishes) -> Resolution {
+    if let Some(off) = wishes.cuda.as_ref().filter(|_| wishes.cuda_is_off()) {
+        let mut resolution = Resolution::new(context, wishes, CudaState::Off);
+        resolution.reasons.insert(Step::Toolkit, off.reason());
+        return resolution;
+    }
+    let resolve_for = |toolkit: Option<Selected<Toolkit>>| match toolkit {
+        Some(toolkit) => resolve_with(context, wishes, toolkit),
+        None => Resolution::new(context, wishes, CudaState::Failed),
+    };
+    let installed = pick_installed(context, wishes);
+    let mut resolution = resolve_for(installed.value.clone());
+    if let Some(download) = pick_download(context, wishes, &resolution) {
+        resolution = resolve_for(download.value.clone());
+        resolution.record(Step::Toolkit, download);
+    } else {
+        suggest_another(context, wishes, &mut resolution);
+        resolution.record(Step::Toolkit, installed);
+    }
+    resolution
+}
+
+fn pick_installed(context: &Context, wishes: &Wishes) -> Pick<Selected<Toolkit>> {
+    let mut usable = Vec::new();
+    let mut errors = Vec::new();
+    for toolkit in &context.inventory.toolkits {
+        let root = toolkit.root.display();
+        if !is_wanted(wishes, toolkit) {
+            debug!("toolkit {root} is skipped: it is not the one that was chosen");
+        } else if let Some(error) = toolkit.health.first_error() {
+            debug!("toolkit {root} is skipped: {}", error.summary);
+            errors.push(error.clone());
+        } else {
+            usable.push(toolkit);
+        }
+    }
+    let Some((toolkit, selected)) = ranking::best(context, wishes, &usable) else {
+        if errors.is_empty() {
+            errors.push(not_found::error(context.inventory, wishes));
+        }
+        return Pick::refused_for_all(errors);
+    };
+    let reason = match (&wishes.cuda, toolkit.provenance.found_by.first()) {
+        (Some(wish), _) => wish.reason(),
+        _ if ranking::was_used_last(context, toolkit) => "as last time".into(),
+        (_, Some(sign)) if toolkit.provenance.environment_rank.is_some() => {
+            format!("{sign} points at it")
+        }
+        _ if usable.len() == 1 => "the only usable one".into(),
+        _ => "the newest that suits this machine".into(),
+    };
+    let mut findings = Vec::new();
+    if wishes.cuda.is_none() {
+        findings.extend(passed_over(context, wishes, toolkit, &selected.version));
+    }
+    findings.extend(toolkit.health.findings.clone());
+    findings.extend(driver_too_old(context.inventory, &selected.version));
+    findings.extend(newer_than_tables(&selected.version));
+    Pick::of(selected, reason).with(findings)
+}
+
+fn is_wanted(wishes: &Wishes, toolkit: &Toolkit) -> bool {
+    let is_in_search_paths = wishes.cuda_paths.is_none() || in_cuda_paths(wishes, toolkit.names());
+    match wishes.cuda.as_ref().and_then(|wish| wish.value.locator()) {
+        Some(Locator::Path(path)) => toolkit.names().any(|name| name == path),
+        Some(Locator::Version(requirement)) => {
+            is_in_search_paths
+                && toolkit
+                    .version
+                    .as_ref()
+                    .is_some_and(|version| requirement.admits(version))
+        }
+        None => is_in_search_paths,
+    }
+}
+
+/// Returns None if the result with the installed toolkits, `installed`, is the one to keep.
+fn pick_download(
+    context: &Context,
+    wishes: &Wishes,
+    installed: &Resolution,
+) -> Option<Pick<Selected<Toolkit>>> {
+    let can_download = context.workspace.capabilities().downloads;
+    let reason = match &wishes.cuda {
+        Some(wish) if matches!(wish.value, InstallWish::Download(_)) => {
+            if !can_download {
+                return Some(Pick::refused(downloads::unsupported(
+                    Key::Cuda,
+                    &wish.source,
+                )));
+            }
+            wish.reason()
+        }
+        _ if !can_download || wishes.cuda_paths.is_some() => return None,
+        Some(wish) if wish.value.requirement().is_some() && installed.draft().is_none() => {
+            format!("{}; none such is installed", wish.reason())
+        }
+        Some(_) => return None,
+        None => reason_to_download_unasked(context, installed)?,
+    };
+    debug!("the toolkit is downloaded: {reason}");
+    Some(downloads::toolkit(context, wishes, &installed.gpus, reason))
+}
+
+fn reason_to_download_unasked(context: &Context, installed: &Resolution) -> Option<String> {
+    if matches!(context.last.toolkit, Some(Recorded::Downloaded(_))) {
+        return Some("as last time".into());
+    }
+    let Some(draft) = installed.draft() else {
+        return Some("no usable toolkit is installed".into());
+    };
+    let toolkit = draft.toolkit.installed()?;
+    let is_expected = toolkit.provenance.environment_rank.is_some()
+        || context.last.toolkit_root() == Some(&toolkit.root);
+    let lacking = project_limits::lacking_libraries(context, draft);
+    if is_expected || lacking.is_empty() {
+        return None;
+    }
+    let titles = listed(lacking.iter().map(|library| library.title()));
+    Some(format!(
+        "the installed {} lacks {titles}",
+        draft.toolkit.version.release()
+    ))
+}
+
+fn newer_than_tables(version: &Version) -> Option<Finding> {
+    let release = version.release();
+    releases::all()
+        .last()
+        .filter(|newest| release > newest.version)?;
+    let summary = format!(
+        "CUDA {release} is newer than cudaconf's tables; its limits are read from the install"
+    );
+    Some(
+        Finding::note(FindingId::ToolkitNewerThanKnown, summary)
+            .advice("check that the driver is as new as its release notes ask"),
+    )
+}
+
+/// Explains why the default is not the toolkit that the last run or the environment would suggest.
+fn passed_over(
+    context: &Context,
+    wishes: &Wishes,
+    picked: &Toolkit,
+    version: &Version,
+) -> Option<Finding> {
+    let toolkits = &context.inventory.toolkits;
+    let pointed_at = toolkits
+        .iter()
+        .filter(|toolkit| toolkit.provenance.environment_rank.is_some());
+    let used_last = toolkits
+        .iter()
+        .find(|toolkit| ranking::was_used_last(context, toolkit));
+    let expected =
+        used_last.or(pointed_at.min_by_key(|toolkit| toolkit.provenance.environment_rank))?;
+    if expected == picked {
+        return None;
+    }
+    let summary = format!(
+        "using CUDA {}, not the one at {}",
+        version.release(),
+        expected.root.display()
+    );
+    let note = Finding::note(FindingId::ToolkitPassedOver, summary);
+    let error_with_it = || {
+        resolve_with(context, wishes, Selected::toolkit(expected)?)
+            .errors()
+            .next()
+            .cloned()
+    };
+    if let Some(error) = expected
+        .health
+        .first_error()
+        .cloned()
+        .or_else(error_with_it)
+    {
+        return Some(Finding {
+            fix: error.fix.clone(),
+            ..note.evidence(error.message())
+        });
+    }
+    let why = ranking::why_programs_would_not_run(context.inventory, expected)?;
+    Some(
+        note.evidence(why)
+            .choose(Setting::Cuda(toolkit_selector(context.inventory, expected))),
+    )
+}
+
+/// If the wishes fail with this toolkit and work with another, adds that to each error.
+fn suggest_another(context: &Context, wishes: &Wishes, resolution: &mut Resolution) {
+    if resolution.works() {
+        return;
+    }
+    for other in context.inventory.usable_toolkits() {
+        let Some(selected) = Selected::toolkit(other) else {
+            continue;
+        };
+        let release = selected.version.release();
+        if !resolve_with(context, wishes, selected).works() {
+            continue;
+        }
+        let setting = Setting::Cuda(toolkit_selector(context.inventory, other));
+        for (scope, finding) in resolution
+            .findings
+            .iter_mut()
+            .filter(|(_, finding)| finding.is_error())
+        {
+            finding.evidence.push(format!(
+                "CUDA {release} is also installed, and works: {}",
+                setting.as_flag()
+            ));
+            // Someone who names an architecture needs it, so changing the toolkit is the better fix.
+            if *scope == Scope::Step(Step::Archs) {
+                finding.fix = Some(GenerateCommand::choosing(vec![setting.clone()]).into());
+            }
+        }
+        return;
+    }
+}

@@ -1,0 +1,115 @@
+//! The error for when no toolkit matches, with the fix that is most likely meant.
+
+use crate::{
+    base::{
+        Component, Finding, FindingId, Version,
+        facts::releases,
+        setting::{Chosen, InstallWish, Key, Locator, PathList, Requirement, Setting, Wishes},
+    },
+    machine::inventory::{Inventory, Toolkit},
+    plan::selected::toolkit_selector,
+};
+
+const TOOLKITS_LISTED: usize = 8;
+
+pub(super) fn error(inventory: &Inventory, wishes: &Wishes) -> Finding {
+    match (&wishes.cuda, &wishes.cuda_paths) {
+        (Some(wish), search_paths) => match &wish.value {
+            InstallWish::Installed(Locator::Version(requirement)) => {
+                let version = wish.with(requirement);
+                let elsewhere = search_paths.as_ref().and_then(|paths| outside_search_paths(inventory, &version, paths));
+                elsewhere.unwrap_or_else(|| no_such_version(inventory, &version))
+            }
+            other => nothing_at(inventory, &wish.with(Setting::Cuda(other.clone()))),
+        },
+        (None, Some(paths)) => nothing_at(inventory, &paths.with(Setting::CudaPaths(paths.value.clone()))),
+        (None, None) => Finding::error(FindingId::NoToolkit, "no CUDA toolkit was found")
+            .evidence(format!("looked in {} places; `cudaconf detect -v` lists them", inventory.searched.len()))
+            .evidence("if there is one, name it with --cuda PATH; for a build without CUDA, use --cuda off")
+            .fix(inventory.system.fresh_installer().install(Component::TOOLKIT)),
+    }
+}
+
+/// The version is installed, but not where `--cuda-paths` allows.
+fn outside_search_paths(
+    inventory: &Inventory,
+    version: &Chosen<&Requirement>,
+    paths: &Chosen<PathList>,
+) -> Option<Finding> {
+    let is_match = |toolkit: &&Toolkit| {
+        toolkit
+            .version
+            .as_ref()
+            .is_some_and(|own| version.value.admits(own))
+    };
+    let other = inventory.toolkits.iter().find(is_match)?;
+    let summary = format!(
+        "there is no CUDA {}{} in {}",
+        version.value,
+        version.source.citation(),
+        paths.value
+    );
+    let finding = Finding::error(FindingId::ToolkitNotFound, summary)
+        .origin(&paths.source)
+        .evidence(found(other));
+    Some(finding.choose(Setting::Cuda(InstallWish::path(&other.root))))
+}
+
+fn no_such_version(inventory: &Inventory, version: &Chosen<&Requirement>) -> Finding {
+    let summary = format!("no CUDA {} is installed", version.value);
+    let mut finding = Finding::error(FindingId::ToolkitNotFound, summary).origin(&version.source);
+    finding
+        .evidence
+        .extend(inventory.usable_toolkits().take(TOOLKITS_LISTED).map(found));
+    if let Some(release) = releases::all()
+        .iter()
+        .rfind(|release| version.value.admits(&release.version))
+    {
+        let (system, present) = (&inventory.system, inventory.usable_toolkits().next());
+        let installer = present.map_or_else(
+            || system.fresh_installer(),
+            |toolkit| toolkit.installer(system),
+        );
+        let install = installer.another_release(release.version.clone());
+        // A version in a file is a real requirement. One that was just typed is more likely a slip.
+        if present.is_none() || !version.source.is_from_this_run() {
+            return finding.fix(install);
+        }
+        finding.evidence.push(format!("to install it: {install}"));
+    }
+    suggest_what_is_there(finding, inventory, Key::Cuda)
+}
+
+fn nothing_at(inventory: &Inventory, place: &Chosen<Setting>) -> Finding {
+    let summary = format!("there is no CUDA toolkit at {}", place.value);
+    let mut finding = Finding::error(FindingId::ToolkitNotFound, summary).origin(&place.source);
+    finding.evidence.extend(
+        place
+            .value
+            .paths()
+            .into_iter()
+            .filter_map(|path| inventory.outcome_at(path)),
+    );
+    finding
+        .evidence
+        .extend(inventory.usable_toolkits().take(TOOLKITS_LISTED).map(found));
+    suggest_what_is_there(finding, inventory, place.value.key())
+}
+
+fn suggest_what_is_there(finding: Finding, inventory: &Inventory, key: Key) -> Finding {
+    match inventory.usable_toolkits().next() {
+        Some(toolkit) if key == Key::Cuda => {
+            finding.choose(Setting::Cuda(toolkit_selector(inventory, toolkit)))
+        }
+        Some(_) => finding.choose(Setting::Auto(key)),
+        None => finding.advice("give --cuda the folder that holds bin/nvcc, or nvcc itself"),
+    }
+}
+
+fn found(toolkit: &Toolkit) -> String {
+    format!(
+        "found: CUDA {} at {}",
+        Version::or_unknown(toolkit.version.as_ref()),
+        toolkit.root.display()
+    )
+}

@@ -1,0 +1,116 @@
+//! Which of several usable toolkits is the default.
+
+use std::cmp::Reverse;
+
+use log::debug;
+
+use crate::{
+    base::{Version, setting::Wishes},
+    machine::inventory::{Inventory, Toolkit},
+    plan::{
+        context::{Context, EnvironmentRank},
+        driver::{driver_for_ptx, driver_too_old},
+        project_limits,
+        selected::Selected,
+        with_toolkit::resolve_with,
+    },
+};
+
+/// The lowest rank wins. Fields are compared in order, and `false` comes before `true`.
+#[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
+struct Rank {
+    /// Another step has an error with this toolkit, such as a compiler that is too new for it.
+    other_steps_fail: bool,
+    differs_from_last_run: bool,
+    /// The driver is too old for it, or it no longer supports one of the GPUs.
+    programs_would_not_run: bool,
+    environment: EnvironmentRank,
+    /// How many things the project would have to do without.
+    project_drawbacks: usize,
+    lacks_machine_code_for_a_gpu: bool,
+    ptx_too_new_for_driver: bool,
+    newest_first: Reverse<Version>,
+    most_libraries_first: Reverse<usize>,
+}
+
+pub(super) fn best<'a>(
+    context: &Context,
+    wishes: &Wishes,
+    usable: &[&'a Toolkit],
+) -> Option<(&'a Toolkit, Selected<Toolkit>)> {
+    let mut candidates = usable
+        .iter()
+        .filter_map(|toolkit| Some((*toolkit, Selected::toolkit(toolkit)?)));
+    if let [only] = usable {
+        debug!(
+            "toolkit {} is the only usable candidate",
+            only.root.display()
+        );
+        return candidates.next();
+    }
+    candidates.min_by_key(|(toolkit, selected)| {
+        let rank = rank(context, wishes, toolkit, selected);
+        debug!("toolkit {} has {rank:?}", toolkit.root.display());
+        rank
+    })
+}
+
+fn rank(
+    context: &Context,
+    wishes: &Wishes,
+    toolkit: &Toolkit,
+    selected: &Selected<Toolkit>,
+) -> Rank {
+    let inventory = context.inventory;
+    let was_used_last = was_used_last(context, toolkit);
+    // A new flag that the toolkit in use cannot meet is refused. It must not switch toolkits in silence.
+    let is_in_use = was_used_last || toolkit.provenance.environment_rank.is_some();
+    let wishes_to_meet = if is_in_use {
+        &wishes.stored_only()
+    } else {
+        wishes
+    };
+    let has_code_for = |gpu| {
+        toolkit
+            .architectures
+            .iter()
+            .any(|target| target.code_runs_on(gpu))
+    };
+    Rank {
+        other_steps_fail: !resolve_with(context, wishes_to_meet, selected.clone()).works(),
+        differs_from_last_run: !was_used_last,
+        programs_would_not_run: why_programs_would_not_run(inventory, toolkit).is_some(),
+        environment: EnvironmentRank::of(&toolkit.provenance),
+        project_drawbacks: project_limits::count_drawbacks(context, wishes, selected),
+        lacks_machine_code_for_a_gpu: !inventory
+            .gpus
+            .iter()
+            .filter_map(|gpu| gpu.sm())
+            .all(has_code_for),
+        ptx_too_new_for_driver: driver_for_ptx(inventory, &selected.version).is_some(),
+        newest_first: Reverse(selected.version.clone()),
+        most_libraries_first: Reverse(toolkit.files.libraries.len()),
+    }
+}
+
+pub(super) fn was_used_last(context: &Context, toolkit: &Toolkit) -> bool {
+    context
+        .last
+        .toolkit_root()
+        .is_some_and(|root| root == toolkit.root || toolkit.provenance.is_named_by(root))
+}
+
+pub(super) fn why_programs_would_not_run(
+    inventory: &Inventory,
+    toolkit: &Toolkit,
+) -> Option<String> {
+    let oldest = toolkit.architectures.first()?;
+    if let Some(finding) = driver_too_old(inventory, toolkit.version.as_ref()?) {
+        return Some(finding.summary);
+    }
+    let dropped = inventory
+        .gpus
+        .iter()
+        .find(|gpu| gpu.sm().is_some_and(|sm| sm < *oldest))?;
+    Some(format!("it no longer supports the {}", dropped.name))
+}

@@ -1,0 +1,205 @@
+//! The rc fragment of a configuration that uses the generated repositories.
+
+use super::settings::{self, ProjectSettings};
+use crate::{
+    base::{DeviceCompiler, Result},
+    plan::{Cuda, Nccl, Plan},
+    render::{
+        crosstool, cuda,
+        rc_file::{self, Section, for_every_command, import_of_profiles, lines},
+        tree::Entry,
+        visibility,
+    },
+    workspace::Workspace,
+};
+
+const ENABLE: &str = "--@local_config_cuda//:enable_cuda";
+pub const CROSSTOOL: &str = "@local_config_cuda//crosstool";
+
+pub fn render(plan: &Plan, theirs: &ProjectSettings) -> Result<Entry> {
+    let (workspace, profile) = (&plan.workspace, plan.profile.as_deref());
+    let repositories = for_every_command(workspace, profile, &visibility::flags(plan)?);
+    let mut sections = vec![Section::new("The generated repositories.", repositories)];
+    let is_export = plan.exported_to.is_some();
+    if profile.is_none() || is_export {
+        sections.push(rc_file::deleted_packages(workspace, [plan.folder()]));
+    }
+
+    let (on, off) = (
+        switch_on(plan),
+        [switch_off(workspace), theirs.off.clone()].concat(),
+    );
+    let no_nccl = plan
+        .own_cuda()
+        .is_none_or(|cuda| cuda.nccl == Nccl::Disabled);
+    // A profile is applied on top of the default configuration, so it sets this either way.
+    let nccl =
+        (no_nccl || profile.is_some()).then(|| format!("--define=no_nccl_support={no_nccl}"));
+    let (comment, mut flags) = match plan.own_cuda() {
+        Some(cuda) => {
+            let flags = [&theirs.config_flags()[..], &on, &compiler(cuda), &theirs.on].concat();
+            (
+                "CUDA is on, and its C++ toolchain takes the place of any other.",
+                flags,
+            )
+        }
+        None => (
+            "CUDA is off.",
+            if settings::starts_with_cuda(plan) {
+                off.clone()
+            } else {
+                Vec::new()
+            },
+        ),
+    };
+    flags.extend(nccl.into_iter().chain(sandbox_flag(plan)));
+    sections.push(Section::new(comment, lines("build", profile, &flags)));
+    sections.extend(settings::later_sections(plan, &theirs.configs, &flags)?);
+
+    let mut again = on;
+    // The project's own `cuda` may name a compiler, and typed on the command line it would come last.
+    again.extend(
+        plan.own_cuda()
+            .into_iter()
+            .filter(|_| profile.is_none() && workspace.defines_config("cuda"))
+            .flat_map(compiler),
+    );
+    let configs = [
+        ("cuda", again),
+        ("nocuda", off),
+        ("nonccl", vec!["--define=no_nccl_support=true".into()]),
+    ];
+    let configs = configs
+        .iter()
+        .flat_map(|(name, flags)| lines("build", Some(name), flags));
+    sections.push(Section::new(
+        "Switches for the command line.",
+        configs.collect(),
+    ));
+
+    sections.extend(remote(plan));
+    if profile.is_none() && !is_export {
+        sections.push(import_of_profiles());
+    }
+    Ok(rc_file::file(&title(plan), &sections))
+}
+
+/// Bazel's sandbox has a `/tmp` of its own, which would hide an install or a cache folder there.
+pub fn sandbox_flag(plan: &Plan) -> Option<String> {
+    let cuda = plan.own_cuda()?;
+    let headers = cuda
+        .installed_files()
+        .flat_map(|files| &files.headers)
+        .map(|folder| folder.path.as_path());
+    let nccl_source = if let Nccl::Source(source) = &cuda.nccl {
+        Some(source.prepared.as_path())
+    } else {
+        None
+    };
+    let mut places = headers
+        .chain(cuda.toolkit.nvcc())
+        .chain(cuda.compilers.host.path())
+        .chain(nccl_source);
+    places
+        .any(|path| path.starts_with("/tmp"))
+        .then(|| "--sandbox_add_mount_pair=/tmp".into())
+}
+
+pub fn title(plan: &Plan) -> String {
+    match plan.own_cuda() {
+        Some(cuda) => format!("{}, {}", cuda::title(Some(cuda)), cuda.compilers),
+        None => cuda::title(None),
+    }
+}
+
+/// The `--config` that builds on the image's platform.
+pub fn remote_config(plan: &Plan) -> &str {
+    plan.profile
+        .as_deref()
+        .filter(|_| plan.image.as_ref().is_some_and(|image| image.remote))
+        .unwrap_or("remote")
+}
+
+fn remote(plan: &Plan) -> Option<Section> {
+    plan.image.as_ref().zip(plan.own_cuda())?;
+    let platforms = ["extra_execution_platforms", "host_platform", "platforms"];
+    let mut flags = platforms
+        .map(|flag| format!("--{flag}={CROSSTOOL}:platform"))
+        .to_vec();
+    flags.push(format!("--extra_toolchains={CROSSTOOL}:toolchain-remote"));
+    if may_use_crosstool_top(&plan.workspace) {
+        let cpu = crosstool::bazel_cpu(&plan.system.cpu);
+        flags.extend([
+            format!("--host_crosstool_top={CROSSTOOL}:toolchain"),
+            format!("--cpu={cpu}"),
+            format!("--host_cpu={cpu}"),
+        ]);
+    }
+    flags.extend(
+        [
+            "--incompatible_strict_action_env",
+            "--repo_env=BAZEL_DO_NOT_DETECT_CPP_TOOLCHAIN=1",
+        ]
+        .map(String::from),
+    );
+    let comment = "Remote execution in the image. Name your --remote_executor in your own rc file.";
+    Some(Section::new(
+        comment,
+        lines("build", Some(remote_config(plan)), &flags),
+    ))
+}
+
+pub fn switch_on(plan: &Plan) -> Vec<String> {
+    let toolchain = format!(
+        "--extra_toolchains={CROSSTOOL}:toolchain-linux-{}",
+        plan.system.cpu
+    );
+    let mut flags = vec![ENABLE.into(), "--define=using_cuda=true".into(), toolchain];
+    flags.extend(
+        may_use_crosstool_top(&plan.workspace)
+            .then(|| format!("--crosstool_top={CROSSTOOL}:toolchain")),
+    );
+    flags
+}
+
+fn compiler(cuda: &Cuda) -> [String; 3] {
+    let device = cuda.compilers.device;
+    [
+        format!("--@local_config_cuda//:cuda_compiler={device}"),
+        format!(
+            "--define=using_cuda_nvcc={}",
+            device == DeviceCompiler::Nvcc
+        ),
+        format!(
+            "--define=using_cuda_clang={}",
+            device == DeviceCompiler::Clang
+        ),
+    ]
+}
+
+fn switch_off(workspace: &Workspace) -> Vec<String> {
+    let defines = ["using_cuda", "using_cuda_nvcc", "using_cuda_clang"]
+        .map(|name| format!("--define={name}=false"));
+    let mut flags: Vec<_> = [format!("{ENABLE}=false")]
+        .into_iter()
+        .chain(defines)
+        .collect();
+    if may_use_crosstool_top(workspace) {
+        let own = workspace
+            .last_value("crosstool_top")
+            .filter(|label| !label.contains(CROSSTOOL));
+        flags.push(format!(
+            "--crosstool_top={}",
+            own.as_deref()
+                .unwrap_or("@bazel_tools//tools/cpp:toolchain")
+        ));
+    }
+    flags
+}
+
+/// Bazel 6 picks the toolchain by this flag, and Bazel 7 does once toolchain resolution is turned off.
+fn may_use_crosstool_top(workspace: &Workspace) -> bool {
+    let majors = workspace.bazel.majors();
+    let unresolved = workspace.switch("incompatible_enable_cc_toolchain_resolution") == Some(false);
+    *majors.start() < 8 && (*majors.end() < 9 || unresolved)
+}

@@ -1,0 +1,58 @@
+//! One backend for each way of getting CUDA into a build. `assets/facts/rule_sets.toml` says which
+//! backend a project's rules use.
+
+mod classic;
+mod config_repo;
+pub mod fragment;
+mod hermetic;
+mod rules_cuda;
+mod script;
+mod settings;
+
+use super::{
+    project_configs,
+    repositories::repositories,
+    tree::{Rendered, Tree},
+    visibility,
+};
+use crate::{
+    base::{Result, facts::rule_sets::Backend},
+    plan::{CudaPlan, Plan},
+    workspace::layout::FRAGMENT,
+};
+use settings::ProjectSettings;
+
+/// Renders one configuration. A path that cannot be quoted safely is refused by name.
+pub fn configuration(plan: &Plan) -> Result<Rendered> {
+    let settings = project_settings(plan)?;
+    let edits = [settings::edits(plan), visibility::edits(&plan.workspace)?].concat();
+    let (mut tree, fragment) = match (plan.workspace.capabilities().backend, &plan.cuda) {
+        // Hermetic rules make the repositories themselves.
+        (Backend::Hermetic, _) => (Tree::new(), hermetic::fragment(plan, &settings)?),
+        (_, CudaPlan::Elsewhere(repository)) => {
+            (Tree::new(), config_repo::fragment(plan, repository)?)
+        }
+        (_, CudaPlan::On(_) | CudaPlan::Off) => {
+            (repositories(plan)?, fragment::render(plan, &settings)?)
+        }
+    };
+    tree.insert(FRAGMENT.into(), fragment);
+    tree.extend(settings.tree);
+    Ok(Rendered { tree, edits })
+}
+
+/// The flags and files that the project's own rules need.
+pub fn project_settings(plan: &Plan) -> Result<ProjectSettings> {
+    let mut settings = ProjectSettings {
+        configs: project_configs::applied(plan),
+        tree: script::files(plan)?,
+        ..ProjectSettings::default()
+    };
+    match plan.workspace.capabilities().backend {
+        Backend::Repositories => {}
+        Backend::Classic => classic::add(&mut settings, plan)?,
+        Backend::Hermetic => hermetic::add(&mut settings, plan)?,
+        Backend::RulesCuda => rules_cuda::add(&mut settings, plan)?,
+    }
+    Ok(settings)
+}

@@ -1,0 +1,52 @@
+//! When a library must come with another that its install brings, such as a conda prefix's libstdc++.
+
+use crate::{
+    machine::inventory::{SharedLibrary, System},
+    plan::Cuda,
+};
+
+/// The bundled libraries that `library` can't link or load without, given this compiler and system.
+pub fn needed_by<'a>(
+    library: &SharedLibrary,
+    cuda: &'a Cuda,
+    system: &System,
+) -> Vec<&'a SharedLibrary> {
+    let host = cuda.compilers.host.installed();
+    let lacking = |bundled: &&SharedLibrary| {
+        if bundled.soname.starts_with("libstdc++") {
+            let newer = |(family, version)| {
+                host.and_then(|host| host.libstdcxx_versions.get(family))
+                    .is_some_and(|has| has < version)
+            };
+            library.needs_versions.iter().any(newer)
+        } else {
+            // A compiler with a sysroot of its own can't see the system's libraries, but has its own libgcc.
+            let hidden = has_sysroot(cuda, system) && !bundled.soname.starts_with("libgcc_s");
+            hidden || !system.libraries.contains(&bundled.soname)
+        }
+    };
+    library
+        .needed
+        .iter()
+        .filter_map(|soname| newest(cuda, soname))
+        .filter(lacking)
+        .collect()
+}
+
+/// Whether the linker sees a C library other than the one that programs will load.
+fn has_sysroot(cuda: &Cuda, system: &System) -> bool {
+    let linked = cuda
+        .compilers
+        .host
+        .installed()
+        .and_then(|host| host.glibc.as_ref());
+    matches!((linked, &system.glibc), (Some(linked), Some(loaded)) if linked != loaded)
+}
+
+/// A program loads one library of a name, so all installs share the newest.
+fn newest<'a>(cuda: &'a Cuda, soname: &str) -> Option<&'a SharedLibrary> {
+    let copies = cuda
+        .installed_files()
+        .filter_map(|files| files.bundled.get(soname));
+    copies.max_by_key(|copy| &copy.defines_versions)
+}

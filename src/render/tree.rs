@@ -1,0 +1,74 @@
+//! What rendering produces: a tree of files and symlinks in memory, and edits to the user's files.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    path::{Path, PathBuf},
+};
+
+/// Files and links by relative path. Folders are implied.
+pub type Tree = BTreeMap<PathBuf, Entry>;
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Entry {
+    File { text: String, executable: bool },
+    Link(PathBuf),
+}
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Rendered {
+    /// Relative to the configuration's folder.
+    pub tree: Tree,
+    pub edits: Vec<Edit>,
+}
+
+/// What a file of the user's needs. It holds no path of this machine.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Edit {
+    /// Relative to the workspace's root.
+    pub path: PathBuf,
+    /// Lines to add at its end, each unless it is there already. They have no line ends.
+    pub append: Vec<String>,
+    /// The numbers, from 1, of lines that ours supersede. `remove` brings them back.
+    pub retire: Vec<usize>,
+}
+
+/// A generated repository.
+pub struct Repository {
+    pub tree: Tree,
+    /// The libraries that its targets name, relative to their package.
+    pub linked_files: BTreeSet<String>,
+}
+
+/// An empty file of this name keeps a pattern such as `//...` from following the symlinks beside it.
+pub const DONT_FOLLOW_SYMLINKS: &str =
+    "DONT_FOLLOW_SYMLINKS_WHEN_TRAVERSING_THIS_DIRECTORY_VIA_A_RECURSIVE_TARGET_PATTERN";
+
+/// Moves `tree` into `folder`.
+pub fn under(folder: &str, tree: Tree) -> Tree {
+    tree.into_iter()
+        .map(|(path, entry)| (Path::new(folder).join(path), entry))
+        .collect()
+}
+
+/// The part of `tree` that is in `folder`, relative to that folder.
+pub fn subtree(tree: &Tree, folder: &Path) -> Tree {
+    tree.iter()
+        .filter_map(|(path, entry)| Some((path.strip_prefix(folder).ok()?.into(), entry.clone())))
+        .collect()
+}
+
+impl Entry {
+    pub fn text(text: impl Into<String>) -> Self {
+        Self::File {
+            text: text.into(),
+            executable: false,
+        }
+    }
+
+    pub fn as_text(&self) -> Option<&str> {
+        match self {
+            Self::File { text, .. } => Some(text),
+            Self::Link(_) => None,
+        }
+    }
+}

@@ -1,0 +1,82 @@
+//! The commands that cudaconf tells the user to run.
+
+use std::path::PathBuf;
+
+use super::Session;
+use crate::{
+    base::{
+        Finding, GenerateCommand,
+        setting::{Setting, Source},
+        text::joined,
+    },
+    workspace::read,
+};
+
+impl Session {
+    /// Makes the fix of `finding` work when it is pasted. A run that fails saves nothing, so a
+    /// `generate` must repeat this run's other flags.
+    pub fn ready_to_paste(&self, finding: Finding) -> Finding {
+        match finding.fixing_settings() {
+            [] => finding,
+            settings => {
+                let command = self.generate_command_with(settings.to_vec());
+                finding.fix(command)
+            }
+        }
+    }
+
+    /// The `generate` that writes the configuration that this run is about.
+    pub fn generate_command(&self) -> GenerateCommand {
+        self.generate_command_with(Vec::new())
+    }
+
+    /// Like [`Session::generate_command`], with `settings` in place of any flags that conflict with them.
+    pub fn generate_command_with(&self, settings: Vec<Setting>) -> GenerateCommand {
+        let mut flags = self.layers.given.clone();
+        flags.retain(|key, choice| {
+            let was_typed = choice.source == Source::Flag(key.name());
+            was_typed
+                && !settings
+                    .iter()
+                    .any(|setting| setting.conflicts_with(&choice.value))
+        });
+        let is_found_from_here =
+            |root: &PathBuf| read::find_root(&self.host).as_ref() == Some(root);
+        GenerateCommand {
+            settings,
+            repeated: flags.settings(),
+            reset: self.reset,
+            profile: self.profile.clone(),
+            workspace: self
+                .workspace
+                .root
+                .clone()
+                .filter(|root| !is_found_from_here(root)),
+            force: false,
+        }
+    }
+
+    /// The command that gives this configuration in a fresh checkout, with no questions.
+    pub fn unattended_command(&self) -> String {
+        let command = GenerateCommand {
+            profile: self.profile.clone(),
+            ..GenerateCommand::default()
+        };
+        let flags = self
+            .layers
+            .chosen()
+            .settings()
+            .into_iter()
+            .map(|setting| setting.as_flag());
+        joined([command.to_string()].into_iter().chain(flags), " ")
+    }
+
+    /// The command that builds with this configuration.
+    pub fn bazel_command(&self) -> String {
+        let remote = self.layers.wishes().is_remote().then_some("remote");
+        match self.profile.as_deref().or(remote) {
+            Some(config) => format!("bazel build --config={config} //..."),
+            None => "bazel build //...".into(),
+        }
+    }
+}

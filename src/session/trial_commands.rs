@@ -1,0 +1,46 @@
+//! Runs a trial's commands in the environment that Bazel gives tools.
+
+use std::{path::Path, time::Duration};
+
+use crate::{
+    base::{
+        Host,
+        process::{self, RunError},
+    },
+    render::TrialCommand,
+};
+
+/// A cold toolkit on a network file system is slow, but not this slow.
+const LIMIT: Duration = Duration::from_secs(180);
+
+pub struct CommandFailure {
+    pub action: &'static str,
+    pub output: String,
+    /// The scratch folder is on a file system that runs no programs, so this says nothing about the tools.
+    pub is_noexec: bool,
+}
+
+pub fn run(root: &Path, steps: &[TrialCommand]) -> Result<(), CommandFailure> {
+    for step in steps {
+        let mut command = Host::bare_command(Path::new(".").join(&step.program));
+        command
+            .args(&step.arguments)
+            .current_dir(root)
+            .env("PWD", "/proc/self/cwd")
+            .env("TMPDIR", root);
+        let (output, is_noexec) = match process::run(&mut command, LIMIT) {
+            Ok(output) if output.succeeded() => continue,
+            Ok(output) => (output.stderr + &output.stdout, false),
+            Err(error) => {
+                let denied = matches!(&error, RunError::Start(cause) if cause.kind() == std::io::ErrorKind::PermissionDenied);
+                (format!("error: {} {error}", step.program.display()), denied)
+            }
+        };
+        return Err(CommandFailure {
+            action: step.action,
+            output,
+            is_noexec,
+        });
+    }
+    Ok(())
+}

@@ -1,0 +1,157 @@
+//! The flags that make choices, shared by the wizard, `generate` and `doctor`.
+
+use std::path::PathBuf;
+
+use clap::{Arg, ArgAction, ArgMatches, Command, ValueHint, builder::PossibleValue};
+
+use crate::{
+    base::{
+        Host, Result,
+        setting::{Group, Key, Kind, Source},
+    },
+    choices::Choices,
+    session::{Request, demo},
+    ui::output,
+};
+
+/// Which configuration of which workspace.
+#[derive(clap::Args, Debug, Default)]
+pub struct PlaceFlags {
+    /// The workspace's root [default: the nearest at or above the current folder]
+    #[arg(long, value_name = "DIR", value_hint = ValueHint::DirPath)]
+    workspace: Option<PathBuf>,
+    /// A further configuration beside the default one, built with `bazel build --config=NAME`
+    #[arg(long, value_name = "NAME")]
+    profile: Option<String>,
+}
+
+#[derive(clap::Args, Debug, Default)]
+pub struct ChoiceFlags {
+    #[command(flatten)]
+    place: PlaceFlags,
+    /// Forget the saved choices; the value `auto` forgets one
+    #[arg(long)]
+    reset: bool,
+    /// Use a built-in sample machine and a scratch workspace
+    #[arg(long, conflicts_with_all = ["workspace", "machine"])]
+    demo: bool,
+    #[command(flatten)]
+    values: Values,
+}
+
+impl PlaceFlags {
+    pub fn request(&self) -> Request {
+        Request {
+            workspace: self.workspace.clone(),
+            profile: self.profile.clone(),
+            ..Request::default()
+        }
+    }
+}
+
+impl ChoiceFlags {
+    /// The host to work on: the real one, or the demo's.
+    pub fn host(&self, real: &Host) -> Result<Host> {
+        if !self.demo {
+            return Ok(real.clone());
+        }
+        output::report(&output::demo_label());
+        demo::host(real)
+    }
+
+    pub fn request(&self, host: &Host) -> Result<Request> {
+        let mut flags = Choices::default();
+        for (key, text) in &self.values.0 {
+            flags.parse(*key, text, Source::Flag(key.name()), &host.path_base())?;
+        }
+        Ok(Request {
+            flags,
+            reset: self.reset,
+            ..self.place.request()
+        })
+    }
+}
+
+/// One flag for each [`Key`].
+#[derive(Debug, Default)]
+struct Values(Vec<(Key, String)>);
+
+impl clap::FromArgMatches for Values {
+    fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
+        let value = |key: &Key| {
+            let given: Vec<&str> = matches
+                .get_many::<String>(key.name())?
+                .map(String::as_str)
+                .collect();
+            Some((
+                *key,
+                if key.kind().is_list() {
+                    given.join(",")
+                } else {
+                    given.last()?.to_string()
+                },
+            ))
+        };
+        Ok(Self(Key::all().iter().filter_map(value).collect()))
+    }
+
+    fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
+        Self::from_arg_matches(matches).map(|values| *self = values)
+    }
+}
+
+impl clap::Args for Values {
+    fn augment_args(command: Command) -> Command {
+        command.args(Key::all().iter().map(|key| {
+            let flag = Arg::new(key.name())
+                .long(key.name())
+                .value_name(key.placeholder())
+                .help(key.help());
+            let flag = flag
+                .action(ArgAction::Append)
+                .help_heading(match key.group() {
+                    Group::AllProjects => "Choices",
+                    Group::ConfigureScripts => "Further choices in TensorFlow, XLA and JAX",
+                });
+            match key.kind() {
+                Kind::Switch => flag
+                    .num_args(0..=1)
+                    .require_equals(true)
+                    .default_missing_value("true"),
+                kind if kind.can_be_path() => flag.value_hint(ValueHint::AnyPath),
+                Kind::OneOf(values) => flag
+                    .value_parser(Suggested(values))
+                    .hide_possible_values(true),
+                // Compiler flags and excluded tags start with a dash.
+                _ => flag.allow_hyphen_values(key.group() == Group::ConfigureScripts),
+            }
+        }))
+    }
+
+    fn augment_args_for_update(command: Command) -> Command {
+        Self::augment_args(command)
+    }
+}
+
+/// Offers values to shell completion, and leaves judging them to the one place that also judges files.
+#[derive(Clone)]
+struct Suggested(Vec<&'static str>);
+
+impl clap::builder::TypedValueParser for Suggested {
+    type Value = String;
+
+    fn parse_ref(
+        &self,
+        _: &Command,
+        _: Option<&Arg>,
+        value: &std::ffi::OsStr,
+    ) -> Result<String, clap::Error> {
+        Ok(value.to_string_lossy().into_owned())
+    }
+
+    fn possible_values(&self) -> Option<Box<dyn Iterator<Item = PossibleValue> + '_>> {
+        Some(Box::new(
+            self.0.iter().map(|value| PossibleValue::new(*value)),
+        ))
+    }
+}

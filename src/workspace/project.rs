@@ -1,0 +1,87 @@
+//! Which kind of project a workspace is, and which generation of CUDA rules it has, as plain data.
+//!
+//! The two are independent. The kind decides which rc file imports the fragment and what else is
+//! asked; `assets/facts/projects.toml` describes each. The rules decide how CUDA gets into
+//! the build; `assets/facts/rule_sets.toml` lists what each set can do.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    fmt,
+    path::PathBuf,
+};
+
+use crate::base::{
+    PythonVersion, Version,
+    facts::{projects::Script, rule_sets::RuleSet},
+};
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Project {
+    /// None where no configure script is replaced.
+    pub script: Option<&'static Script>,
+    pub rules: RuleSet,
+    /// What said so: "tensorflow and configure.py", "from --project".
+    pub reason: String,
+    pub files: ProjectFiles,
+    /// The numbers of the lines that ours supersede, by rc file. They are left out of the workspace's `rc`.
+    pub superseded: BTreeMap<PathBuf, Vec<usize>>,
+    /// Empty until the machine is scanned.
+    pub tools: Tools,
+}
+
+/// What was found of the files that tell projects apart, by path in the workspace.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct ProjectFiles {
+    pub markers: BTreeSet<String>,
+    pub texts: BTreeMap<String, String>,
+    /// The Pythons that it has locked requirements for: `3.12`, `3.14-ft`. Oldest first.
+    pub python_versions: Vec<PythonVersion>,
+}
+
+/// The programs besides compilers that a checkout's configure script looks for.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Tools {
+    /// In the order that a shell would find them.
+    pub pythons: Vec<Python>,
+    /// Every `ld.lld` on `PATH` or beside a clang.
+    pub llds: Vec<PathBuf>,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Python {
+    /// With links unresolved, since a virtual environment is known by its own path.
+    pub path: PathBuf,
+    pub version: Version,
+    /// Its folder of installed packages.
+    pub packages: Option<PathBuf>,
+}
+
+impl Project {
+    pub fn is_plain(&self) -> bool {
+        self.script.is_none() && self.rules == RuleSet::Plain
+    }
+
+    /// "TensorFlow", for a sentence.
+    pub fn title(&self) -> &str {
+        self.script.map_or("this project", |script| &script.title)
+    }
+
+    /// Whether the checkout's `.gitignore` has a line for exactly this path.
+    pub fn ignores(&self, path: &str) -> bool {
+        let text = self.files.texts.get(".gitignore");
+        text.is_some_and(|text| {
+            text.lines()
+                .any(|line| line.trim().trim_start_matches('/') == path)
+        })
+    }
+}
+
+impl fmt::Display for Project {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let rules = &self.rules.capabilities().title;
+        match self.script {
+            Some(script) => f.pad(&format!("{}, {rules}", script.title)),
+            None => f.pad(rules),
+        }
+    }
+}

@@ -1,0 +1,195 @@
+//! Reads a workspace: its root files, its rc files, and what cudaconf has written in it.
+
+use std::{
+    collections::BTreeSet,
+    fs,
+    path::{Path, PathBuf},
+};
+
+use super::{
+    MARKERS, Workspace,
+    layout::{FOLDER, PROFILES_FOLDER, SAVED_FILE, check_profile_name},
+    project::ProjectFiles,
+    rc,
+    recognise::FILES_READ,
+};
+use crate::base::{Error, Host, PythonVersion, Result, facts::projects, text_file::read_text};
+
+/// Far deeper than any real chain of imports.
+const IMPORT_LIMIT: usize = 256;
+
+/// The nearest workspace at or above the current folder.
+pub fn find_root(host: &Host) -> Option<PathBuf> {
+    // The generated repositories have markers of their own, and are no workspace.
+    let is_root = |dir: &&Path| !dir.iter().any(|part| part == FOLDER) && has_marker(dir);
+    host.current_dir
+        .ancestors()
+        .find(is_root)
+        .map(Path::to_owned)
+}
+
+pub fn named_root(host: &Host, named: &Path) -> Result<PathBuf> {
+    let wrong = |cause: String| {
+        Error::usage(
+            format!("{} {cause}", named.display()),
+            "name the folder that holds MODULE.bazel or WORKSPACE",
+        )
+    };
+    let root = host
+        .current_dir
+        .join(named)
+        .canonicalize()
+        .map_err(|error| wrong(format!("can't be opened: {error}")))?;
+    if has_marker(&root) {
+        Ok(root)
+    } else {
+        Err(wrong("is not the root of a Bazel workspace".into()))
+    }
+}
+
+fn has_marker(dir: &Path) -> bool {
+    MARKERS.iter().any(|name| dir.join(name).is_file())
+}
+
+/// Everything but which Bazel it is for.
+pub fn read(host: &Host, root: &Path) -> Result<Workspace> {
+    read_with(host, root, false)
+}
+
+/// Every rc line that Bazel reads here, in its order, the generated ones among them.
+pub fn rc_with_ours(host: &Host, root: &Path) -> Result<Vec<rc::RcLine>> {
+    Ok(read_with(host, root, true)?.rc)
+}
+
+fn read_with(host: &Host, root: &Path, ours: bool) -> Result<Workspace> {
+    let mut workspace = Workspace {
+        root: Some(root.to_owned()),
+        ..Workspace::default()
+    };
+    for name in MARKERS.into_iter().filter(|name| root.join(name).is_file()) {
+        workspace
+            .files
+            .extend(read_text(&root.join(name))?.map(|text| (name.to_owned(), text)));
+    }
+    workspace.project.files = project_files(root);
+    read_rc(
+        &mut workspace,
+        root,
+        Path::new(".bazelrc"),
+        ours,
+        &mut Vec::new(),
+    )?;
+    // Bazel reads this one last. It is not the project's, so its imports are no place for ours.
+    if let Some(home) = host.home().filter(|home| *home != root) {
+        let imports = workspace.imports.clone();
+        let _ = read_rc(
+            &mut workspace,
+            root,
+            &home.join(".bazelrc"),
+            ours,
+            &mut Vec::new(),
+        );
+        workspace.imports = imports;
+    }
+    Ok(workspace)
+}
+
+fn read_rc(
+    workspace: &mut Workspace,
+    root: &Path,
+    file: &Path,
+    ours: bool,
+    open: &mut Vec<PathBuf>,
+) -> Result<()> {
+    if file.starts_with(FOLDER) && !ours
+        || open.iter().any(|outer| outer == file)
+        || workspace.imports.len() > IMPORT_LIMIT
+    {
+        return Ok(());
+    }
+    let Some(text) = read_text(&root.join(file))? else {
+        return Ok(());
+    };
+    open.push(file.to_owned());
+    for line in rc::parse(file, &text) {
+        let is_import = line.command == "import" || line.command.starts_with("try-import");
+        match line.words.last().filter(|_| is_import) {
+            Some(name) => {
+                let path = Path::new(name.strip_prefix("%workspace%/").unwrap_or(name));
+                let path = path
+                    .strip_prefix(root)
+                    .or(path.strip_prefix("."))
+                    .unwrap_or(path)
+                    .to_owned();
+                workspace.imports.push(path.clone());
+                // Bazel passes over a file that it only tries, whatever is wrong with it.
+                read_rc(workspace, root, &path, ours, open).or_else(|error| {
+                    if line.command == "import" {
+                        Err(error)
+                    } else {
+                        Ok(())
+                    }
+                })?;
+            }
+            None => workspace.rc.push(line),
+        }
+    }
+    open.pop();
+    Ok(())
+}
+
+fn project_files(root: &Path) -> ProjectFiles {
+    let markers = projects::all()
+        .iter()
+        .flat_map(|script| script.markers.iter().flatten());
+    let answers = projects::all()
+        .iter()
+        .flat_map(|script| script.answers_in.iter().map(String::as_str));
+    // One that can't be read says nothing about the project. An edit to it is refused later.
+    let read = |name: &str| Some((name.to_owned(), read_text(&root.join(name)).ok()??));
+    ProjectFiles {
+        markers: markers
+            .filter(|path| root.join(path).exists())
+            .cloned()
+            .collect(),
+        texts: FILES_READ
+            .into_iter()
+            .chain(answers)
+            .filter_map(read)
+            .collect(),
+        python_versions: python_versions(root),
+    }
+}
+
+fn python_versions(root: &Path) -> Vec<PythonVersion> {
+    let entries = [root.to_owned(), root.join("build")]
+        .into_iter()
+        .flat_map(fs::read_dir)
+        .flatten()
+        .flatten();
+    let version = |name: String| {
+        let version = name
+            .strip_prefix("requirements_lock_")?
+            .strip_suffix(".txt")?;
+        PythonVersion::read(&version.replace('_', "."))
+    };
+    let sorted: BTreeSet<_> = entries
+        .filter_map(|entry| version(entry.file_name().into_string().ok()?))
+        .collect();
+    sorted.into_iter().collect()
+}
+
+/// The profiles that have been generated in the workspace at `root`, sorted.
+pub fn written_profiles(root: &Path) -> Vec<String> {
+    let folders = fs::read_dir(root.join(FOLDER).join(PROFILES_FOLDER))
+        .into_iter()
+        .flatten()
+        .flatten();
+    let configured = folders.filter(|folder| folder.path().join(SAVED_FILE).is_file());
+    let mut names: Vec<_> = configured
+        .filter_map(|folder| folder.file_name().into_string().ok())
+        .collect();
+    names.retain(|name| check_profile_name(name).is_ok());
+    names.sort();
+    names
+}
