@@ -6,6 +6,8 @@ use std::{
     thread,
 };
 
+use log::debug;
+
 use super::{
     addon,
     candidates::{self, Candidate, Confidence},
@@ -90,6 +92,14 @@ pub fn detect(host: &Host, hints: &Hints) -> Inventory {
 
         let (mut searched, dead_ends) = outcomes(searches);
         searched.extend(compiler_attempts);
+        for Attempt {
+            path,
+            source,
+            outcome,
+        } in &searched
+        {
+            debug!("looked at {} ({source}): {outcome}", path.display());
+        }
         let installs = toolkits
             .iter()
             .map(|t| &t.files)

@@ -15,6 +15,9 @@ fn sorted(words: &str) -> String {
     words.join(" ")
 }
 
+/// Every label of the package, except the helpers that link one library's dependencies.
+const PUBLIC_LABELS: &str = r"visible(//labels, @local_config_cuda//cuda:all) - filter('(\.so\.\d+|_shared)$', @local_config_cuda//cuda:all)";
+
 const ON: &str =
     "configured is_configured from_12_8 is_cuda_enabled cuda_tools if_cuda if_cuda_exec provider";
 const NVCC: &str = "is_cuda_compiler_nvcc using_nvcc using_cuda_nvcc by_nvcc";
@@ -54,14 +57,22 @@ pub fn of_a_full_toolkit(scratch: &Scratch, bazel: &Bazel) {
 fn with_a_full_toolkit_a_small_one_and_none() {
     let scratch = Scratch::with_project("surface");
     let bazel = Bazel::new(&scratch, "7-bzlmod");
-    let labels = || {
-        bazel
-            .run(&["query", "@local_config_cuda//cuda:all"])
-            .succeeds()
-            .stdout
-    };
+    let labels = || bazel.run(&["query", PUBLIC_LABELS]).succeeds().stdout;
     of_a_full_toolkit(&scratch, &bazel);
     let full = labels();
+
+    // The static runtime works only in a library that is linked statically, under either of its names.
+    scratch.write("runtime/BUILD", r#"load("@local_config_cuda//cuda:build_defs.bzl", "cuda_library")
+[cuda_library(name = name, deps = ["@local_config_cuda//cuda:" + name]) for name in ["cuda_runtime", "cudart", "cudart_static"]]
+"#);
+    let linked_statically = bazel
+        .run(&["query", "attr(linkstatic, 1, //runtime:all)"])
+        .succeeds()
+        .stdout;
+    assert_eq!(
+        linked_statically,
+        "//runtime:cuda_runtime\n//runtime:cudart_static\n"
+    );
 
     let off = "configured is_configured from_12_8 sm_80 sm_90 compute_90a is_cuda_disabled is_cuda_compiler_nvcc by_nvcc";
     let flags = [
@@ -136,15 +147,22 @@ fn with_a_full_toolkit_a_small_one_and_none() {
         .says("cudaconf generate --cuda auto");
 
     // A tool that is installed is a file, which the query leaves out.
-    for label in labels()
-        .lines()
-        .filter(|label| !label.contains(":cuda/bin/"))
-    {
-        assert!(
-            [&full, &small]
-                .iter()
-                .all(|listed| listed.lines().any(|line| line == label)),
-            "{label}"
+    let public = |listed: &str| -> std::collections::BTreeSet<String> {
+        listed
+            .lines()
+            .filter(|label| !label.contains(":cuda/bin/"))
+            .map(str::to_owned)
+            .collect()
+    };
+    let off = public(&labels());
+    assert!(
+        off.iter().any(|label| label.ends_with(":nvjpeg")),
+        "{off:?}"
+    );
+    for listed in [public(&full), public(&small)] {
+        assert_eq!(
+            listed.symmetric_difference(&off).collect::<Vec<_>>(),
+            [""; 0]
         );
     }
 }

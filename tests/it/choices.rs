@@ -212,3 +212,82 @@ fn the_workspace_is_found_from_below_and_its_absence_is_explained() {
     site.refuses(&["--workspace", "../home"], 2)
         .says("not the root of a Bazel workspace");
 }
+
+#[test]
+fn a_key_in_a_file_implies_its_mode_as_the_flag_does() {
+    let site = Site::with(&["12.8.93"]);
+    site.write("cudaconf.toml", "clang = \"/no/such/clang\"\n");
+    site.refuses(&[], 1)
+        .says("/no/such/clang is not a gcc or clang that runs (from cudaconf.toml:1)");
+    site.cudaconf(&["doctor", "--skip-trial"])
+        .exits(1)
+        .prints("[compiler-not-found]");
+
+    site.write("cudaconf.toml", "nccl-funcs = \"SendRecv\"\n");
+    site.generate(&["--dry-run"])
+        .reports("only the NCCL functions that match `SendRecv`");
+}
+
+#[test]
+fn a_key_that_another_key_in_its_file_disables_gets_a_warning() {
+    let site = Site::with(&["12.8.93"]);
+    site.generate(&[]).succeeds();
+    let saved = site.read(".cudaconf/choices.toml");
+    site.write(
+        ".cudaconf/choices.toml",
+        format!("clang = \"/no/such/clang\"\n{saved}"),
+    );
+    site.generate(&[])
+        .succeeds()
+        .reports("has no effect without compiler = clang");
+}
+
+#[test]
+fn a_relative_search_path_works_in_a_folder_with_a_comma_in_its_name() {
+    let mut site = Site::with(&["12.8.93"]);
+    site.workspace = site.path("one, two");
+    site.write("MODULE.bazel", "");
+    let kit = fake::Toolkit::new("12.4.131").stock(site.workspace.join("kit"));
+    assert_eq!(
+        site.resolves(&["--cuda-paths", "kit"], "cuda"),
+        kit.to_str().unwrap()
+    );
+    assert_eq!(
+        site.resolves(&[], "cuda"),
+        kit.to_str().unwrap(),
+        "the saved choice reads back"
+    );
+}
+
+#[test]
+fn the_demo_plans_with_its_own_cache_folder() {
+    let mut site = Site::with(&[]);
+    let cache = site.path("my-cache");
+    site.set("XDG_CACHE_HOME", cache);
+    let ran = site.cudaconf(&["generate", "--demo", "--nccl", "source", "--dry-run"]);
+    ran.succeeds().prints("/cache/nccl/").never_says("my-cache");
+}
+
+#[test]
+fn the_debug_log_says_why_each_candidate_was_skipped_or_ranked() {
+    let mut site = Site::with(&["12.4.131", "12.8.93"]);
+    let broken = fake::Toolkit::new("13.0.88")
+        .without("nvvm")
+        .stock(site.toolkit("13.0"));
+    site.set("CUDA_PATH", "/no/such");
+    site.generate(&["--dry-run"])
+        .succeeds()
+        .never_says("debug:");
+    site.set("CUDACONF_LOG", "debug");
+    site.generate(&["--dry-run"])
+        .succeeds()
+        .reports("/no/such (CUDA_PATH): no such file or folder")
+        .reports(&format!(
+            "toolkit {} is skipped: CUDA 13.0 at",
+            broken.display()
+        ))
+        .reports(&format!(
+            "toolkit {} has Rank {{ other_steps_fail: false",
+            site.toolkit("12.4")
+        ));
+}

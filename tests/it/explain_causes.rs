@@ -246,3 +246,22 @@ fn f33_libdevice_gets_its_flag_or_its_package() {
         prefix.display()
     ));
 }
+
+#[test]
+fn the_cudnn_that_is_offered_is_one_that_generate_accepts() {
+    let site = crate::support::Site::with(&["12.8.93"]);
+    fake::Addon::cudnn("9.13.0", 13).at(site.at("usr/local"));
+    site.write(
+        "build.log",
+        "a.cc:1:10: fatal error: cudnn.h: No such file or directory",
+    );
+    let fix = || site.cudaconf(&["explain", "--json", "build.log"]).json()["findings"][0].clone();
+    assert_eq!(fix()["fix"], "sudo apt install libcudnn9-dev-cuda-12");
+
+    fake::Addon::cudnn("9.10.2", 12).at(site.at("usr"));
+    let library = fix()["choices"][0][1].as_str().unwrap().to_owned();
+    assert_eq!(
+        site.resolves(&["--cudnn", &library], "cudnn-version"),
+        "9.10.2"
+    );
+}

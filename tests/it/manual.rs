@@ -58,10 +58,12 @@ fn the_shipped_schema_and_the_reference_have_every_choice() {
         schema.stdout == shipped,
         "run: cargo run -q -- schema > docs/cudaconf.schema.json"
     );
-    let docs = [include_str!("../../docs/choices.md")].concat();
+    let docs = include_str!("../../docs/choices.md");
     for key in schema.json()["definitions"].as_object().unwrap().keys() {
         assert!(
-            docs.contains(&format!("`--{key}")),
+            ["`", " ", "["]
+                .iter()
+                .any(|end| docs.contains(&format!("`--{key}{end}"))),
             "docs/choices.md lacks --{key}"
         );
     }

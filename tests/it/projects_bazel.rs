@@ -58,6 +58,17 @@ fn classic_tensorflow(flavour: &str) {
     binary::start(bazel.output("tensorflow/collective"))
         .succeeds()
         .says("NCCL 2 from the checkout's archive");
+    let nccl_needs = |flags: &[&str]| {
+        bazel
+            .run(&[&["cquery", "deps(@local_config_nccl//:nccl)"], flags].concat())
+            .succeeds()
+    };
+    nccl_needs(&[]).prints("@nccl_archive//:nccl");
+    assert!(
+        !nccl_needs(&["--config=nonccl"])
+            .stdout
+            .contains("@nccl_archive")
+    );
 
     // The checkout's `cuda_clang` names other architectures, and turns on a TensorRT that is not there.
     bazel.generate(
@@ -151,4 +162,46 @@ fn a_rules_cuda_project_builds() {
     );
     builds(&bazel, &[], "nvcc with gcc");
     assert!(!binary::needs(bazel.output("kernels/program"), "libcudart"));
+}
+
+#[test]
+fn bazel_reads_each_word_of_the_fragment_as_the_text_that_was_chosen() {
+    let scratch = checkout(&["tensorflow"]);
+    let bazel = Bazel::new(&scratch, "7-workspace");
+    let values = [
+        "a b",
+        "it's",
+        "\"quoted\"",
+        r"back\slash",
+        r"ends\",
+        "#hash",
+        "$HOME `id`",
+        "é漢",
+    ];
+    let defines: Vec<_> = values
+        .iter()
+        .enumerate()
+        .map(|(index, value)| format!("V{index}={value}"))
+        .collect();
+    bazel.generate(
+        "off",
+        &[
+            "--defines",
+            &shlex::try_join(defines.iter().map(String::as_str)).unwrap(),
+        ],
+    );
+    scratch.write(
+        "words/BUILD",
+        "load(':rule.bzl', 'defines')\ndefines(name = 'words')\n",
+    );
+    scratch.write("words/rule.bzl", r#"
+def _write(ctx):
+    ctx.actions.write(ctx.outputs.text, "".join([k + "=" + v + "\n" for k, v in ctx.var.items() if k[0] == "V"]))
+defines = rule(_write, outputs = {"text": "defines.txt"})
+"#);
+    bazel.build(&["//words"]);
+    let read = scratch.read("bazel-bin/words/defines.txt");
+    let mut read: Vec<_> = read.lines().collect();
+    read.sort_unstable();
+    assert_eq!(read, defines);
 }

@@ -194,3 +194,66 @@ fn with_no_cuda_or_no_workspace_the_demo_is_offered() {
         .shows("no Bazel workspace here")
         .shows("Wrote");
 }
+
+/// Presses Enter on every step and writes the files.
+fn accept_everything(pty: &mut Pty) {
+    for prompt in PROMPTS.into_iter().chain(["Go ahead?"]) {
+        let asked = pty
+            .shows(prompt)
+            .until("the list", |shown| shown.text().ends_with("]: "))
+            .look(|shown| shown.bytes.len());
+        pty.send(ENTER)
+            .until("the echo", |shown| shown.bytes.len() > asked);
+    }
+}
+
+#[test]
+fn detect_the_wizard_and_generate_agree_on_what_a_toolkit_has() {
+    let site = site();
+    for file in ["include/cufft.h", "lib64/libcublasLt_static.a"] {
+        std::fs::remove_file(format!("{}/{file}", site.toolkit("12.8"))).unwrap();
+    }
+    let has = "cudart, cuBLAS, cuRAND, cuSOLVER, cuSPARSE, CUPTI";
+    site.cudaconf(&["detect"])
+        .prints(&format!("has        {has}, CCCL"))
+        .prints("static     cudart, cuFFT, cuRAND, CUPTI\n");
+    dumb(&site, &["--cuda", "12.8"])
+        .shows(&format!("Has: {has}\n"))
+        .shows("Lacks: cuFFT");
+    site.refuses(&["--cuda", "12.8", "--link", "cublas=static"], 1)
+        .says("no libcublasLt_static.a");
+}
+
+#[test]
+fn a_team_file_for_remote_execution_works_in_a_fresh_checkout() {
+    let site = site();
+    site.write("image.json", site.cudaconf(&["detect", "--json"]).stdout);
+    let mut pty = dumb(&site, &["--machine", "image.json", "--remote"]);
+    accept_everything(&mut pty);
+    pick(&mut pty, "Anything else?", "Save the choices as the team's");
+    pick(pty.shows("Saved"), "Anything else?", "Leave");
+    pty.exits(0);
+    assert!(
+        site.read("cudaconf.toml")
+            .contains("machine = \"image.json\"")
+    );
+    site.cudaconf(&["remove"]).succeeds();
+    site.generate(&[]).succeeds().prints("--config=remote");
+}
+
+#[test]
+fn a_profile_is_saved_where_the_team_file_already_has_it() {
+    let site = site();
+    site.write("cudaconf.toml", "[profile.old]\narch = \"sm_80\"\n");
+    let mut pty = dumb(&site, &["--profile", "old", "--arch", "sm_90"]);
+    accept_everything(&mut pty);
+    pick(&mut pty, "Anything else?", "Save the choices as the team's");
+    pick(pty.shows("Saved"), "Anything else?", "Leave");
+    pty.exits(0);
+    site.cudaconf(&["remove"]).succeeds();
+    site.generate(&["--profile", "old"]).succeeds();
+    assert_eq!(
+        site.resolved(".cudaconf/profiles/old/choices.toml", "arch"),
+        "sm_90"
+    );
+}

@@ -8,7 +8,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use crate::support::{Scratch, Site, bazel::Bazel, lab, run, tree};
+use crate::support::{Scratch, Site, bazel::Bazel, fake, lab, run, tree};
 
 const IMAGE: &str = "example.test/cuda@sha256:0123";
 
@@ -371,4 +371,19 @@ fn a_machine_file_from_a_real_gpu_machine_configures_for_that_machine() {
     );
     site.refuses(&["--compiler", "clang"], 1)
         .says("needs clang 22");
+}
+
+#[test]
+fn a_configuration_from_elsewhere_is_not_called_off() {
+    let site = crate::support::Site::with(&["12.8.93"]);
+    site.cudaconf(&["export", "gpu", "--skip-trial"]).succeeds();
+    site.generate(&["--cuda-config-repo", "//gpu/local_config_cuda"])
+        .succeeds();
+    site.cudaconf(&["doctor"])
+        .succeeds()
+        .prints("up to date: CUDA as configured in //gpu/local_config_cuda")
+        .never_says(" off");
+    fake::script(site.at("tools/bazel"), "exit 0");
+    let report = site.cudaconf(&["verify", "--json"]).succeeds().json();
+    assert_eq!(report["tests"][0]["link"], "passed");
 }

@@ -71,7 +71,10 @@ fn a_broken_toolkit_is_passed_over_as_a_default_and_refused_by_name() {
         .without("nvvm")
         .stock(site.toolkit("12.8"));
     site.set("CUDA_HOME", broken);
-    site.refuses(&["--cuda", "12.8"], 1);
+    site.refuses(&["--cuda", "12.8"], 1).says(&format!(
+        "CUDA 12.8 at {} has no cicc",
+        site.toolkit("12.8")
+    ));
     site.generate(&[])
         .succeeds()
         .says("using CUDA 12.4, not the one at");

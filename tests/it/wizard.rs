@@ -480,3 +480,22 @@ fn outside_a_workspace_enter_shows_the_demo_which_leaves_no_trace() {
     );
     assert!(tree(&scratch.path("")) == before);
 }
+
+#[test]
+fn a_profile_called_default_is_not_the_default_configuration() {
+    let site = site();
+    site.generate(&["--profile", "default", "--cuda", "12.4"])
+        .succeeds();
+    let mut pty = wizard(&site, &[]);
+    pty.shows(PROMPTS[0])
+        .send("o")
+        .shows("A profile to open")
+        .send("default")
+        .send(ENTER);
+    pty.shows("profile default").shows("● 12.4.131");
+    pty.send("o")
+        .shows("A profile to open")
+        .send("(\t")
+        .send(ENTER);
+    pty.shows("● 12.8.93").send(CTRL_C).exits(130);
+}

@@ -310,3 +310,18 @@ fn a_copy_kept_beside_our_folder_stays_and_a_dangling_link_is_named() {
     site.generate(&[]).succeeds();
     assert_eq!(site.read(".cudaconf.previous/notes"), "mine");
 }
+
+#[test]
+fn a_run_says_that_it_waits_for_the_lock() {
+    let site = Site::with(&["12.8.93"]);
+    let lock = fs::File::open(&site.workspace).unwrap();
+    lock.lock().unwrap();
+    let mut pty = crate::support::pty::Pty::run(&crate::wizard::command(
+        &site,
+        &["generate", "--skip-trial"],
+    ));
+    pty.shows("Waiting for another cudaconf");
+    assert!(!site.workspace.join(".cudaconf").exists());
+    lock.unlock().unwrap();
+    pty.exits(0).shows("Wrote");
+}

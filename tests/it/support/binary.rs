@@ -8,10 +8,16 @@ use super::{Ran, lab, run};
 pub fn images(file: impl AsRef<Path>) -> Vec<String> {
     let mut images = Vec::new();
     for (flag, kind) in [("--list-elf", "sm"), ("--list-ptx", "ptx")] {
-        let listed = run(Command::new(lab::path("cuda-13/bin/cuobjdump"))
+        let ran = run(Command::new(lab::path("cuda-13/bin/cuobjdump"))
             .arg(flag)
-            .arg(file.as_ref()))
-        .stdout;
+            .arg(file.as_ref()));
+        // cuobjdump also fails for a sound file that has no kernels.
+        let has_no_kernels = ran.stderr.contains("does not contain device code");
+        let listed = if has_no_kernels {
+            ran.stdout
+        } else {
+            ran.succeeds().stdout
+        };
         let targets = listed
             .lines()
             .filter_map(|line| line.rsplit_once(".sm_")?.1.split('.').next());

@@ -50,6 +50,30 @@ impl Ran {
         self
     }
 
+    /// Expects `text` on standard output, where results go.
+    #[track_caller]
+    pub fn prints(self, text: &str) -> Self {
+        assert!(
+            self.stdout.contains(text),
+            "no `{text}` on the stdout of {}\n{}",
+            self.command,
+            self.text()
+        );
+        self
+    }
+
+    /// Expects `text` on standard error, where progress, warnings and errors go.
+    #[track_caller]
+    pub fn reports(self, text: &str) -> Self {
+        assert!(
+            self.stderr.contains(text),
+            "no `{text}` on the stderr of {}\n{}",
+            self.command,
+            self.text()
+        );
+        self
+    }
+
     #[track_caller]
     pub fn never_says(self, text: &str) -> Self {
         assert!(

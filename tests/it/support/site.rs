@@ -75,7 +75,8 @@ impl Site {
     #[track_caller]
     pub fn refuses(&self, flags: &[&str], status: i32) -> Ran {
         let before = super::tree(&self.workspace);
-        let ran = self.generate(flags).exits(status).says("fix: ");
+        let ran = self.generate(flags).exits(status).reports("fix: ");
+        assert_eq!(ran.stdout, "", "a refusal printed a result");
         assert_eq!(
             ran.stderr
                 .lines()
