@@ -2,8 +2,8 @@
 //! `assets/facts/signatures`. Root causes come first, and if nothing matches there is no finding.
 
 mod advice;
-mod anchors;
 pub mod lookup;
+mod pattern;
 mod planner;
 mod signatures;
 mod stream;

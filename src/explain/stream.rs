@@ -8,13 +8,14 @@ use std::{
     sync::LazyLock,
 };
 
+use aho_corasick::{AhoCorasick, AhoCorasickKind, Input};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use memchr::{memchr, memchr_iter, memchr2, memchr3, memrchr2};
 use regex::bytes::Regex;
 
 use super::{
-    anchors::Anchors,
-    signatures::{self, Captures, Pattern, Signature},
+    pattern::Pattern,
+    signatures::{self, Captures, Signature},
 };
 
 const CHUNK: usize = 256 << 10;
@@ -47,58 +48,98 @@ impl Sighting {
     }
 }
 
+/// What a phrase in the log stands for.
+#[derive(Clone, Copy)]
+enum Phrase {
+    Anchor(&'static Signature, &'static Pattern),
+    BuildBegan,
+    BuildPassed,
+}
+
+/// Every phrase to look for, and one searcher for them all.
+static PHRASES: LazyLock<(Vec<Phrase>, AhoCorasick)> = LazyLock::new(|| {
+    let mut phrases = Vec::new();
+    for signature in signatures::all() {
+        phrases.extend(
+            signature
+                .patterns
+                .iter()
+                .map(|pattern| (Phrase::Anchor(signature, pattern), pattern.anchor.as_str())),
+        );
+    }
+    phrases.extend(BEGAN.map(|text| (Phrase::BuildBegan, text)));
+    phrases.extend(PASSED.map(|text| (Phrase::BuildPassed, text)));
+    let (meanings, texts): (Vec<_>, Vec<_>) = phrases.into_iter().unzip();
+    let searcher = AhoCorasick::builder()
+        .ascii_case_insensitive(true)
+        .kind(Some(AhoCorasickKind::DFA))
+        .build(texts);
+    (
+        meanings,
+        searcher.unwrap_or_else(|error| panic!("the signatures are too large: {error}")),
+    )
+});
+
 pub fn scan(log: impl Read) -> io::Result<Vec<Sighting>> {
+    let (meanings, searcher) = &*PHRASES;
     let mut log = DecodeReaderBytesBuilder::new()
         .utf8_passthru(true)
         .strip_bom(true)
         .build(log);
-    let patterns: Vec<(&Signature, &Pattern)> = signatures::all()
-        .iter()
-        .flat_map(|signature| signature.patterns.iter().map(move |p| (signature, p)))
-        .collect();
-    let phrases = patterns.iter().map(|(_, pattern)| pattern.anchor.as_str());
-    let anchors = Anchors::new(phrases.chain(BEGAN).chain(PASSED));
-
     let mut sightings: Vec<Sighting> = Vec::new();
-    let mut before_build = None;
-    let (mut chunk, mut window, mut escape) = (vec![0; CHUNK], Vec::new(), Escape::Outside);
-    let (mut next, mut numbers) = (0, LineNumbers { at: 0, number: 1 });
+    let mut sightings_before_build = None;
+    let mut chunk = vec![0; CHUNK];
+    let mut window = Vec::new();
+    let mut escape = Escape::Outside;
+    let mut searched_to = 0;
+    let mut numbers = LineNumbers { at: 0, number: 1 };
     loop {
         let length = match log.read(&mut chunk) {
             Err(error) if error.kind() == io::ErrorKind::Interrupted => continue,
             result => result?,
         };
+        let is_last = length == 0;
         escape = append_plain(&mut window, &chunk[..length], escape);
-        if length > 0 && window.len() < CHUNK / 8 {
+        if !is_last && window.len() < CHUNK / 8 {
             continue;
         }
-        let end = if length == 0 {
+        // The end of the window is left for the next round, so that a match can look ahead.
+        let end = if is_last {
             window.len()
         } else {
             window.len() - 2 * REACH
         };
-        next = anchors.find(&window, next..end, |index, at| match patterns.get(index) {
-            Some((signature, pattern)) => note(
-                &mut sightings,
-                signature,
-                pattern,
-                &window,
-                at,
-                &mut numbers,
-            ),
-            None if index < patterns.len() + BEGAN.len() => before_build = Some(sightings.len()),
-            None => match before_build.take() {
-                Some(count) => sightings.truncate(count),
-                None => sightings.retain(|seen| !seen.only_warned),
-            },
-        });
-        if length == 0 {
+        let input = Input::new(&window)
+            .range(searched_to..window.len().min(end + searcher.max_pattern_len()));
+        for found in searcher
+            .find_overlapping_iter(input)
+            .filter(|found| found.start() < end)
+        {
+            match meanings[found.pattern()] {
+                Phrase::Anchor(signature, pattern) => note(
+                    &mut sightings,
+                    signature,
+                    pattern,
+                    &window,
+                    found.start(),
+                    &mut numbers,
+                ),
+                Phrase::BuildBegan => sightings_before_build = Some(sightings.len()),
+                Phrase::BuildPassed => match sightings_before_build.take() {
+                    Some(count) => sightings.truncate(count),
+                    None => sightings.retain(|seen| !seen.only_warned),
+                },
+            }
+        }
+        if is_last {
             return Ok(sightings);
         }
-        let spent = next - 2 * REACH;
-        numbers.of(&window, spent);
-        window.drain(..spent);
-        (next, numbers.at) = (next - spent, 0);
+        // Keep enough of the searched text for a match to look back.
+        let dropped = end - 2 * REACH;
+        numbers.of(&window, dropped);
+        numbers.at = 0;
+        window.drain(..dropped);
+        searched_to = end - dropped;
     }
 }
 

@@ -1,6 +1,6 @@
 //! Every wording in `tests/fixtures/logs`, and the rules that the signatures must keep.
 
-use super::{Diagnosis, anchors::SHORTEST, signatures};
+use super::{Diagnosis, signatures};
 use crate::{
     base::{Finding, FindingId, setting::Wishes, text::listed},
     plan::Context,
@@ -8,6 +8,9 @@ use crate::{
 
 /// `# id` starts a group, and each line after it is a log of its own; `|` continues the line before.
 const WORDINGS: &str = include_str!("../../tests/fixtures/logs/wordings.txt");
+
+/// A shorter anchor would occur so often that large logs become slow to read.
+const SHORTEST: usize = 8;
 
 fn explain(log: impl AsRef<[u8]>) -> Vec<Finding> {
     let (inventory, workspace, last) = Default::default();

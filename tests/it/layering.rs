@@ -324,3 +324,37 @@ fn the_terminal_the_environment_and_child_processes_each_have_one_door() {
         );
     }
 }
+
+#[test]
+fn every_dependency_is_used() {
+    let code_in = |folders: &[&str]| -> String {
+        let root = Path::new(env!("CARGO_MANIFEST_DIR"));
+        let files = folders.iter().flat_map(|folder| tree(&root.join(folder)));
+        let rust = files.filter(|(path, _)| path.extension().is_some_and(|ending| ending == "rs"));
+        rust.map(|(_, bytes)| String::from_utf8(bytes).unwrap())
+            .collect()
+    };
+    let product: String = Source::read()
+        .0
+        .into_values()
+        .flat_map(|file| file.paths)
+        .map(|path| format!(" {}::", path[0]))
+        .collect();
+    let everything = code_in(&["src", "tests/it", "benches", "screenshots/make"]);
+    let manifest: toml::Table = include_str!("../../Cargo.toml").parse().unwrap();
+    let mut unused = Vec::new();
+    for section in ["dependencies", "dev-dependencies"] {
+        for (name, entry) in manifest[section].as_table().unwrap() {
+            let is_for_product = section == "dependencies" && entry.get("optional").is_none();
+            let usage = Regex::new(&format!(r"\b{}::", name.replace('-', "_"))).unwrap();
+            if !usage.is_match(if is_for_product {
+                &product
+            } else {
+                &everything
+            }) {
+                unused.push(name);
+            }
+        }
+    }
+    assert_eq!(unused, [""; 0]);
+}
