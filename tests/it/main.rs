@@ -6,6 +6,7 @@ mod bazel_labels;
 mod bazel_linking;
 mod bazel_sample;
 mod choices;
+mod cutensor;
 mod detect;
 mod doctor;
 mod doctor_binary;

@@ -1,9 +1,9 @@
-//! From a candidate to the places that hold some of cuDNN or NCCL.
+//! From a candidate to the places that hold some of an add-on's files.
 
 use std::path::{Path, PathBuf};
 
 use crate::{
-    base::Addon,
+    base::{Addon, Version},
     machine::{
         candidates::Candidate,
         files::{self, name, up},
@@ -16,7 +16,7 @@ use crate::{
 #[derive(Debug, Clone, PartialEq)]
 pub struct AddonFolders {
     pub prefix: PathBuf,
-    /// Only those that hold the addon's headers.
+    /// Only those that hold the add-on's headers.
     pub includes: Vec<PathBuf>,
     pub libraries: Vec<PathBuf>,
 }
@@ -37,20 +37,24 @@ pub fn places(context: &ProbeContext, addon: Addon, candidate: &Candidate) -> Ve
         let spellings = files::in_real_folder(&candidate.path)
             .into_iter()
             .chain([real]);
-        let found = spellings.filter_map(|file| at(prefix::of(&file)));
-        return found
-            .min_by_key(|place| place.includes.is_empty())
-            .into_iter()
-            .collect();
+        return spellings
+            .map(|file| at(prefix_of(addon, &file)))
+            .filter(|places| !places.is_empty())
+            .min_by_key(|places| places.iter().all(|place| place.includes.is_empty()))
+            .unwrap_or_default();
     }
-    let root = prefix::of(&real);
-    let mut found: Vec<AddonFolders> = at(root).into_iter().collect();
+    let root = prefix_of(addon, &real);
+    let mut found = at(root);
+    if is_for_one_cuda(&real) && root != real {
+        found.retain(|place| place.libraries.contains(&real) || place.includes.contains(&real));
+    }
     if !candidate.is_explicit() || found.is_empty() {
         let wheels = prefix::wheel_folders(context, root, &addon.facts().wheel_folder).into_iter();
         let own = format!("{}*", addon.name());
         // An archive beside others, the old archives' `cuda`, NCCL's source tree, and the HPC SDK.
         let patterns = [
             &own,
+            &format!("lib{own}"),
             "cuda",
             "build",
             &format!("comm_libs/{own}"),
@@ -62,13 +66,30 @@ pub fn places(context: &ProbeContext, addon: Addon, candidate: &Candidate) -> Ve
         let inner = files::real_folders(
             wheels.chain(patterns.flat_map(|pattern| context.glob(root, pattern))),
         );
-        found.extend(inner.iter().filter_map(|prefix| at(prefix)));
+        found.extend(inner.iter().flat_map(|prefix| at(prefix)));
     }
     found
 }
 
+/// Whether this folder is named for a CUDA version, as `lib/12` and `lib/libcutensor/12` are.
+fn is_for_one_cuda(folder: &Path) -> bool {
+    name(folder).parse::<Version>().is_ok()
+}
+
+/// The prefix that `path` is a part of, also where it lies in a folder for one CUDA version.
+fn prefix_of(addon: Addon, path: &Path) -> &Path {
+    let folder = if path.is_dir() { path } else { up(path, 1) };
+    let mut outer = up(folder, 1);
+    if name(outer) == format!("lib{}", addon.name()) {
+        outer = up(outer, 1);
+    }
+    let is_inside_a_prefix = is_for_one_cuda(folder) && prefix::of(outer) != outer;
+    prefix::of(if is_inside_a_prefix { outer } else { path })
+}
+
 impl AddonFolders {
-    fn at(context: &ProbeContext, addon: Addon, root: &Path) -> Option<Self> {
+    /// One place for the prefix's own folders, and one for each CUDA version that has a folder in them.
+    fn at(context: &ProbeContext, addon: Addon, root: &Path) -> Vec<Self> {
         let prefixes = prefix::outputs(context, root);
         let folders = |of: fn(&ProbeContext, &Path) -> Vec<PathBuf>| {
             files::real_folders(
@@ -88,7 +109,23 @@ impl AddonFolders {
             folders(prefix::library_folders),
             format!("lib{}", addon.name()),
         );
+        let has_library =
+            |folder: &PathBuf| holds(folder, &start, ".so") || holds(folder, &start, ".a");
+        let by_cuda_version = |folders: &[PathBuf]| {
+            let patterns = ["1*".to_owned(), format!("{start}/1*")];
+            let mut inner = Vec::new();
+            for folder in folders.iter().filter(|folder| *folder != root) {
+                inner.extend(
+                    patterns
+                        .iter()
+                        .flat_map(|pattern| context.glob(folder, pattern)),
+                );
+            }
+            files::real_folders(inner.into_iter().filter(|folder| is_for_one_cuda(folder)))
+        };
         let mut includes = folders(prefix::include_folders);
+        let mut versioned_includes = by_cuda_version(&includes);
+        versioned_includes.retain(|folder| holds(folder, addon.name(), ".h"));
         includes.retain(|folder| holds(folder, addon.name(), ".h"));
         if includes.is_empty() && context.is_shared(root) {
             // A library that was linked in here left its headers at home.
@@ -101,19 +138,32 @@ impl AddonFolders {
             includes =
                 files::real_folders(homes.filter(|folder| holds(folder, addon.name(), ".h")));
         }
-        let has_library = libraries
-            .iter()
-            .any(|folder| holds(folder, &start, ".so") || holds(folder, &start, ".a"));
+
         // Merged systems reach `/usr/lib` as `/lib` too.
         let prefix = if up(root, 1) == root {
             root.join("usr")
         } else {
             root.into()
         };
-        (has_library || !includes.is_empty()).then_some(Self {
-            prefix,
-            includes,
-            libraries,
-        })
+        let mut places = Vec::new();
+        for folder in by_cuda_version(&libraries).into_iter().filter(has_library) {
+            let own_includes = versioned_includes
+                .iter()
+                .filter(|include| name(include) == name(&folder));
+            places.push(Self {
+                prefix: prefix.clone(),
+                includes: own_includes.chain(&includes).cloned().collect(),
+                libraries: vec![folder],
+            });
+        }
+        if libraries.iter().any(has_library) || (places.is_empty() && !includes.is_empty()) {
+            includes.extend(versioned_includes);
+            places.push(Self {
+                prefix,
+                includes,
+                libraries,
+            });
+        }
+        places
     }
 }
