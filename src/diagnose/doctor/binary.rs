@@ -17,11 +17,11 @@ use crate::{
     },
 };
 
-/// `machine` finds the inventory, searching the given places too.
+/// `find_inventory` describes the machine. Its hints are more places to search.
 pub fn examine(
     host: &Host,
     given: &Path,
-    machine: impl FnOnce(&Hints) -> Result<Inventory>,
+    find_inventory: impl FnOnce(&Hints) -> Result<Inventory>,
 ) -> Result<DoctorReport> {
     let mut path = host.current_dir.join(given);
     if !path.exists() && given.components().count() == 1 {
@@ -30,7 +30,7 @@ pub fn examine(
     let process = Loader::new(host)
         .follow(&path)
         .map_err(|error| unreadable(given, &path, &error))?;
-    let inventory = machine(&hints(&process))?;
+    let inventory = find_inventory(&hints(&process))?;
     let name = files::name(&path);
     if process.elf.cpu != inventory.system.cpu {
         let summary = format!(
@@ -50,18 +50,21 @@ pub fn examine(
         });
     }
 
-    // NVIDIA's libraries hold thousands of kernels, each for the GPUs that need it.
-    let own = process
+    // NVIDIA's libraries are skipped: each of their many kernels is built only for the GPUs that use it.
+    let own_libraries = process
         .dependencies
         .iter()
-        .filter(|dependency| !lookup::is_cuda_library(&dependency.name));
-    let files = [(name, path.as_path())]
-        .into_iter()
-        .chain(own.filter_map(|own| Some((&*own.name, &*own.file()?.path))));
-    let (files, modules): (Vec<_>, Vec<_>) = files
-        .map(|(name, path)| (path, (name, fatbin::modules(path))))
-        .filter(|(_, (_, modules))| !modules.is_empty())
-        .unzip();
+        .filter(|dependency| !lookup::is_cuda_library(&dependency.name))
+        .filter_map(|dependency| Some((&*dependency.name, &*dependency.file()?.path)));
+    let mut kernel_files = Vec::new();
+    let mut modules = Vec::new();
+    for (name, path) in [(name, path.as_path())].into_iter().chain(own_libraries) {
+        let found = fatbin::modules(path);
+        if !found.is_empty() {
+            kernel_files.push(path);
+            modules.push((name, found));
+        }
+    }
     let needs_cuda = |dependency: &Dependency| {
         !dependency.on_demand && lookup::is_cuda_library(&dependency.name)
     };
@@ -71,20 +74,18 @@ pub fn examine(
 
     let mut checks = libraries::checks(&process, name, uses_cuda, &inventory);
     if uses_cuda {
-        let linked = process
+        let linked_major = process
             .dependencies
             .iter()
             .filter_map(|dependency| lookup::cuda_major(&dependency.name))
             .max();
-        let release = (modules
+        let compiled_with = modules
             .iter()
             .flat_map(|(_, modules)| modules)
             .filter_map(|module| module.ptx_release.clone())
-            .max())
-        .or_else(|| fatbin::compiler_release(files.first()?))
-        .into_iter()
-        .chain(linked.map(|major| Version::new(&[major, 0])))
-        .max();
+            .max()
+            .or_else(|| fatbin::compiler_release(kernel_files.first()?));
+        let release = compiled_with.max(linked_major.map(|major| Version::new(&[major, 0])));
         checks.extend(kernels::checks(&modules, release.as_ref(), &inventory));
     } else {
         checks.push(Check::skipped(
@@ -104,11 +105,11 @@ fn hints(process: &Process) -> Hints {
             .iter()
             .filter(|dependency| lookup::stem(&dependency.name) == addon.recipe().shared)
         {
-            for place in dependency.file().into_iter().chain(&dependency.shadowed) {
+            for file in dependency.file().into_iter().chain(&dependency.shadowed) {
                 hints.add(
                     Key::of_addon(addon),
                     Hint {
-                        path: place.real.clone(),
+                        path: file.real.clone(),
                         source: FoundBy::Loader,
                     },
                 );

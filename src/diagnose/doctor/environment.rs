@@ -20,7 +20,7 @@ pub fn check(session: &Session, resolution: &Resolution) -> Check {
     let mut evidence = Vec::new();
 
     let driver = loader.lookup("libcuda.so.1");
-    evidence.extend(driver.file().map(|place| format!("libcuda.so.1: {place}")));
+    evidence.extend(driver.file().map(|file| format!("libcuda.so.1: {file}")));
     if driver.found.is_none() && !inventory.gpus.is_empty() {
         let summary = "the loader does not find the driver's libcuda.so.1, so CUDA programs can't run from this shell";
         findings.push(lookup::missing_library(
@@ -30,30 +30,33 @@ pub fn check(session: &Session, resolution: &Resolution) -> Check {
         ));
     }
 
-    // A built program has a run path to the chosen libraries, and only these two variables outrank it.
+    // A built program has a run path to the chosen libraries. Only these two variables override it.
     let has_variable = ["LD_LIBRARY_PATH", "LD_PRELOAD"]
         .iter()
         .any(|name| session.host.var(name).is_some());
-    for (chosen, version) in resolution
-        .draft()
-        .filter(|_| has_variable)
-        .map(chosen_libraries)
-        .unwrap_or_default()
-    {
+    let libraries = match resolution.draft() {
+        Some(draft) if has_variable => chosen_libraries(draft),
+        _ => Vec::new(),
+    };
+    for (chosen, version) in libraries {
         let lookup = loader.lookup(&chosen.soname);
         let Some(loaded) = lookup
             .file()
-            .filter(|place| files::real(&chosen.path).as_ref() != Some(&place.real))
+            .filter(|file| files::real(&chosen.path).as_ref() != Some(&file.real))
         else {
             continue;
         };
-        let meant = chosen.path.display().to_string();
-        let Some(finding) =
-            libraries::overridden(&chosen.soname, loaded, &meant, version.cloned(), inventory)
-        else {
+        let built_against = chosen.path.display().to_string();
+        let Some(finding) = libraries::overridden(
+            &chosen.soname,
+            loaded,
+            &built_against,
+            version.cloned(),
+            inventory,
+        ) else {
             continue;
         };
-        // One folder is one problem, however many libraries it holds.
+        // Libraries in the same folder have the same fix, so they are reported once.
         if findings
             .iter()
             .any(|known| known.id == finding.id && known.fix == finding.fix)
@@ -79,12 +82,12 @@ pub fn check(session: &Session, resolution: &Resolution) -> Check {
 
 /// The toolkit's shared libraries and each add-on's main one, with their versions.
 fn chosen_libraries(draft: &Draft) -> Vec<(&SharedLibrary, Option<&Version>)> {
-    let of_toolkit = draft
+    let toolkit_libraries = draft
         .toolkit
         .installed()
         .into_iter()
         .flat_map(|toolkit| toolkit.files.libraries.values());
-    let mut chosen: Vec<_> = of_toolkit
+    let mut chosen: Vec<_> = toolkit_libraries
         .map(|library| (library, library.version.as_ref()))
         .collect();
     for (addon, used) in draft.addons() {

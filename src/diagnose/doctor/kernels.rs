@@ -13,7 +13,7 @@ use crate::{
     plan::{self, Fit},
 };
 
-/// `files` are the names of those that hold device code; `release` is the CUDA that built them.
+/// `files` has the name and modules of each file with device code. `release` is the CUDA that built them.
 pub fn checks(
     files: &[(&str, Vec<Module>)],
     release: Option<&Version>,
@@ -30,26 +30,7 @@ pub fn checks(
     }
     let too_old = release.and_then(|release| plan::driver_too_old(inventory, release));
     let too_old = too_old.map(|finding| finding.with_severity(Severity::Error));
-    checks.push(
-        match (
-            inventory
-                .driver
-                .as_ref()
-                .map(|driver| Version::or_unknown(driver.version.as_ref())),
-            release,
-        ) {
-            (None, _) => Check::skipped("driver", "none here"),
-            (Some(driver), None) => Check::skipped(
-                "driver",
-                format!("{driver}; the file does not say which CUDA built it"),
-            ),
-            (Some(driver), Some(release)) => Check::ok(
-                "driver",
-                format!("{driver}, for a CUDA {} program", release.major()),
-            )
-            .with(too_old.clone()),
-        },
-    );
+    checks.push(driver_check(inventory, release, too_old.clone()));
 
     let mut gpus: Vec<_> = inventory
         .gpus
@@ -64,7 +45,10 @@ pub fn checks(
             "none here to compare the kernels with",
         ));
     }
-    for (sm, name) in gpus.into_iter().filter(|_| !files.is_empty()) {
+    if files.is_empty() {
+        return checks;
+    }
+    for (sm, name) in gpus {
         let Some(sm) = sm else {
             checks.push(Check::skipped(
                 "gpu",
@@ -74,23 +58,44 @@ pub fn checks(
         };
         let gpu = format!("{name} ({sm})");
         let fits = || files.iter().map(|(_, modules)| fit(&merged(modules), sm));
-        let how = match (
-            fits().any(|fit| fit == Fit::None),
-            fits().any(|fit| fit == Fit::Ptx),
-        ) {
-            (true, _) => "nothing fits",
-            (_, true) => "only PTX fits, which the driver must compile at the first start",
-            _ => "the machine code fits",
+        let how = if fits().any(|fit| fit == Fit::None) {
+            "nothing fits"
+        } else if fits().any(|fit| fit == Fit::Ptx) {
+            "only PTX fits, which the driver must compile at the first start"
+        } else {
+            "the machine code fits"
         };
-        let faults = files
+        let problems = files
             .iter()
-            .filter_map(|(file, modules)| fault(file, modules, &gpu, sm, inventory));
-        // A driver that runs nothing of this release is the root cause of that too.
-        let faults = faults
+            .filter_map(|(file, modules)| gpu_problem(file, modules, &gpu, sm, inventory));
+        // If the driver is too old for the whole release, that is already reported and explains the PTX too.
+        let problems = problems
             .filter(|finding| too_old.is_none() || finding.id != FindingId::PtxTooNewForDriver);
-        checks.push(Check::ok("gpu", format!("{gpu}: {how}")).with(faults));
+        checks.push(Check::ok("gpu", format!("{gpu}: {how}")).with(problems));
     }
     checks
+}
+
+fn driver_check(
+    inventory: &Inventory,
+    release: Option<&Version>,
+    too_old: Option<Finding>,
+) -> Check {
+    let Some(driver) = &inventory.driver else {
+        return Check::skipped("driver", "none here");
+    };
+    let driver = Version::or_unknown(driver.version.as_ref());
+    let Some(release) = release else {
+        return Check::skipped(
+            "driver",
+            format!("{driver}; the file does not say which CUDA built it"),
+        );
+    };
+    Check::ok(
+        "driver",
+        format!("{driver}, for a CUDA {} program", release.major()),
+    )
+    .with(too_old)
 }
 
 fn merged(modules: &[Module]) -> Module {
@@ -131,7 +136,7 @@ fn fit(module: &Module, gpu: Sm) -> Fit {
     }
 }
 
-fn fault(
+fn gpu_problem(
     file: &str,
     modules: &[Module],
     gpu: &str,
@@ -158,12 +163,14 @@ fn fault(
                 .iter()
                 .filter(|module| module.surely_has_kernels && fit(module, sm) == Fit::None);
             let lacking: Vec<Module> = lacking.cloned().collect();
+            if lacking.is_empty() {
+                return None;
+            }
             let summary = format!(
                 "some of the kernels in {file} can't run on the {gpu}; that is fine if it never launches them there"
             );
-            let note = Finding::note(FindingId::GpuPartlyCovered, summary);
-            (!lacking.is_empty())
-                .then(|| note.evidence(format!("those have {}", contents(&merged(&lacking)))))?
+            Finding::note(FindingId::GpuPartlyCovered, summary)
+                .evidence(format!("those have {}", contents(&merged(&lacking))))
         }
     };
     let built = whole.machine_code.iter().map(|sm| Arch {

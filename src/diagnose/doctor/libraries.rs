@@ -14,14 +14,14 @@ use crate::{
     },
 };
 
-/// A check for each CUDA library and each faulty one, then one for all the rest.
+/// Returns a check for each CUDA library and each library with a problem, then one for all the rest.
 pub fn checks(
     process: &Process,
     program: &str,
     uses_cuda: bool,
     inventory: &Inventory,
 ) -> Vec<Check> {
-    let (mut checks, mut quiet) = (Vec::new(), Vec::new());
+    let (mut checks, mut others) = (Vec::new(), Vec::new());
     let has_cudnn = process
         .dependencies
         .iter()
@@ -36,7 +36,7 @@ pub fn checks(
         }
         let summary = dependency
             .file()
-            .map_or("not found".into(), |place| described(place, inventory));
+            .map_or("not found".into(), |file| describe(file, inventory));
         let mut check = Check::ok(&dependency.name, summary)
             .evidence([format!("needed by {}", dependency.needed_by)]);
         if dependency.found.is_none() && dependency.on_demand && inventory.driver.is_none() {
@@ -45,60 +45,65 @@ pub fn checks(
                 "no driver here; the program starts, and finds no GPU",
             );
         } else {
-            check = check.with(fault(dependency, process.is_library, inventory));
+            check = check.with(load_problem(dependency, process.is_library, inventory));
         }
         check = check.evidence(
             dependency
                 .shadowed
                 .iter()
-                .map(|other| format!("ahead of {}", described(other, inventory))),
+                .map(|other| format!("ahead of {}", describe(other, inventory))),
         );
-        check = check.with(too_old(dependency, process, program, inventory));
+        check = check.with(missing_symbol_versions(
+            dependency, process, program, inventory,
+        ));
         if dependency.name.starts_with("libcudnn.so") && dependency.elf().is_some() {
-            check = with_cudnn_parts(check, dependency, process, inventory);
+            check = with_cudnn_sublibraries(check, dependency, process, inventory);
         }
-        match lookup::is_cuda_library(&dependency.name) || !check.findings.is_empty() {
-            true => checks.push(check),
-            false => quiet.push(format!("{}: {}", check.name, check.summary)),
+        if lookup::is_cuda_library(&dependency.name) || !check.findings.is_empty() {
+            checks.push(check);
+        } else {
+            others.push(format!("{}: {}", check.name, check.summary));
         }
     }
-    let summary = if quiet.is_empty() {
+    let summary = if others.is_empty() {
         "none".into()
     } else {
-        format!("{} found", quiet.len())
+        format!("{} found", others.len())
     };
-    checks.push(Check::ok("other libraries", summary).evidence(quiet));
+    checks.push(Check::ok("other libraries", summary).evidence(others));
     checks.extend(mixed_majors(process, inventory));
     checks
 }
 
-fn addon_at<'a>(place: &LibraryFile, inventory: &'a Inventory) -> Option<&'a AddonInstall> {
+fn addon_at<'a>(file: &LibraryFile, inventory: &'a Inventory) -> Option<&'a AddonInstall> {
     let is_there = |addon: &&AddonInstall| {
         let mut libraries = addon.files.libraries.values();
-        addon.provenance.is_named_by(&place.real)
-            || libraries.any(|own| own.path == place.path || own.path == place.real)
+        addon.provenance.is_named_by(&file.real)
+            || libraries.any(|own| own.path == file.path || own.path == file.real)
     };
     inventory.addons.all().find(is_there)
 }
 
-/// A wheel's file names hold no more than the major version.
-fn version(place: &LibraryFile, inventory: &Inventory) -> Option<Version> {
-    let in_name = place
+/// Falls back on the inventory, because a wheel's file names have only the major version.
+fn version(file: &LibraryFile, inventory: &Inventory) -> Option<Version> {
+    let in_name = file
         .version
         .clone()
         .filter(|version| version.parts().len() > 2);
-    in_name.or_else(|| addon_at(place, inventory)?.version.clone())
+    in_name.or_else(|| addon_at(file, inventory)?.version.clone())
 }
 
-fn described(place: &LibraryFile, inventory: &Inventory) -> String {
-    version(place, inventory).map_or_else(
-        || place.to_string(),
-        |version| format!("{version}, {place}"),
-    )
+fn describe(file: &LibraryFile, inventory: &Inventory) -> String {
+    version(file, inventory)
+        .map_or_else(|| file.to_string(), |version| format!("{version}, {file}"))
 }
 
-fn fault(dependency: &Dependency, in_library: bool, inventory: &Inventory) -> Option<Finding> {
-    let Some((place, elf)) = &dependency.found else {
+fn load_problem(
+    dependency: &Dependency,
+    in_library: bool,
+    inventory: &Inventory,
+) -> Option<Finding> {
+    let Some((file, elf)) = &dependency.found else {
         return Some(missing(dependency, in_library, inventory));
     };
     if let Err(error) = elf {
@@ -108,19 +113,19 @@ fn fault(dependency: &Dependency, in_library: bool, inventory: &Inventory) -> Op
         );
         return Some(
             finding
-                .evidence(place)
+                .evidence(file)
                 .advice("install its package again, or remove that file"),
         );
     }
-    if place.is_stub {
+    if file.is_stub {
         let summary = format!(
             "the {} that loads is a link-time stub, so every call to it fails",
             dependency.name
         );
         return Some(
             Finding::error(FindingId::DriverIsStub, summary)
-                .evidence(place)
-                .fix(stop_loading(place)),
+                .evidence(file)
+                .fix(stop_loading(file)),
         );
     }
     let own = dependency.shadowed.iter().find(|other| {
@@ -131,23 +136,23 @@ fn fault(dependency: &Dependency, in_library: bool, inventory: &Inventory) -> Op
     })?;
     overridden(
         &dependency.name,
-        place,
-        &described(own, inventory),
+        file,
+        &describe(own, inventory),
         version(own, inventory),
         inventory,
     )
 }
 
-/// Where the environment swaps a CUDA library for one of another version.
+/// Reports a CUDA library that the environment replaces with another version.
 pub fn overridden(
     name: &str,
-    place: &LibraryFile,
-    meant: &str,
+    file: &LibraryFile,
+    built_against: &str,
     wanted: Option<Version>,
     inventory: &Inventory,
 ) -> Option<Finding> {
-    let found = version(place, inventory);
-    let by_environment = matches!(place.found_by, SearchStep::Variable | SearchStep::Preload);
+    let found = version(file, inventory);
+    let by_environment = matches!(file.found_by, SearchStep::Variable | SearchStep::Preload);
     if !by_environment
         || !lookup::is_cuda_library(name)
         || lookup::is_driver_library(name)
@@ -170,20 +175,20 @@ pub fn overridden(
             FindingId::LibraryShadowed,
             format!(
                 "{} puts another {name} ahead of the one that is built against",
-                place.found_by
+                file.found_by
             ),
         ),
     };
     let finding = finding
-        .evidence(format!("loads: {}", described(place, inventory)))
-        .evidence(format!("built against: {meant}"));
-    Some(finding.fix(stop_loading(place)))
+        .evidence(format!("loads: {}", describe(file, inventory)))
+        .evidence(format!("built against: {built_against}"));
+    Some(finding.fix(stop_loading(file)))
 }
 
-/// How to keep the loader from `place`.
-fn stop_loading(place: &LibraryFile) -> Fix {
-    let folder = place.path.parent().unwrap_or(&place.path);
-    match &place.found_by {
+/// The fix that stops the loader from picking `file`.
+fn stop_loading(file: &LibraryFile) -> Fix {
+    let folder = file.path.parent().unwrap_or(&file.path);
+    match &file.found_by {
         SearchStep::Preload => Fix::Run("unset LD_PRELOAD".into()),
         SearchStep::Variable => Fix::Run(format!(
             "export LD_LIBRARY_PATH=$(echo \"$LD_LIBRARY_PATH\" | tr : '\\n' | grep -vxF -e {0} -e {0}/ | paste -sd:)",
@@ -208,7 +213,7 @@ fn missing(dependency: &Dependency, in_library: bool, inventory: &Inventory) -> 
     } else {
         FindingId::LibraryNotFound
     };
-    // A plug-in's host often has its other libraries loaded already.
+    // The program that loads a plug-in has often loaded the plug-in's other libraries already.
     let severity = if in_library && !is_cuda {
         Severity::Warning
     } else {
@@ -239,19 +244,17 @@ fn missing(dependency: &Dependency, in_library: bool, inventory: &Inventory) -> 
     }
 }
 
-/// Where a loaded file asks this library for symbol versions that it does not define.
-fn too_old(
+/// Reports a loaded file that needs symbol versions that `dependency` does not define.
+fn missing_symbol_versions(
     dependency: &Dependency,
     process: &Process,
     program: &str,
     inventory: &Inventory,
 ) -> Option<Finding> {
-    let (place, library) = (
-        dependency.file()?,
-        dependency
-            .elf()
-            .filter(|elf| !elf.defines_versions.is_empty())?,
-    );
+    let file = dependency.file()?;
+    let library = dependency
+        .elf()
+        .filter(|elf| !elf.defines_versions.is_empty())?;
     let loaded = process
         .dependencies
         .iter()
@@ -291,7 +294,7 @@ fn too_old(
         listed(&lacks),
         dependency.name
     );
-    let finding = Finding::error(id, summary).evidence(place).advice(fix);
+    let finding = Finding::error(id, summary).evidence(file).advice(fix);
     let needed = newest_by_family(&lacks);
     let addons = inventory.addons.all().map(|addon| &addon.files);
     let installs = addons.chain(inventory.toolkits.iter().map(|toolkit| &toolkit.files));
@@ -309,7 +312,7 @@ fn too_old(
     })
 }
 
-fn with_cudnn_parts(
+fn with_cudnn_sublibraries(
     check: Check,
     cudnn: &Dependency,
     process: &Process,
@@ -355,8 +358,8 @@ fn with_cudnn_parts(
                 FindingId::CudnnVersionMismatch,
                 "cuDNN and its sub-libraries will load from different versions",
             )
-            .evidence(described(main, inventory))
-            .evidence(described(part, inventory))
+            .evidence(describe(main, inventory))
+            .evidence(describe(part, inventory))
             .fix(search_first(&main.real))
         });
     check.with(mixed)
@@ -374,6 +377,9 @@ fn mixed_majors(process: &Process, inventory: &Inventory) -> Option<Check> {
         .collect();
     majors.sort_by_key(|(major, _)| *major);
     majors.dedup_by_key(|(major, _)| *major);
+    if majors.len() < 2 {
+        return None;
+    }
     let numbers = || majors.iter().map(|(major, _)| major);
     let mut finding = Finding::warning(
         FindingId::CudaMajorsMixed,
@@ -390,5 +396,5 @@ fn mixed_majors(process: &Process, inventory: &Inventory) -> Option<Check> {
     };
     finding.evidence.extend(majors.iter().map(line));
     let finding = finding.advice("use builds of these for one CUDA major version");
-    (majors.len() > 1).then(|| Check::ok("CUDA version", listed(numbers())).with([finding]))
+    Some(Check::ok("CUDA version", listed(numbers())).with([finding]))
 }

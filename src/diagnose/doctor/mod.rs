@@ -1,5 +1,5 @@
 //! `doctor` runs named checks in a fixed order, and changes nothing. The compatibility rules are the
-//! planner's. This folder adds what the loader would load, and whether the written files still hold.
+//! planner's. This folder adds what the loader would load, and whether the written files are current.
 
 pub mod binary;
 mod configuration;
@@ -49,7 +49,7 @@ pub fn examine_with_trial(
                 time.as_secs_f32()
             ),
         ),
-        // The compiler's check has the finding.
+        // The compiler's check already reports the finding.
         Ok(Trial::Failed(failed)) => Check {
             status: CheckStatus::Fail,
             ..Check::ok(NAME, format!("{} failed", failed.compilers))

@@ -1,4 +1,4 @@
-//! Finds the rc lines that undo one of ours, by applying them all in Bazel's order.
+//! Finds the rc lines that override one of cudaconf's, by applying all lines in Bazel's order.
 
 use super::report::Check;
 use crate::{
@@ -15,22 +15,22 @@ use crate::{
 pub fn check(session: &Session, profiles: &[String]) -> Result<Check> {
     let lines = rc_with_ours(&session.host, session.workspace.require_root()?)?;
     let plain = rc::build_options(&lines);
-    // What a config that is always on says of tests comes before the plain lines about them.
+    // Bazel applies the `test` and `run` lines of an always-on config before those with no config.
     let is_on = |name: &String| {
         plain
             .iter()
             .any(|(_, option)| option.name == "config" && option.value.as_ref() == Some(name))
     };
-    let about_tests = || {
+    let test_lines = || {
         lines
             .iter()
             .filter(|line| matches!(&*line.command, "test" | "run"))
     };
-    let under_configs = about_tests().filter(|line| line.config.as_ref().is_some_and(is_on));
-    let for_tests = under_configs.chain(about_tests().filter(|line| line.config.is_none()));
+    let under_configs = test_lines().filter(|line| line.config.as_ref().is_some_and(is_on));
+    let for_tests = under_configs.chain(test_lines().filter(|line| line.config.is_none()));
     let for_tests =
         for_tests.flat_map(|line| line.options().into_iter().map(move |option| (line, option)));
-    // People repeat on the command line the --config that the fragment already applies.
+    // Users often pass a --config that the fragment already applies, which moves its options to the end.
     let ours = plain
         .iter()
         .filter(|(line, option)| is_ours(line) && option.name == "config");
@@ -38,22 +38,22 @@ pub fn check(session: &Session, profiles: &[String]) -> Result<Check> {
         .filter_map(|(_, option)| option.value.as_deref())
         .chain(["cuda"])
         .collect();
-    let within: Vec<_> = applied
+    let nested: Vec<_> = applied
         .iter()
         .flat_map(|name| rc::config_options(&lines, Some(name)))
         .collect();
-    let within = within
+    let nested = nested
         .iter()
         .filter_map(|(line, _)| line.config.as_deref().filter(|_| is_ours(line)));
-    let configs = applied.iter().copied().chain(within);
+    let configs = applied.iter().copied().chain(nested);
     let configs = configs.chain(profiles.iter().chain(&session.profile).map(String::as_str));
-    let endings = [Vec::new(), for_tests.collect()]
+    let later_option_sets = [Vec::new(), for_tests.collect()]
         .into_iter()
         .chain(configs.map(|name| rc::config_options(&lines, Some(name))));
 
     let mut findings: Vec<Finding> = Vec::new();
-    for ending in endings {
-        for finding in overridden(&[plain.clone(), ending].concat()) {
+    for later_options in later_option_sets {
+        for finding in overridden(&[plain.clone(), later_options].concat()) {
             if findings
                 .iter()
                 .all(|known| known.summary != finding.summary)
@@ -74,23 +74,40 @@ fn is_ours(line: &RcLine) -> bool {
     line.file.starts_with(FOLDER)
 }
 
+/// An rc option that sets `key` to `value`.
+struct Assignment<'a> {
+    line: &'a RcLine,
+    option: &'a RcOption,
+    key: String,
+    value: String,
+}
+
 fn overridden(options: &[(&RcLine, RcOption)]) -> Vec<Finding> {
-    let settings: Vec<_> = options
-        .iter()
-        .filter_map(|(line, option)| Some((*line, option, option.setting()?)))
-        .collect();
+    let mut assignments = Vec::new();
+    for (line, option) in options {
+        if let Some((key, value)) = option.setting() {
+            assignments.push(Assignment {
+                line,
+                option,
+                key,
+                value,
+            });
+        }
+    }
     let mut findings = Vec::new();
-    for (index, (line, option, (key, value))) in settings.iter().enumerate() {
-        let same = |other: &&(&RcLine, &RcOption, (String, String))| other.2.0 == *key;
-        if is_ours(line) || settings[index + 1..].iter().any(|other| same(&other)) {
+    for (index, theirs) in assignments.iter().enumerate() {
+        let Assignment { line, key, .. } = theirs;
+        let is_set_again = assignments[index + 1..]
+            .iter()
+            .any(|later| later.key == *key);
+        if is_ours(line) || is_set_again {
             continue;
         }
-        let ours = settings[..index]
+        let ours = assignments[..index]
             .iter()
-            .filter(same)
-            .rfind(|(line, ..)| is_ours(line));
-        if let Some((our_line, our_option, _)) =
-            ours.filter(|(.., (_, our_value))| our_value != value)
+            .rfind(|earlier| earlier.key == *key && is_ours(earlier.line));
+        if let Some(ours) = ours
+            && ours.value != theirs.value
         {
             let when = line
                 .config
@@ -101,8 +118,8 @@ fn overridden(options: &[(&RcLine, RcOption)]) -> Vec<Finding> {
                 FindingId::RcOverridden,
                 format!("{}{when} overrides cudaconf's {key}", line.place()),
             )
-            .evidence(format!("{}: {}", line.place(), spelled(option)))
-            .evidence(format!("{}: {}", our_line.place(), spelled(our_option)));
+            .evidence(format!("{}: {}", line.place(), as_flag(theirs.option)))
+            .evidence(format!("{}: {}", ours.line.place(), as_flag(ours.option)));
             findings.push(finding.advice(format!(
                 "remove that option from {}, or put it under a --config of its own",
                 line.place()
@@ -112,14 +129,9 @@ fn overridden(options: &[(&RcLine, RcOption)]) -> Vec<Finding> {
     findings
 }
 
-fn spelled(option: &RcOption) -> String {
-    format!(
-        "--{}{}",
-        option.name,
-        option
-            .value
-            .as_ref()
-            .map(|value| format!("={value}"))
-            .unwrap_or_default()
-    )
+fn as_flag(option: &RcOption) -> String {
+    match &option.value {
+        Some(value) => format!("--{}={value}", option.name),
+        None => format!("--{}", option.name),
+    }
 }

@@ -13,9 +13,9 @@ pub struct DoctorReport {
 pub struct Check {
     pub name: String,
     pub status: CheckStatus,
-    /// What was seen, in one line; for a skipped check, why.
+    /// What was seen, in one line. For a skipped check, this is the reason.
     pub summary: String,
-    /// More of the same, for `-v`.
+    /// Details that `-v` shows.
     pub evidence: Vec<String>,
     #[serde(skip)]
     pub findings: Vec<Finding>,
@@ -60,7 +60,7 @@ impl Check {
         }
     }
 
-    /// A check that could not finish spoils only its own line.
+    /// Reports a check that could not finish, so that the other checks still run.
     pub fn crashed(name: impl Into<String>, error: &Error) -> Self {
         let findings = match error {
             Error::Refused(findings) => findings.clone(),
@@ -87,6 +87,7 @@ impl Check {
             self.status = self.status.max(match finding.severity {
                 Severity::Error => CheckStatus::Fail,
                 Severity::Warning => CheckStatus::Warn,
+                // The lowest status, so a note changes nothing.
                 Severity::Note => CheckStatus::Skipped,
             });
             self.findings.push(finding);

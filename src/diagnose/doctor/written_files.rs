@@ -1,4 +1,4 @@
-//! Whether a configuration's files still hold: they are imported, unedited and current.
+//! Checks that a configuration's files are imported, unedited and up to date.
 
 use std::path::Path;
 
@@ -53,18 +53,20 @@ fn moved_install(session: &Session) -> Option<Finding> {
         .written
         .as_ref()
         .filter(|_| session.machine_file().is_none())?;
-    let gone = written
-        .paths()
-        .into_iter()
-        .filter(|(_, path)| !path.exists());
-    let evidence: Vec<_> = gone
-        .map(|(_, path)| format!("{} is gone", path.display()))
-        .collect();
+    let mut evidence = Vec::new();
+    for (_, path) in written.paths() {
+        if !path.exists() {
+            evidence.push(format!("{} is gone", path.display()));
+        }
+    }
+    if evidence.is_empty() {
+        return None;
+    }
     let finding = Finding::error(
         FindingId::InstallMoved,
         "the configuration points at an install that was moved or removed",
     );
-    (!evidence.is_empty()).then(|| Finding {
+    Some(Finding {
         evidence,
         ..finding.fix(session.generate_command())
     })
@@ -129,7 +131,7 @@ fn stale(session: &Session, preview: &Preview) -> Option<Finding> {
                 && !change.hand_edited
                 && Some(change.path.as_path()) != lacks_import
         };
-        evidence = name_files(
+        evidence = file_lines(
             preview
                 .changes
                 .changed()
@@ -138,26 +140,32 @@ fn stale(session: &Session, preview: &Preview) -> Option<Finding> {
             "would change",
         );
     }
+    if evidence.is_empty() {
+        return None;
+    }
     let finding = Finding::error(
         FindingId::Stale,
         "the written files no longer fit this machine and these choices",
     );
-    (!evidence.is_empty()).then(|| Finding {
+    Some(Finding {
         evidence,
         ..finding.fix(session.generate_command())
     })
 }
 
 fn hand_edited(session: &Session, preview: &Preview) -> Option<Finding> {
-    let evidence = name_files(
+    let evidence = file_lines(
         preview.changes.hand_edited().filter(is_own_change(session)),
         "was edited",
     );
+    if evidence.is_empty() {
+        return None;
+    }
     let finding = Finding::warning(
         FindingId::HandEdited,
         "generated files were edited by hand; writing them again keeps copies",
     );
-    (!evidence.is_empty()).then(|| Finding {
+    Some(Finding {
         evidence,
         ..finding.fix(GenerateCommand {
             force: true,
@@ -166,11 +174,14 @@ fn hand_edited(session: &Session, preview: &Preview) -> Option<Finding> {
     })
 }
 
-fn name_files<'a>(mut changes: impl Iterator<Item = &'a Change>, predicate: &str) -> Vec<String> {
+fn file_lines<'a>(
+    mut changes: impl Iterator<Item = &'a Change>,
+    what_happened: &str,
+) -> Vec<String> {
     let mut lines: Vec<_> = changes
         .by_ref()
         .take(FILES_SHOWN)
-        .map(|change| format!("{} {predicate}", change.path.display()))
+        .map(|change| format!("{} {what_happened}", change.path.display()))
         .collect();
     let remaining = changes.count();
     if remaining > 0 {

@@ -1,4 +1,4 @@
-//! `verify` proves a written configuration. It builds smoke tests with the workspace's own Bazel,
+//! `verify` tests a written configuration. It builds smoke tests with the workspace's own Bazel,
 //! runs them if there is a GPU, and leaves the workspace as it was.
 
 mod package;
@@ -25,7 +25,7 @@ use package::{Package, SmokeTest};
 use runner::{BazelOutput, BazelRunner};
 
 /// Verifies what is written for the session's workspace and profile. Setting `cancel` from any
-/// thread stops Bazel, tidies up and returns [`Error::Cancelled`].
+/// thread stops Bazel, cleans up and returns [`Error::Cancelled`].
 pub fn run(
     session: &Session,
     cancel: &AtomicBool,
@@ -104,7 +104,7 @@ fn configured_tests(session: &Session) -> Result<Vec<&'static SmokeTest>> {
             .into());
     }
     let is_configured = |test: &&SmokeTest| match test.needs.as_addon() {
-        // Which libraries a configuration from elsewhere has is not known, but it always has the runtime.
+        // If CUDA is configured elsewhere, only the runtime is known to be there.
         _ if is_elsewhere => test.has_kernels,
         Some(Addon::NCCL) => written.nccl != Some(NcclMode::Disabled),
         Some(addon) => written.addons.contains_key(&addon),
@@ -175,12 +175,12 @@ impl Verifier<'_> {
         &mut self,
         test: &SmokeTest,
         activity: &str,
-        verb: &str,
+        command: &str,
         target: String,
     ) -> Result<BazelOutput> {
         let stage = format!("{activity} {}", test.title);
         (self.progress)(Progress::Stage(stage.clone()));
-        let output = self.bazel.run(verb, &[target], self.progress)?;
+        let output = self.bazel.run(command, &[target], self.progress)?;
         if !output.success {
             for mut finding in self.causes(&stage, &output)? {
                 finding
@@ -209,7 +209,7 @@ impl Verifier<'_> {
         )
         .advice("read the lines above; `cudaconf doctor` checks the machine and the configuration");
         Ok(vec![Finding {
-            evidence: output.deciding_lines(),
+            evidence: output.error_lines(),
             ..finding
         }])
     }

@@ -2,7 +2,7 @@
 
 use std::{
     fs::{self, File},
-    path::PathBuf,
+    path::{Path, PathBuf},
     time::SystemTime,
 };
 
@@ -14,12 +14,12 @@ use crate::{
     workspace::{Workspace, rules_cuda},
 };
 
-/// Beside `.cudaconf`, which only the writer changes.
+/// The package's folder. It is outside `.cudaconf`, because only `apply` writes there.
 const NAME: &str = ".cudaconf-verify";
 
 const CHECK_H: &str = include_str!("../../../assets/templates/verify/check.h");
 /// Bazel creates or updates these on any build.
-const BAZELS_OWN: [&str; 2] = ["MODULE.bazel", "MODULE.bazel.lock"];
+const WRITTEN_BY_BAZEL: [&str; 2] = ["MODULE.bazel", "MODULE.bazel.lock"];
 
 #[derive(PartialEq, Serialize)]
 pub struct SmokeTest {
@@ -93,17 +93,30 @@ impl SmokeTest {
 }
 
 /// A file's bytes, and when it was last changed.
-type FileState = (Vec<u8>, SystemTime);
+struct FileState {
+    bytes: Vec<u8>,
+    modified: SystemTime,
+}
+
+impl FileState {
+    fn read(path: &Path) -> Option<Self> {
+        Some(Self {
+            bytes: fs::read(path).ok()?,
+            modified: path.metadata().ok()?.modified().ok()?,
+        })
+    }
+}
 
 /// Dropping it removes the package, and puts back what Bazel changed in the workspace.
 pub struct Package {
     folder: PathBuf,
+    /// The files that Bazel may write, as they were. None means that the file did not exist.
     before: Vec<(PathBuf, Option<FileState>)>,
     _lock: File,
 }
 
 impl Package {
-    /// Takes over a folder that a killed run left behind.
+    /// Reuses the folder if a killed run left it behind.
     pub fn write(workspace: &Workspace, tests: &[&SmokeTest]) -> Result<Self> {
         let root = workspace.require_root()?;
         let folder = root.join(NAME);
@@ -126,18 +139,18 @@ impl Package {
             );
             return Err(finding.advice("wait for it to end").into());
         }
-        let state =
-            |path: &PathBuf| Some((fs::read(path).ok()?, path.metadata().ok()?.modified().ok()?));
-        let before = BAZELS_OWN
-            .map(|name| root.join(name))
-            .into_iter()
-            .filter_map(|path| match state(&path) {
-                None if path.symlink_metadata().is_ok() => None,
-                state => Some((path, state)),
-            });
+        let mut before = Vec::new();
+        for name in WRITTEN_BY_BAZEL {
+            let path = root.join(name);
+            let state = FileState::read(&path);
+            // A file that exists but cannot be read is left alone.
+            if state.is_some() || path.symlink_metadata().is_err() {
+                before.push((path, state));
+            }
+        }
         let package = Self {
             folder,
-            before: before.collect(),
+            before,
             _lock: lock,
         };
 
@@ -156,7 +169,7 @@ impl Package {
         .chain(sources)
         {
             let path = package.folder.join(name);
-            // A link that was left here must not lead the write elsewhere.
+            // Remove any symlink first, so that the write cannot follow it out of the folder.
             let _ = fs::remove_file(&path);
             fs_err::write(path, text)?;
         }
@@ -165,7 +178,7 @@ impl Package {
 }
 
 impl Drop for Package {
-    // Nothing more can be done about a failure here, and the next run takes the folder over.
+    // Errors are ignored: `drop` cannot report them, and the next run reuses the folder.
     fn drop(&mut self) {
         let sources = SmokeTest::ALL.iter().map(|test| test.source);
         for name in sources.chain(["BUILD", "check.h", ".gitignore"]) {
@@ -175,10 +188,12 @@ impl Drop for Package {
         for (path, before) in &self.before {
             let _ = match before {
                 None => fs::remove_file(path),
-                Some((bytes, _)) if fs::read(path).is_ok_and(|now| now == *bytes) => Ok(()),
-                // Bazel never edits a MODULE.bazel, so the user did.
+                Some(FileState { bytes, .. }) if fs::read(path).is_ok_and(|now| now == *bytes) => {
+                    Ok(())
+                }
+                // Bazel never edits an existing MODULE.bazel, so this change is the user's.
                 Some(_) if path.ends_with("MODULE.bazel") => Ok(()),
-                Some((bytes, modified)) => {
+                Some(FileState { bytes, modified }) => {
                     fs::write(path, bytes).and_then(|()| File::open(path)?.set_modified(*modified))
                 }
             };

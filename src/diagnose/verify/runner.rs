@@ -36,7 +36,7 @@ pub struct BazelOutput {
 pub enum Progress {
     /// A stage begins, such as "Building kernel, cuBLAS".
     Stage(String),
-    /// Bazel's latest line about it, such as "[3 / 9] Compiling kernel.cu.cc".
+    /// Bazel's latest progress line, such as "[3 / 9] Compiling kernel.cu.cc".
     Detail(String),
 }
 
@@ -122,7 +122,7 @@ impl<'a> BazelRunner<'a> {
 
 impl BazelOutput {
     /// The lines from the first error on, or else the last lines.
-    pub fn deciding_lines(&self) -> Vec<String> {
+    pub fn error_lines(&self) -> Vec<String> {
         const COUNT: usize = 8;
         let lines: Vec<&str> = self
             .stderr
