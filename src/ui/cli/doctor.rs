@@ -1,6 +1,6 @@
 use std::{path::PathBuf, process::ExitCode};
 
-use super::{answer, flags::ChoiceFlags};
+use super::{flags::ChoiceFlags, success_if};
 use crate::{
     base::{Host, Result, Severity},
     diagnose::doctor::{self, Check},
@@ -50,9 +50,10 @@ pub fn run(host: &Host, args: &Args) -> Result<ExitCode> {
             doctor::examine_with_trial(&mut session, &mut summary::report_trial)
         }
     };
-    match args.json {
-        true => output::print_json(&output::doctor::DoctorJson::of(&report))?,
-        false => output::print(&output::doctor::text(&report, args.verbose))?,
+    if args.json {
+        output::print_json(&output::doctor::DoctorJson::of(&report))?;
+    } else {
+        output::print(&output::doctor::text(&report, args.verbose))?;
     }
-    Ok(answer(report.count(Severity::Error) == 0))
+    Ok(success_if(report.count(Severity::Error) == 0))
 }

@@ -61,5 +61,5 @@ pub fn run(host: &Host, args: &Args) -> Result<ExitCode> {
                 .join("\n"),
         )?;
     }
-    Ok(super::answer(!findings.is_empty()))
+    Ok(super::success_if(!findings.is_empty()))
 }

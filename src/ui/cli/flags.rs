@@ -16,7 +16,7 @@ use crate::{
 
 /// Which configuration of which workspace.
 #[derive(clap::Args, Debug, Default)]
-pub struct PlaceFlags {
+pub struct WorkspaceFlags {
     /// The workspace's root [default: the nearest at or above the current folder]
     #[arg(long, value_name = "DIR", value_hint = ValueHint::DirPath)]
     workspace: Option<PathBuf>,
@@ -28,7 +28,7 @@ pub struct PlaceFlags {
 #[derive(clap::Args, Debug, Default)]
 pub struct ChoiceFlags {
     #[command(flatten)]
-    place: PlaceFlags,
+    workspace: WorkspaceFlags,
     /// Forget the saved choices; the value `auto` forgets one
     #[arg(long)]
     reset: bool,
@@ -39,7 +39,7 @@ pub struct ChoiceFlags {
     values: Values,
 }
 
-impl PlaceFlags {
+impl WorkspaceFlags {
     pub fn request(&self) -> Request {
         Request {
             workspace: self.workspace.clone(),
@@ -67,7 +67,7 @@ impl ChoiceFlags {
         Ok(Request {
             flags,
             reset: self.reset,
-            ..self.place.request()
+            ..self.workspace.request()
         })
     }
 }
@@ -78,25 +78,24 @@ struct Values(Vec<(Key, String)>);
 
 impl clap::FromArgMatches for Values {
     fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
-        let value = |key: &Key| {
-            let given: Vec<&str> = matches
-                .get_many::<String>(key.name())?
-                .map(String::as_str)
-                .collect();
-            Some((
-                *key,
-                if key.kind().is_list() {
-                    given.join(",")
-                } else {
-                    given.last()?.to_string()
-                },
-            ))
-        };
-        Ok(Self(Key::all().iter().filter_map(value).collect()))
+        let mut values = Vec::new();
+        for key in Key::all().iter() {
+            let Some(given) = matches.get_many::<String>(key.name()) else {
+                continue;
+            };
+            let given: Vec<&str> = given.map(String::as_str).collect();
+            if key.kind().is_list() {
+                values.push((*key, given.join(",")));
+            } else if let Some(last) = given.last() {
+                values.push((*key, last.to_string()));
+            }
+        }
+        Ok(Self(values))
     }
 
     fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
-        Self::from_arg_matches(matches).map(|values| *self = values)
+        *self = Self::from_arg_matches(matches)?;
+        Ok(())
     }
 }
 
@@ -120,7 +119,7 @@ impl clap::Args for Values {
                     .default_missing_value("true"),
                 kind if kind.can_be_path() => flag.value_hint(ValueHint::AnyPath),
                 Kind::OneOf(values) => flag
-                    .value_parser(Suggested(values))
+                    .value_parser(CompletionOnly(values))
                     .hide_possible_values(true),
                 // Compiler flags and excluded tags start with a dash.
                 _ => flag.allow_hyphen_values(key.group() == Group::ConfigureScripts),
@@ -133,11 +132,11 @@ impl clap::Args for Values {
     }
 }
 
-/// Offers values to shell completion, and leaves judging them to the one place that also judges files.
+/// Offers values to shell completion, but accepts any text. `Choices::parse` validates flags and files alike.
 #[derive(Clone)]
-struct Suggested(Vec<&'static str>);
+struct CompletionOnly(Vec<&'static str>);
 
-impl clap::builder::TypedValueParser for Suggested {
+impl clap::builder::TypedValueParser for CompletionOnly {
     type Value = String;
 
     fn parse_ref(

@@ -1,6 +1,6 @@
 use std::process::ExitCode;
 
-use super::{answer, flags::ChoiceFlags};
+use super::{flags::ChoiceFlags, success_if};
 use crate::{
     base::{Host, Result},
     session::Session,
@@ -46,7 +46,7 @@ pub fn run(host: &Host, args: &Args) -> Result<ExitCode> {
         } else {
             summary::preparation(&preview) + &summary::not_written(&preview.changes)
         })?;
-        return Ok(answer(!(args.check && preview.is_stale())));
+        return Ok(success_if(!(args.check && preview.is_stale())));
     }
     if !args.skip_trial {
         session.run_trials(&mut summary::report_trial)?;

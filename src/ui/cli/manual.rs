@@ -37,7 +37,7 @@ pub fn completions(args: &CompletionsArgs) -> Result<ExitCode> {
     print(&script)
 }
 
-/// One page holds every command, so that it is whole wherever it is put.
+/// One page holds every command, so there is only one file to install.
 pub fn man() -> Result<ExitCode> {
     let mut command = Cli::command().disable_help_subcommand(true);
     command.build();

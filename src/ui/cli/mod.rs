@@ -42,9 +42,12 @@ enum Command {
     Schema(manual::SchemaArgs),
 }
 
-/// The exit status of a command whose answer is yes or no.
-fn answer(yes: bool) -> ExitCode {
-    ExitCode::from(u8::from(!yes))
+fn success_if(condition: bool) -> ExitCode {
+    if condition {
+        ExitCode::SUCCESS
+    } else {
+        ExitCode::FAILURE
+    }
 }
 
 pub fn run(host: &Host, arguments: impl IntoIterator<Item = OsString>) -> ExitCode {

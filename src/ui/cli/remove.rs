@@ -1,6 +1,6 @@
 use std::process::ExitCode;
 
-use super::flags::PlaceFlags;
+use super::flags::WorkspaceFlags;
 use crate::{
     apply::write::Access,
     base::{Host, Result},
@@ -21,7 +21,7 @@ pub struct Args {
     #[arg(long)]
     force: bool,
     #[command(flatten)]
-    place: PlaceFlags,
+    workspace: WorkspaceFlags,
 }
 
 pub fn run(host: &Host, args: &Args) -> Result<ExitCode> {
@@ -30,7 +30,7 @@ pub fn run(host: &Host, args: &Args) -> Result<ExitCode> {
     } else {
         Access::Write
     };
-    let removal = Removal::preview(host, &args.place.request(), access)?;
+    let removal = Removal::preview(host, &args.workspace.request(), access)?;
     if args.dry_run {
         output::print(
             &(changes::diff(&removal.changes) + &summary::not_written(&removal.changes)),

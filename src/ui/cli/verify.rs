@@ -5,7 +5,7 @@ use std::{
 
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
-use super::{answer, flags::PlaceFlags};
+use super::{flags::WorkspaceFlags, success_if};
 use crate::{
     base::{Host, Result},
     diagnose::verify,
@@ -21,11 +21,11 @@ pub struct Args {
     #[arg(long)]
     json: bool,
     #[command(flatten)]
-    place: PlaceFlags,
+    workspace: WorkspaceFlags,
 }
 
 pub fn run(host: &Host, args: &Args) -> Result<ExitCode> {
-    let mut session = Session::open(host, &args.place.request())?;
+    let mut session = Session::open(host, &args.workspace.request())?;
     session.scan()?;
     let cancel = Arc::new(AtomicBool::new(false));
     for signal in [SIGINT, SIGTERM, SIGHUP] {
@@ -35,9 +35,10 @@ pub fn run(host: &Host, args: &Args) -> Result<ExitCode> {
     let report = verify::run(&session, &cancel, &mut |progress| display.show(progress));
     display.erase();
     let report = report?;
-    match args.json {
-        true => output::print_json(&report)?,
-        false => output::print(&output::verify::text(&report))?,
+    if args.json {
+        output::print_json(&report)?;
+    } else {
+        output::print(&output::verify::text(&report))?;
     }
-    Ok(answer(report.passed()))
+    Ok(success_if(report.passed()))
 }

@@ -44,10 +44,10 @@ pub struct Args {
 
 pub fn run(real: &Host, args: &Args) -> Result<ExitCode> {
     let is_dumb = real.var("TERM") == Some("dumb");
-    let by_lines = args.plain || is_dumb;
+    let is_plain = args.plain || is_dumb;
     let host = &args.choices.host(real)?;
     let request = args.choices.request(host)?;
-    let can_show = if by_lines {
+    let can_show = if is_plain {
         io::stderr().is_terminal()
     } else {
         io::stdout().is_terminal()
@@ -61,7 +61,7 @@ pub fn run(real: &Host, args: &Args) -> Result<ExitCode> {
         );
         return Err(Error::usage("the wizard needs a terminal", fix));
     }
-    if by_lines {
+    if is_plain {
         let session = Session::open_anywhere(host, &request)?;
         prompt::run(
             session,
@@ -69,10 +69,10 @@ pub fn run(real: &Host, args: &Args) -> Result<ExitCode> {
                 numbered: is_dumb,
                 skip_trial: args.skip_trial,
             },
-        )
-        .map(|()| ExitCode::SUCCESS)
+        )?;
+        Ok(ExitCode::SUCCESS)
     } else {
-        // Containers often name no locale, behind a terminal that shows UTF-8 well.
+        // Containers often set no locale, although the terminal shows UTF-8 well.
         let is_utf8 = real.locale_is_utf8().unwrap_or(true);
         let options = tui::WizardOptions {
             ascii: args.ascii || !is_utf8,

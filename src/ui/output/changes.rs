@@ -39,15 +39,13 @@ pub fn list(changes: &ChangeSet) -> String {
     };
     let mut text: String = files.into_iter().map(line).collect();
     for status in [FileStatus::Added, FileStatus::Changed, FileStatus::Removed] {
-        match links.iter().filter(|link| link.status == status).count() {
-            0 => {}
-            count => {
-                text += &format!(
-                    "  {:8}{} to the install\n",
-                    status_word(status),
-                    counted(count, "link")
-                )
-            }
+        let count = links.iter().filter(|link| link.status == status).count();
+        if count > 0 {
+            text += &format!(
+                "  {:8}{} to the install\n",
+                status_word(status),
+                counted(count, "link")
+            );
         }
     }
     text

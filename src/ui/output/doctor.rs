@@ -32,8 +32,10 @@ pub fn text(report: &DoctorReport, verbose: bool) -> String {
             paint(BOLD, format!("{:width$}", check.name)),
             plain(&check.summary)
         );
-        for line in check.evidence.iter().filter(|_| verbose) {
-            text += &format!("      {:width$}  {}\n", "", paint(DIM, line));
+        if verbose {
+            for line in &check.evidence {
+                text += &format!("      {:width$}  {}\n", "", paint(DIM, line));
+            }
         }
         text.extend(
             findings::findings(&check.findings)

@@ -21,7 +21,7 @@ pub struct InventoryPrinter<'a> {
 }
 
 /// One install: its line, and the labelled lines below it.
-struct Listing<'a> {
+struct Entry<'a> {
     name: String,
     path: Option<&'a Path>,
     health: &'a Health,
@@ -31,10 +31,10 @@ struct Listing<'a> {
 
 const LABEL_WIDTH: usize = 10;
 
-struct Category<'a> {
+struct Section<'a> {
     title: &'static str,
-    entries: Vec<Listing<'a>>,
-    /// How to get one, if there is none.
+    entries: Vec<Entry<'a>>,
+    /// The install command, which is shown if there are no entries.
     install: Option<Install>,
 }
 
@@ -49,7 +49,7 @@ impl InventoryPrinter<'_> {
             .unwrap_or(0);
 
         let mut text = self.system();
-        for Category {
+        for Section {
             title,
             entries,
             install,
@@ -72,7 +72,7 @@ impl InventoryPrinter<'_> {
         }
         text += &self.gpus();
         if self.verbose || self.inventory.toolkits.is_empty() {
-            text += &self.places();
+            text += &self.searched_places();
         }
         if !self.inventory.findings.is_empty() {
             text += &format!("\n{}", findings::findings(&self.inventory.findings));
@@ -80,7 +80,7 @@ impl InventoryPrinter<'_> {
         text
     }
 
-    fn sections(&self) -> Vec<Category<'_>> {
+    fn sections(&self) -> Vec<Section<'_>> {
         let Inventory {
             system,
             toolkits,
@@ -93,7 +93,7 @@ impl InventoryPrinter<'_> {
             || system.fresh_installer(),
             |toolkit| toolkit.installer(system),
         );
-        let mut sections = vec![Category {
+        let mut sections = vec![Section {
             title: "CUDA toolkits",
             entries: toolkits
                 .iter()
@@ -107,7 +107,7 @@ impl InventoryPrinter<'_> {
                 || !installs.is_empty()
                 || !self.hints.of_addon(addon).is_empty()
             {
-                sections.push(Category {
+                sections.push(Section {
                     title: addon.title(),
                     entries: installs
                         .iter()
@@ -117,7 +117,7 @@ impl InventoryPrinter<'_> {
                 });
             }
         }
-        sections.push(Category {
+        sections.push(Section {
             title: "Compilers",
             entries: compilers
                 .iter()
@@ -141,7 +141,7 @@ impl InventoryPrinter<'_> {
         )
     }
 
-    fn entry(&self, entry: &Listing, name_width: usize, origin_width: usize) -> String {
+    fn entry(&self, entry: &Entry, name_width: usize, origin_width: usize) -> String {
         let worst = entry
             .health
             .findings
@@ -196,7 +196,7 @@ impl InventoryPrinter<'_> {
         }
     }
 
-    fn toolkit<'a>(&self, toolkit: &'a Toolkit) -> Listing<'a> {
+    fn toolkit<'a>(&self, toolkit: &'a Toolkit) -> Entry<'a> {
         let mut details = Vec::new();
         if toolkit.health.usable() {
             let (present, missing) = toolkit.present_and_missing_libraries();
@@ -211,7 +211,7 @@ impl InventoryPrinter<'_> {
                 .iter()
                 .filter_map(|(name, limit)| Some(format!("{name} up to {}", (*limit)?)));
             details = vec![
-                ("targets", span(&toolkit.architectures)),
+                ("targets", sm_range(&toolkit.architectures)),
                 ("accepts", listed(limits)),
                 ("has", listed(has)),
                 ("lacks", listed(lacks)),
@@ -234,7 +234,7 @@ impl InventoryPrinter<'_> {
             details.extend(folders(&toolkit.files));
         }
         let name = version(&toolkit.version);
-        Listing {
+        Entry {
             name,
             path: Some(&toolkit.root),
             health: &toolkit.health,
@@ -243,7 +243,7 @@ impl InventoryPrinter<'_> {
         }
     }
 
-    fn addon<'a>(&self, kind: Addon, addon: &'a AddonInstall) -> Listing<'a> {
+    fn addon<'a>(&self, kind: Addon, addon: &'a AddonInstall) -> Entry<'a> {
         let cuda = addon
             .cuda_major
             .map_or("a CUDA that its files don't name".into(), |major| {
@@ -263,7 +263,7 @@ impl InventoryPrinter<'_> {
             details.extend(folders(&addon.files));
         }
         let path = addon.path();
-        Listing {
+        Entry {
             name: version(&addon.version),
             path,
             health: &addon.health,
@@ -272,9 +272,9 @@ impl InventoryPrinter<'_> {
         }
     }
 
-    fn compiler<'a>(&self, compiler: &'a Compiler) -> Listing<'a> {
+    fn compiler<'a>(&self, compiler: &'a Compiler) -> Entry<'a> {
         let mut details = vec![
-            ("targets", span(&compiler.architectures)),
+            ("targets", sm_range(&compiler.architectures)),
             ("needs", compiler.flags.join(" ")),
         ];
         if self.verbose {
@@ -292,7 +292,7 @@ impl InventoryPrinter<'_> {
             );
         }
         let name = format!("{} {}", compiler.kind, version(&compiler.version));
-        Listing {
+        Entry {
             name,
             path: Some(&compiler.path),
             health: &compiler.health,
@@ -344,7 +344,7 @@ impl InventoryPrinter<'_> {
         text
     }
 
-    fn places(&self) -> String {
+    fn searched_places(&self) -> String {
         let shown: Vec<_> = self
             .inventory
             .searched
@@ -387,7 +387,7 @@ fn version(version: &Option<Version>) -> String {
     Version::or_unknown(version.as_ref())
 }
 
-fn span(targets: &[crate::base::Sm]) -> String {
+fn sm_range(targets: &[crate::base::Sm]) -> String {
     let ends = targets.first().zip(targets.last());
     ends.map(|(first, last)| format!("sm_{} to sm_{}", first.number, last.number))
         .unwrap_or_default()

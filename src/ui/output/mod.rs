@@ -13,7 +13,7 @@ use anstyle::{AnsiColor, Style};
 
 use crate::base::text::printable;
 
-// The terminal's own palette, which its user has made legible.
+// Only the terminal's own palette is used, so the colours suit the user's theme.
 pub const BOLD: Style = Style::new().bold();
 pub const DIM: Style = Style::new().dimmed();
 pub const GOOD: Style = AnsiColor::Green.on_default();
@@ -21,12 +21,12 @@ pub const BAD: Style = AnsiColor::Red.on_default();
 pub const CAUTION: Style = AnsiColor::Yellow.on_default();
 pub const ACCENT: Style = AnsiColor::Cyan.on_default();
 
-/// `text` in `style`, with its control characters spelled out.
+/// `text` in `style`, with its control characters escaped.
 pub fn paint(style: Style, text: impl std::fmt::Display) -> String {
     format!("{style}{}{style:#}", plain(text))
 }
 
-/// `text` with its control characters spelled out.
+/// `text` with its control characters escaped.
 pub fn plain(text: impl std::fmt::Display) -> String {
     printable(&text.to_string())
 }
@@ -36,7 +36,7 @@ pub fn demo_label() -> String {
         + " a sample machine and a scratch workspace. Nothing of yours is read or changed.\n"
 }
 
-/// Prints a result. A reader that has seen enough and closed the pipe is no failure.
+/// Prints a result. A closed pipe, as with `| head`, is not an error.
 pub fn print(text: &str) -> io::Result<()> {
     match anstream::stdout().write_all(text.as_bytes()) {
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
@@ -53,7 +53,7 @@ pub fn progress(line: &str) {
     report(&format!("{}\n", paint(DIM, line)));
 }
 
-/// Prints progress or a warning. There is nowhere to report that this failed.
+/// Prints to standard error. A failure is ignored, because there is nowhere else to report it.
 pub fn report(text: &str) {
     let _ = anstream::stderr().write_all(text.as_bytes());
 }

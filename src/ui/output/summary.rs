@@ -53,7 +53,7 @@ fn answers_of(resolution: &Resolution, team_profiles: &[Resolution]) -> String {
         .iter()
         .filter(|step| resolution.is_asked(**step));
     let line = |step: &Step| {
-        let place = resolution
+        let location = resolution
             .place(*step)
             .map(|path| format!("  {}", plain(path.display())))
             .unwrap_or_default();
@@ -62,7 +62,7 @@ fn answers_of(resolution: &Resolution, team_profiles: &[Resolution]) -> String {
             .get(step)
             .map(|reason| paint(DIM, format!("  ({reason})")));
         format!(
-            "{:15}{}{place}{}\n",
+            "{:15}{}{location}{}\n",
             step.title(),
             paint(BOLD, plain(resolution.answer(*step))),
             reason.unwrap_or_default()
@@ -85,7 +85,10 @@ fn answers_of(resolution: &Resolution, team_profiles: &[Resolution]) -> String {
 
 /// What the workspace was recognised as, unless it is a plain one.
 fn project(preview: &Preview) -> Option<String> {
-    let project = Some(&preview.project).filter(|project| !project.is_plain())?;
+    let project = &preview.project;
+    if project.is_plain() {
+        return None;
+    }
     Some(format!(
         "{:15}{}{}\n",
         "Project",
@@ -103,20 +106,16 @@ fn drift(preview: &Preview) -> String {
 }
 
 fn backups(changes: &ChangeSet) -> String {
-    let kept = || {
-        format!(
-            "Copies of your edits are in {}\n",
-            plain(changes.backups.display())
-        )
-    };
-    changes
-        .hand_edited()
-        .next()
-        .map(|_| kept())
-        .unwrap_or_default()
+    if changes.hand_edited().next().is_none() {
+        return String::new();
+    }
+    format!(
+        "Copies of your edits are in {}\n",
+        plain(changes.backups.display())
+    )
 }
 
-/// What was done to our folder in a line, and to each of the user's files in another.
+/// One line for the changes in `.cudaconf`, and one for each of the user's files that changed.
 fn files_touched(changes: &ChangeSet, verb: &str) -> String {
     let (users, ours): (Vec<_>, Vec<_>) = changes
         .changed()
@@ -140,15 +139,15 @@ fn files_touched(changes: &ChangeSet, verb: &str) -> String {
 }
 
 pub fn written(session: &Session, preview: &Preview) -> String {
-    let outcome = match preview.changes.is_empty() {
-        true if !preview.preparations.is_empty() => {
-            format!("{} NCCL's source again.\n", paint(GOOD.bold(), "Prepared"))
-        }
-        true => format!(
+    let outcome = if !preview.changes.is_empty() {
+        files_touched(&preview.changes, "Wrote") + &drift(preview)
+    } else if !preview.preparations.is_empty() {
+        format!("{} NCCL's source again.\n", paint(GOOD.bold(), "Prepared"))
+    } else {
+        format!(
             "{}; nothing was changed.\n",
             paint(GOOD.bold(), "Up to date")
-        ),
-        false => files_touched(&preview.changes, "Wrote") + &drift(preview),
+        )
     };
     format!(
         "{}\n{outcome}Next: {}\n",
@@ -173,7 +172,7 @@ pub fn exported(export: &Export) -> String {
     )
 }
 
-/// The same after the wizard or the prompts, with the command that asks nothing.
+/// [`written`], followed by the equivalent non-interactive command. The wizard and the prompts end with this.
 pub fn after_questions(session: &Session, preview: &Preview) -> String {
     let demo = "That was the demo, and its files go with it. For real ones, run cudaconf in a Bazel workspace.\n";
     let label = if session.host.demo.is_some() {
@@ -209,13 +208,13 @@ pub fn removed(changes: &ChangeSet) -> String {
 }
 
 pub fn not_written(changes: &ChangeSet) -> String {
-    match changes.is_empty() {
-        true => "No changes.\n".into(),
-        false => format!(
-            "\nThis was a dry run. Without --dry-run:\n{}",
-            changes::list(changes)
-        ),
+    if changes.is_empty() {
+        return "No changes.\n".into();
     }
+    format!(
+        "\nThis was a dry run. Without --dry-run:\n{}",
+        changes::list(changes)
+    )
 }
 
 pub fn staleness(session: &Session, preview: &Preview) -> String {

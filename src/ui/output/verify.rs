@@ -27,13 +27,14 @@ pub fn text(report: &VerifyReport) -> String {
         .tests
         .iter()
         .any(|test| test.run == StageStatus::Passed);
-    text + &match (report.passed(), ran) {
-        (false, _) => findings::findings(&report.findings),
-        (true, true) => {
-            "The smoke tests built, ran on the GPU and gave the right results.\n".to_owned()
-        }
-        (true, false) => "The smoke tests built. They were not run.\n".to_owned(),
+    if !report.passed() {
+        text += &findings::findings(&report.findings);
+    } else if ran {
+        text += "The smoke tests built, ran on the GPU and gave the right results.\n";
+    } else {
+        text += "The smoke tests built. They were not run.\n";
     }
+    text
 }
 
 /// Prints each stage on a line of its own. On a terminal, Bazel's progress keeps rewriting the line below it.

@@ -1,4 +1,4 @@
-//! Asking one thing: through inquire, or by number where the terminal has no cursor control.
+//! Asks a single question, with inquire, or with numbered options if the terminal has no cursor control.
 
 use std::io::{self, BufRead};
 
@@ -15,23 +15,23 @@ use crate::{
     },
 };
 
-const PAGE: usize = 12;
+const PAGE_SIZE: usize = 12;
 
 #[derive(Clone, Copy)]
 pub struct Console {
     pub numbered: bool,
 }
 
-/// Each method gives None where the user backs out.
+/// `select` and `text` return None if the user goes back.
 impl Console {
     pub fn select(self, prompt: &str, options: &[String], start: usize) -> Result<Option<usize>> {
         if !self.numbered {
             let select = Select::new(prompt, options.iter().map(plain).collect())
                 .with_starting_cursor(start);
             let select = select
-                .with_page_size(PAGE)
+                .with_page_size(PAGE_SIZE)
                 .with_help_message("arrows move, typing filters, Enter takes, Esc goes back");
-            return Ok(answered(select.raw_prompt())?.map(|option| option.index));
+            return Ok(reply_or_back(select.raw_prompt())?.map(|option| option.index));
         }
         let numbered = options
             .iter()
@@ -39,7 +39,7 @@ impl Console {
             .map(|(index, option)| format!("  {}. {}\n", index + 1, plain(option)));
         report(&format!("{prompt}\n{}", numbered.collect::<String>()));
         loop {
-            let reply = line(&format!("Number [{}]: ", start + 1))?;
+            let reply = read_line(&format!("Number [{}]: ", start + 1))?;
             match reply.trim().parse::<usize>() {
                 _ if reply.trim().is_empty() => return Ok(Some(start)),
                 Ok(number) if (1..=options.len()).contains(&number) => return Ok(Some(number - 1)),
@@ -55,37 +55,34 @@ impl Console {
     pub fn text(self, field: Field, session: &Session) -> Result<Option<String>> {
         let prompt = format!("{}:", field.title());
         report(&format!("{}. An empty line goes back.\n", field.help()));
-        let reply = match self.numbered {
-            true => Some(line(&format!("{prompt} "))?),
-            false => {
-                let (initial, completer) = (
-                    field.initial(session),
-                    Completer(field, Box::new(session.clone())),
-                );
-                let text = Text::new(&prompt)
-                    .with_initial_value(&initial)
-                    .with_autocomplete(completer);
-                answered(text.with_help_message("Tab completes").prompt())?
-            }
+        let reply = if self.numbered {
+            Some(read_line(&format!("{prompt} "))?)
+        } else {
+            let initial = field.initial(session);
+            let completer = Completer {
+                field,
+                session: Box::new(session.clone()),
+            };
+            let text = Text::new(&prompt)
+                .with_initial_value(&initial)
+                .with_autocomplete(completer);
+            reply_or_back(text.with_help_message("Tab completes").prompt())?
         };
         Ok(reply.filter(|reply| !reply.trim().is_empty()))
     }
 
-    /// Only an explicit yes is one.
+    /// Anything but an explicit yes counts as no.
     pub fn confirm(self, prompt: &str) -> Result<bool> {
-        match self.numbered {
-            true => Ok(["y", "yes"].contains(
-                &line(&format!("{prompt} (y/N) "))?
-                    .trim()
-                    .to_lowercase()
-                    .as_str(),
-            )),
-            false => Ok(answered(Confirm::new(prompt).with_default(false).prompt())? == Some(true)),
+        if self.numbered {
+            let reply = read_line(&format!("{prompt} (y/N) "))?;
+            Ok(matches!(reply.trim().to_lowercase().as_str(), "y" | "yes"))
+        } else {
+            Ok(reply_or_back(Confirm::new(prompt).with_default(false).prompt())? == Some(true))
         }
     }
 }
 
-fn answered<T>(reply: Result<T, InquireError>) -> Result<Option<T>> {
+fn reply_or_back<T>(reply: Result<T, InquireError>) -> Result<Option<T>> {
     match reply {
         Ok(value) => Ok(Some(value)),
         Err(InquireError::OperationCanceled) => Ok(None),
@@ -97,7 +94,7 @@ fn answered<T>(reply: Result<T, InquireError>) -> Result<Option<T>> {
     }
 }
 
-fn line(prompt: &str) -> Result<String> {
+fn read_line(prompt: &str) -> Result<String> {
     report(prompt);
     let mut bytes = Vec::new();
     if io::stdin().lock().read_until(b'\n', &mut bytes)? == 0 {
@@ -109,9 +106,12 @@ fn line(prompt: &str) -> Result<String> {
         .into())
 }
 
-/// It lists nothing as the user types, which a screen reader would read out at every key.
+/// Completes on Tab but lists no suggestions, because a screen reader would read them out at every key.
 #[derive(Clone)]
-struct Completer(Field, Box<Session>);
+struct Completer {
+    field: Field,
+    session: Box<Session>,
+}
 
 impl Autocomplete for Completer {
     fn get_suggestions(&mut self, _: &str) -> Result<Vec<String>, CustomUserError> {
@@ -123,6 +123,7 @@ impl Autocomplete for Completer {
         typed: &str,
         _: Option<String>,
     ) -> Result<Replacement, CustomUserError> {
-        Ok(Some(self.0.completed(&self.1, typed)).filter(|path| !path.contains(char::is_control)))
+        Ok(Some(self.field.completed(&self.session, typed))
+            .filter(|path| !path.contains(char::is_control)))
     }
 }

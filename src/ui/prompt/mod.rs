@@ -34,20 +34,20 @@ pub struct PromptOptions {
     pub skip_trial: bool,
 }
 
-struct Interview {
+struct Prompter {
     console: Console,
     skip_trial: bool,
     state: State,
     /// What had been chosen when the last trial ran.
-    tried: Option<crate::choices::Layers>,
-    shared: Arc<Shared>,
+    last_tried: Option<crate::choices::Layers>,
+    signal_state: Arc<SignalState>,
 }
 
 /// What the signal thread needs to know.
 #[derive(Default)]
-struct Shared {
-    /// Held by work that must end in its own way, which `cancel` asks it to do.
-    working: Mutex<()>,
+struct SignalState {
+    /// Held during a write or `verify`. After a signal, the thread sets `cancel` and waits for this lock before it exits.
+    exit_lock: Mutex<()>,
     cancel: AtomicBool,
     has_written: AtomicBool,
     demo: Mutex<Option<PathBuf>>,
@@ -63,42 +63,42 @@ enum Navigation {
 }
 
 pub fn run(session: Session, options: PromptOptions) -> Result<()> {
-    let shared = Arc::<Shared>::default();
-    end_on_signal(shared.clone(), options.numbered)?;
+    let signal_state = Arc::<SignalState>::default();
+    exit_on_signal(signal_state.clone(), options.numbered)?;
     let console = Console {
         numbered: options.numbered,
     };
     let state = State::of(session.clone());
-    let mut interview = Interview {
+    let mut prompter = Prompter {
         console,
         skip_trial: options.skip_trial,
         state,
-        tried: None,
-        shared,
+        last_tried: None,
+        signal_state,
     };
-    interview.open(session)?;
-    let mut place = 0;
+    prompter.open(session)?;
+    let mut position = 0;
     loop {
-        let mut topics = Topic::all(&interview.state);
-        topics.retain(|topic| topic.is_asked(&interview.state));
-        place = topics.len().min(place);
-        let navigation = match topics.get(place) {
-            Some(topic) => interview.step(*topic, place, topics.len() + 1)?,
-            None => interview.review(&topics)?,
+        let mut topics = Topic::all(&prompter.state);
+        topics.retain(|topic| topic.is_asked(&prompter.state));
+        position = topics.len().min(position);
+        let navigation = match topics.get(position) {
+            Some(topic) => prompter.step(*topic, position, topics.len() + 1)?,
+            None => prompter.review(&topics)?,
         };
-        place = match navigation {
-            Navigation::Next => place + 1,
-            Navigation::Back => place.saturating_sub(1),
-            Navigation::Again => place,
-            Navigation::To(place) => place,
+        position = match navigation {
+            Navigation::Next => position + 1,
+            Navigation::Back => position.saturating_sub(1),
+            Navigation::Again => position,
+            Navigation::To(position) => position,
             Navigation::End => return Ok(()),
         };
     }
 }
 
-impl Interview {
+impl Prompter {
     fn open(&mut self, session: Session) -> Result<()> {
-        if let Ok(mut demo) = self.shared.demo.lock() {
+        if let Ok(mut demo) = self.signal_state.demo.lock() {
             *demo = session
                 .host
                 .demo
@@ -111,7 +111,7 @@ impl Interview {
         };
         self.scan()?;
         let session = &self.state.session;
-        let place = if session.host.demo.is_some() {
+        let location = if session.host.demo.is_some() {
             "the sample project".into()
         } else {
             self.state.short(&root)
@@ -129,7 +129,7 @@ impl Interview {
         };
         report(&format!(
             "Configuring {} ({project}{}){profile}.\n",
-            plain(place),
+            plain(location),
             session.workspace.bazel
         ));
         if !session.profiles().is_empty() {
@@ -140,7 +140,7 @@ impl Interview {
         }
         if session.written.is_some() {
             report("This workspace is configured.\n");
-            say(&questions::review::standing(&session.preview()));
+            print_details(&questions::review::configuration_status(&session.preview()));
         }
         Ok(())
     }
@@ -149,19 +149,20 @@ impl Interview {
         output::progress("Searching this machine...");
         let mut session = self.state.session.clone();
         session.scan()?;
-        (self.state, self.tried) = (State::of(session), None);
+        self.state = State::of(session);
+        self.last_tried = None;
         Ok(())
     }
 
-    /// Runs the trial, unless these very choices have had theirs.
+    /// Runs the trial, unless it has already run with the same choices.
     fn run_trials(&mut self) -> Result<()> {
         let mut session = self.state.session.clone();
-        if self.skip_trial || self.tried.as_ref() == Some(&session.layers) {
+        if self.skip_trial || self.last_tried.as_ref() == Some(&session.layers) {
             return Ok(());
         }
 
         let trial = session.run_trials(&mut output::summary::report_trial);
-        self.tried = trial.is_ok().then(|| session.layers.clone());
+        self.last_tried = trial.is_ok().then(|| session.layers.clone());
         self.state = State::of(session);
         trial?;
         Ok(())
@@ -177,7 +178,7 @@ impl Interview {
     }
 }
 
-fn say(details: &[Detail]) {
+fn print_details(details: &[Detail]) {
     for Detail { label, text, tone } in details {
         let lead = if label.is_empty() {
             "  ".into()
@@ -188,13 +189,13 @@ fn say(details: &[Detail]) {
         report(&if *tone == Tone::Command {
             line + "\n"
         } else {
-            filled(&line, "    ")
+            wrap(&line, "    ")
         });
     }
 }
 
-/// Prose, broken between words at the terminal's width. A command is never given to this.
-fn filled(text: &str, indent: &str) -> String {
+/// Wraps prose at the terminal's width. Commands must not be wrapped, because users paste them.
+fn wrap(text: &str, indent: &str) -> String {
     let width = crossterm::terminal::window_size().map_or(0, |size| size.columns.into());
     let options = textwrap::Options::new(if width < 20 { 80 } else { width })
         .subsequent_indent(indent)
@@ -205,15 +206,15 @@ fn filled(text: &str, indent: &str) -> String {
     textwrap::fill(text, options) + "\n"
 }
 
-/// A question blocks its thread, so another one puts the terminal back and ends the program.
-fn end_on_signal(shared: Arc<Shared>, numbered: bool) -> Result<()> {
+/// A prompt blocks the main thread, so a second thread restores the terminal and exits on a signal.
+fn exit_on_signal(signal_state: Arc<SignalState>, numbered: bool) -> Result<()> {
     let mut signals = Signals::new([SIGINT, SIGTERM, SIGHUP])?;
     thread::spawn(move || {
         let Some(signal) = signals.forever().next() else {
             return;
         };
-        shared.cancel.store(true, Ordering::SeqCst);
-        let _idle = shared.working.lock();
+        signal_state.cancel.store(true, Ordering::SeqCst);
+        let _exit_lock = signal_state.exit_lock.lock();
         process::stop_children();
         if !numbered {
             let _ = crossterm::terminal::disable_raw_mode();
@@ -223,11 +224,16 @@ fn end_on_signal(shared: Arc<Shared>, numbered: bool) -> Result<()> {
                 crossterm::cursor::Show
             );
         }
-        if let Some(folder) = shared.demo.lock().ok().and_then(|folder| folder.clone()) {
+        if let Some(folder) = signal_state
+            .demo
+            .lock()
+            .ok()
+            .and_then(|folder| folder.clone())
+        {
             let _ = std::fs::remove_dir_all(folder);
         }
         report("\n");
-        if !shared.has_written.load(Ordering::SeqCst) {
+        if !signal_state.has_written.load(Ordering::SeqCst) {
             report(&output::findings::error(&Error::Cancelled));
         }
         std::process::exit(128 + signal);

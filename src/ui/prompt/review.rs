@@ -2,7 +2,7 @@
 
 use std::sync::atomic::Ordering;
 
-use super::{Interview, Navigation, say};
+use super::{Navigation, Prompter, print_details};
 use crate::{
     apply::diff::Role,
     base::{Error, Result},
@@ -14,7 +14,7 @@ use crate::{
     },
 };
 
-impl Interview {
+impl Prompter {
     pub(super) fn review(&mut self, topics: &[Topic]) -> Result<Navigation> {
         self.heading(&format!("Step {0} of {0}: Review", topics.len() + 1));
         let preview = match self
@@ -34,7 +34,7 @@ impl Interview {
             .changed()
             .filter(|change| change.role == Role::Users || change.hand_edited);
         report(&own.map(changes::file_diff).collect::<String>());
-        say(&review::before_writing(&preview, true));
+        print_details(&review::before_writing(&preview, true));
         let write = if preview.changes.is_empty() {
             "Finish"
         } else {
@@ -54,21 +54,24 @@ impl Interview {
                     return self.write(&preview, false, topics);
                 }
                 Some(0) => {
-                    say(&review::overwriting(&preview.changes));
+                    print_details(&review::overwrite_warning(&preview.changes));
                     if self.console.confirm("Overwrite your edits?")? {
                         return self.write(&preview, true, topics);
                     }
                 }
                 Some(1) => report(&changes::diff(&preview.changes)),
                 Some(2) => return self.which_step(topics),
-                Some(3) => return self.diagnose().map(|()| Navigation::Again),
+                Some(3) => {
+                    self.diagnose()?;
+                    return Ok(Navigation::Again);
+                }
                 Some(_) => return Err(Error::Cancelled),
                 None => return Ok(Navigation::Back),
             }
         }
     }
 
-    /// Enter ends as `generate` would: with the error.
+    /// Asks what to do about `error`. The default answer exits with the error, as `generate` would.
     fn blocked(&mut self, error: Error, topics: &[Topic]) -> Result<Navigation> {
         report(&findings::error(&error));
         let options = [
@@ -84,8 +87,14 @@ impl Interview {
         {
             Some(0) => Err(error),
             Some(1) => self.which_step(topics),
-            Some(2) => self.diagnose().map(|()| Navigation::Again),
-            Some(_) => self.scan().map(|()| Navigation::Again),
+            Some(2) => {
+                self.diagnose()?;
+                Ok(Navigation::Again)
+            }
+            Some(_) => {
+                self.scan()?;
+                Ok(Navigation::Again)
+            }
             None => Ok(Navigation::Back),
         }
     }
@@ -108,26 +117,26 @@ impl Interview {
     }
 
     fn write(&mut self, preview: &Preview, force: bool, topics: &[Topic]) -> Result<Navigation> {
-        let (session, shared) = (&self.state.session, self.shared.clone());
+        let (session, signal_state) = (&self.state.session, self.signal_state.clone());
         if let Err(error) = session.prepare(preview, &mut summary::report_preparing) {
             return self.blocked(error, topics);
         }
-        let working = shared.working.lock();
+        let exit_lock = signal_state.exit_lock.lock();
         if let Err(error) = session.apply(preview, force) {
-            drop(working);
+            drop(exit_lock);
             return self.blocked(error, topics);
         }
-        shared.has_written.store(true, Ordering::SeqCst);
+        signal_state.has_written.store(true, Ordering::SeqCst);
         self.heading("Done");
         output::print(&summary::after_questions(session, preview))?;
-        drop(working);
-        match self.afterwards() {
+        drop(exit_lock);
+        match self.offer_next_steps() {
             Ok(()) | Err(Error::Cancelled) => Ok(Navigation::End),
             Err(error) => Err(error),
         }
     }
 
-    fn afterwards(&self) -> Result<()> {
+    fn offer_next_steps(&self) -> Result<()> {
         let session = &self.state.session;
         let options = [
             "Leave",
@@ -135,8 +144,8 @@ impl Interview {
             "Save the choices as the team's cudaconf.toml",
             "Save the choices as my defaults",
         ];
-        let save = |place| {
-            let saved = review::saved(&self.state, place, &session.save(place)?);
+        let save = |destination| {
+            let saved = review::saved(&self.state, destination, &session.save(destination)?);
             Ok(output::print(&format!("Saved {}\n", plain(saved.text)))?)
         };
         loop {
@@ -163,12 +172,16 @@ impl Interview {
             report(&format!("{}\n", review::DEMO_CANNOT_VERIFY));
             return Ok(());
         }
-        let _working = self.shared.working.lock();
-        let verified = verify::run(&self.state.session, &self.shared.cancel, &mut |progress| {
-            if let verify::Progress::Stage(step) = progress {
-                report(&format!("{}...\n", plain(step)));
-            }
-        })?;
+        let _exit_lock = self.signal_state.exit_lock.lock();
+        let verified = verify::run(
+            &self.state.session,
+            &self.signal_state.cancel,
+            &mut |progress| {
+                if let verify::Progress::Stage(step) = progress {
+                    report(&format!("{}...\n", plain(step)));
+                }
+            },
+        )?;
         Ok(output::print(&output::verify::text(&verified))?)
     }
 }

@@ -1,6 +1,6 @@
 //! One step's question, and the doctor.
 
-use super::{Interview, Navigation, filled, say};
+use super::{Navigation, Prompter, print_details, wrap};
 use crate::{
     base::{Error, Result},
     diagnose::doctor,
@@ -13,7 +13,7 @@ use crate::{
 };
 
 #[derive(Clone, Copy)]
-enum Extra {
+enum ExtraOption {
     OneByOne,
     Explain,
     Diagnose,
@@ -21,37 +21,43 @@ enum Extra {
     Back,
 }
 
-impl Interview {
-    pub(super) fn step(&mut self, topic: Topic, place: usize, count: usize) -> Result<Navigation> {
+impl Prompter {
+    pub(super) fn step(
+        &mut self,
+        topic: Topic,
+        position: usize,
+        count: usize,
+    ) -> Result<Navigation> {
         let in_workspace = self.state.session.in_workspace();
         self.heading(&if in_workspace {
-            format!("Step {} of {count}: {}", place + 1, topic.title())
+            format!("Step {} of {count}: {}", position + 1, topic.title())
         } else {
             topic.title().into()
         });
-        // Review reports a failure; here the trial only keeps the recommendation true.
+        // The trial runs here so that a failing compiler is not recommended. Review reports any error.
         if topic == Topic::Step(Step::Compiler) {
             let _ = self.run_trials();
         }
         let question = topic.question(&self.state);
-        report(&filled(&question.lesson, ""));
-        let kept = question
-            .items
-            .get(question.start)
-            .filter(|item| !item.switches.is_empty())
-            .map(|_| {
-                let keep = MenuItem::new(
-                    format!("Keep {}", topic.answer(&self.state).unwrap_or("?".into())),
-                    Action::Keep,
-                );
-                MenuItem {
-                    is_current: true,
-                    ..keep
-                }
-                .with_findings(topic.findings(&self.state))
-            });
-        let start = if kept.is_some() { 0 } else { question.start };
-        let (switched, items): (Vec<_>, Vec<_>) = kept
+        report(&wrap(&question.lesson, ""));
+        // Rows with switches move to a menu of their own, so another item must keep the current answer.
+        let mut keep_item = None;
+        if let Some(item) = question.items.get(question.start)
+            && !item.switches.is_empty()
+        {
+            let label = format!("Keep {}", topic.answer(&self.state).unwrap_or("?".into()));
+            let item = MenuItem {
+                is_current: true,
+                ..MenuItem::new(label, Action::Keep)
+            };
+            keep_item = Some(item.with_findings(topic.findings(&self.state)));
+        }
+        let start = if keep_item.is_some() {
+            0
+        } else {
+            question.start
+        };
+        let (with_switches, items): (Vec<_>, Vec<_>) = keep_item
             .into_iter()
             .chain(question.items)
             .partition(|item| !item.switches.is_empty());
@@ -59,35 +65,35 @@ impl Interview {
             explain(item);
         }
         let extras = [
-            (!switched.is_empty()).then_some((Extra::OneByOne, "Choose one by one...")),
-            Some((Extra::Explain, "Explain every option")),
-            Some((Extra::Diagnose, "Diagnose")),
-            in_workspace.then_some((Extra::Rescan, "Search the machine again")),
-            (place > 0).then_some((Extra::Back, "Go back")),
+            (!with_switches.is_empty()).then_some((ExtraOption::OneByOne, "Choose one by one...")),
+            Some((ExtraOption::Explain, "Explain every option")),
+            Some((ExtraOption::Diagnose, "Diagnose")),
+            in_workspace.then_some((ExtraOption::Rescan, "Search the machine again")),
+            (position > 0).then_some((ExtraOption::Back, "Go back")),
         ];
         let extras: Vec<_> = extras.into_iter().flatten().collect();
         let options: Vec<_> = items
             .iter()
-            .map(described)
+            .map(describe)
             .chain(extras.iter().map(|(_, label)| label.to_string()))
             .collect();
         let Some(index) = self.console.select(&question.prompt, &options, start)? else {
             return Ok(Navigation::Back);
         };
         if let Some(item) = items.get(index) {
-            return self.take(item, index != start);
+            return self.select_item(item, index != start);
         }
         match extras[index - items.len()].0 {
-            Extra::OneByOne => self.one_by_one(topic)?,
-            Extra::Explain => items.iter().for_each(explain),
-            Extra::Diagnose => self.diagnose()?,
-            Extra::Rescan => self.scan()?,
-            Extra::Back => return Ok(Navigation::Back),
+            ExtraOption::OneByOne => self.one_by_one(topic)?,
+            ExtraOption::Explain => items.iter().for_each(explain),
+            ExtraOption::Diagnose => self.diagnose()?,
+            ExtraOption::Rescan => self.scan()?,
+            ExtraOption::Back => return Ok(Navigation::Back),
         }
         Ok(Navigation::Again)
     }
 
-    fn take(&mut self, item: &MenuItem, is_unexplained: bool) -> Result<Navigation> {
+    fn select_item(&mut self, item: &MenuItem, is_unexplained: bool) -> Result<Navigation> {
         if is_unexplained {
             explain(item);
         }
@@ -106,23 +112,23 @@ impl Interview {
             }
             Action::Keep => {}
             Action::Choose(answer) => self.state = self.state.with(answer),
-            Action::Ask(form) => return self.fill(form),
-            Action::Rescan => return self.scan().map(|()| Navigation::Again),
+            Action::Ask(form) => return self.fill_form(form),
+            Action::Rescan => {
+                self.scan()?;
+                return Ok(Navigation::Again);
+            }
             Action::Demo => {
                 report(&output::demo_label());
-                return self
-                    .open(Session::open(
-                        &demo::host(&self.state.session.host)?,
-                        &Request::default(),
-                    )?)
-                    .map(|()| Navigation::To(0));
+                let host = demo::host(&self.state.session.host)?;
+                self.open(Session::open(&host, &Request::default())?)?;
+                return Ok(Navigation::To(0));
             }
             Action::Quit => return Err(Error::Cancelled),
         }
         Ok(Navigation::Next)
     }
 
-    fn fill(&mut self, form: &Form) -> Result<Navigation> {
+    fn fill_form(&mut self, form: &Form) -> Result<Navigation> {
         loop {
             let mut texts = Vec::new();
             for field in &form.fields {
@@ -133,13 +139,14 @@ impl Interview {
             }
             match form.submit(&self.state.session, &texts) {
                 Ok(Reply::Opened(session)) => {
-                    return self.open(session).map(|()| Navigation::To(0));
+                    self.open(session)?;
+                    return Ok(Navigation::To(0));
                 }
                 Ok(Reply::Answered(session)) => {
                     self.state = State::of(session);
                     return Ok(Navigation::Next);
                 }
-                Err(error) => say(&Detail::of_error(&error)),
+                Err(error) => print_details(&Detail::of_error(&error)),
             }
         }
     }
@@ -177,12 +184,14 @@ impl Interview {
                 Ok(answer) => self.state = self.state.with(answer),
                 Err(reason) => {
                     report(&format!("{}\n", plain(reason)));
-                    say(&item
-                        .details
-                        .iter()
-                        .filter(|detail| detail.tone == Tone::Command)
-                        .cloned()
-                        .collect::<Vec<_>>());
+                    print_details(
+                        &item
+                            .details
+                            .iter()
+                            .filter(|detail| detail.tone == Tone::Command)
+                            .cloned()
+                            .collect::<Vec<_>>(),
+                    );
                 }
             }
         }
@@ -214,29 +223,29 @@ impl Interview {
     fn fix(&mut self, answer: &Answer) {
         match self.state.session.with_scanned(answer) {
             Ok(session) => self.state = State::of(session),
-            Err(error) => say(&Detail::of_error(&error)),
+            Err(error) => print_details(&Detail::of_error(&error)),
         }
     }
 }
 
 /// An item in one line, with its verdict in words.
-fn described(item: &MenuItem) -> String {
-    let fault = match item.verdict {
+fn describe(item: &MenuItem) -> String {
+    let problem = match item.verdict {
         Tone::Bad => Some(format!("unavailable: {}", item.remark)),
         Tone::Caution => Some(format!("warning: {}", item.remark)),
         _ => None,
     };
-    let standing = if item.is_recommended {
+    let status = if item.is_recommended {
         Some("recommended")
     } else {
         item.is_current.then_some("current")
     };
     let note = Some(item.note.clone()).filter(|note| !note.is_empty() && item.verdict != Tone::Bad);
-    let remarks: Vec<_> = standing
+    let remarks: Vec<_> = status
         .map(String::from)
         .into_iter()
         .chain(note)
-        .chain(fault)
+        .chain(problem)
         .collect();
     if remarks.is_empty() {
         item.label.clone()
@@ -247,5 +256,5 @@ fn described(item: &MenuItem) -> String {
 
 fn explain(item: &MenuItem) {
     report(&format!("{}:\n", plain(item.label.trim_end_matches("..."))));
-    say(&item.details);
+    print_details(&item.details);
 }

@@ -150,7 +150,7 @@ fn install_item(menu: &MenuBuilder, addon: Addon, install: &AddonInstall) -> Opt
             install.files.own_archives(addon.library()).is_ok(),
         ),
     ];
-    let names_where = |wanted: bool| {
+    let parts_by_presence = |wanted: bool| {
         listed(
             parts
                 .iter()
@@ -169,7 +169,7 @@ fn install_item(menu: &MenuBuilder, addon: Addon, install: &AddonInstall) -> Opt
                     }),
             )
             .detail("Where", now.where_found(path, &install.provenance))
-            .detail("Has", names_where(true))
-            .detail("Lacks", names_where(false)),
+            .detail("Has", parts_by_presence(true))
+            .detail("Lacks", parts_by_presence(false)),
     )
 }

@@ -17,7 +17,7 @@ use crate::{
 pub struct MenuBuilder<'a> {
     pub now: &'a State,
     pub step: Step,
-    /// The state if this step were left to cudaconf.
+    /// The state if this step had no answer, so that the planner chose.
     pub by_default: State,
 }
 
@@ -35,7 +35,7 @@ impl<'a> MenuBuilder<'a> {
         self.now.with(&complete_answer(self.step, settings))
     }
 
-    /// An item that chooses `setting`. `is_in_effect` says whether a state has what the item stands for.
+    /// An item that chooses `setting`. `is_in_effect` tests whether a state already has that result.
     pub fn item(
         &self,
         label: impl ToString,
@@ -100,11 +100,8 @@ impl<'a> MenuBuilder<'a> {
         if item.verdict == Tone::Bad {
             return item;
         }
-        if let Some(reason) = outcome
-            .resolution
-            .reasons
-            .get(&self.step)
-            .filter(|_| item.is_current)
+        if item.is_current
+            && let Some(reason) = outcome.resolution.reasons.get(&self.step)
         {
             item = item.detail("Why", reason);
         }
@@ -148,7 +145,7 @@ impl<'a> MenuBuilder<'a> {
             .details(keys.first().map(|key| Detail::new("Takes", key.help())))
     }
 
-    /// An item for the answer in force, if the planner refuses it. It stays in view until the user changes it.
+    /// An item for the current answer, if the planner refuses it. It stays in view until the user changes it.
     pub fn refused_answer(&self) -> Option<MenuItem> {
         if !self.now.resolution.has_failed(self.step) {
             return None;

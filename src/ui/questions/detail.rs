@@ -4,7 +4,7 @@ use crate::base::{Error, Finding, Fix, Severity, text::joined};
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Detail {
-    /// It is empty if this line continues the one before.
+    /// Empty if this line continues the previous one.
     pub label: &'static str,
     pub text: String,
     pub tone: Tone,

@@ -11,7 +11,7 @@ use crate::{
     diagnose::doctor::{Check, CheckStatus, DoctorReport},
 };
 
-/// Findings first, the worst at the top, then the checks that have none.
+/// Lists the findings, the worst first, and then the checks that have no findings.
 pub fn question(report: &DoctorReport, home: Option<&Path>) -> Question {
     let mut findings: Vec<_> = report
         .checks
@@ -43,7 +43,7 @@ pub fn question(report: &DoctorReport, home: Option<&Path>) -> Question {
             .checks
             .iter()
             .filter(|check| check.findings.is_empty())
-            .map(|check| passed(check, home)),
+            .map(|check| item_without_findings(check, home)),
     );
     Question {
         prompt: "Doctor".into(),
@@ -53,7 +53,7 @@ pub fn question(report: &DoctorReport, home: Option<&Path>) -> Question {
     }
 }
 
-fn passed(check: &Check, home: Option<&Path>) -> MenuItem {
+fn item_without_findings(check: &Check, home: Option<&Path>) -> MenuItem {
     let summary = home.map_or(check.summary.clone(), |home| {
         check
             .summary

@@ -14,9 +14,9 @@ const DEFAULT_CONFIGURATION: &str = "(default)";
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Form {
-    /// They are asked one after another.
+    /// The fields are asked in this order.
     pub fields: Vec<Field>,
-    /// The settings that are chosen along with them.
+    /// The settings that are chosen along with the typed values.
     pub fixed: Vec<Setting>,
     /// The reply is refused if it leaves this step with an error.
     pub step: Option<Step>,
@@ -109,7 +109,7 @@ impl Field {
         }
     }
 
-    /// The text that the field starts with. In a field for a path, a version or `off` is not worth editing.
+    /// The text that the field starts with. A path field starts empty unless the current value is a path.
     pub fn initial(self, session: &Session) -> String {
         let Self::Setting(key) = self else {
             return String::new();

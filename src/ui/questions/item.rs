@@ -22,19 +22,19 @@ pub struct Question {
 #[derive(Debug, Clone, Default)]
 pub struct MenuItem {
     pub label: String,
-    /// Where or what it is.
+    /// A short description, such as the path of an install.
     pub note: String,
-    /// Its main advantage or problem, in one line.
+    /// The item's main advantage or problem, in one line.
     pub remark: String,
     /// An item whose verdict is [`Tone::Bad`] cannot be chosen.
     pub verdict: Tone,
-    /// Whether it can be chosen but lacks something, which its remark names.
+    /// Whether the item can be chosen but lacks something, which the remark names.
     pub is_lacking: bool,
     pub is_current: bool,
     pub is_recommended: bool,
     pub details: Vec<Detail>,
     pub action: Action,
-    /// The settings that fix what is wrong with it.
+    /// The settings that fix the item's problem.
     pub fix: Option<Answer>,
     /// Parts of the answer that are turned on and off without leaving the step.
     pub switches: Vec<Switch>,
@@ -42,7 +42,7 @@ pub struct MenuItem {
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub enum Action {
-    /// Go on with the answer that is in force.
+    /// Continue with the current answer.
     #[default]
     Keep,
     Choose(Answer),
@@ -62,7 +62,8 @@ pub struct Switch {
 
 /// The fix of `finding`, if it consists of settings.
 pub fn fix_of(finding: &Finding) -> Option<Answer> {
-    Some(finding.fixing_settings().to_vec()).filter(|settings| !settings.is_empty())
+    let settings = finding.fixing_settings();
+    (!settings.is_empty()).then(|| settings.to_vec())
 }
 
 /// Writes `answer` as flags for people to read. They are not quoted for a shell.
@@ -124,9 +125,8 @@ impl MenuItem {
     /// Puts `findings` first in the details, and takes the verdict, the remark and the fix from the worst of them.
     pub fn with_findings(mut self, mut findings: Vec<Finding>) -> Self {
         findings.sort_by_key(|finding| finding.severity);
-        if let Some(worst) = findings
-            .first()
-            .filter(|worst| Tone::of_worst([*worst]) > self.verdict)
+        if let Some(worst) = findings.first()
+            && Tone::of_worst([worst]) > self.verdict
         {
             self.verdict = Tone::of_worst([worst]);
             self.remark = worst.brief.clone().unwrap_or_else(|| worst.message());
@@ -139,13 +139,13 @@ impl MenuItem {
 
     /// Returns None if `filter` is not in the label or the note. Case and spaces are ignored.
     pub fn matches(&self, filter: &str) -> Option<FilterMatch> {
-        let squeezed = |text: &str| text.to_lowercase().replace(' ', "");
-        let (text, wanted) = (format!("{}, {}", self.label, self.note), squeezed(filter));
+        let normalise = |text: &str| text.to_lowercase().replace(' ', "");
+        let (text, wanted) = (format!("{}, {}", self.label, self.note), normalise(filter));
         let mut names = text.split(',').chain(text.split([',', ' ']));
-        if !wanted.is_empty() && names.any(|name| squeezed(name) == wanted) {
+        if !wanted.is_empty() && names.any(|name| normalise(name) == wanted) {
             return Some(FilterMatch::WholeName);
         }
-        squeezed(&text)
+        normalise(&text)
             .contains(&wanted)
             .then_some(FilterMatch::PartOfName)
     }

@@ -1,7 +1,7 @@
 //! What the wizard and the prompts ask, as data: a question and its menu items for each step.
 //!
 //! There are no rules here. An item's verdict is what the planner says once that answer is in place.
-//! The item that is in force sets nothing, so pressing Enter on every step gives what `generate` gives.
+//! The current item sets nothing, so pressing Enter on every step gives what `generate` gives.
 
 mod addon;
 mod archs;

@@ -1,4 +1,4 @@
-//! What is said around a write: what has changed since the last one, what this one does, and what next.
+//! The text before and after a write: what changed since the last write, what this one does, and what to run next.
 
 use super::{
     detail::{Detail, Tone},
@@ -16,8 +16,8 @@ use crate::{
 pub const DEMO_CANNOT_VERIFY: &str =
     "The sample machine can't build. In a real workspace this runs Bazel.";
 
-/// How a configured workspace stands, given its preview with no new answer.
-pub fn standing(preview: &Result<Preview>) -> Vec<Detail> {
+/// Says whether a configured workspace is up to date. `preview` must have no new answers in it.
+pub fn configuration_status(preview: &Result<Preview>) -> Vec<Detail> {
     let Ok(preview) = preview else {
         return vec![
             Detail::new(
@@ -30,37 +30,32 @@ pub fn standing(preview: &Result<Preview>) -> Vec<Detail> {
     let mut details: Vec<_> = Detail::list("Changed", Tone::Caution, &preview.drift).collect();
     details.extend(hand_edits(&preview.changes));
     if details.is_empty() {
-        details.push(match preview.is_stale() {
-            true => Detail::new("Changed", "the files are out of date; Review shows how")
-                .with_tone(Tone::Caution),
-            false => Detail::new("Current", "nothing has changed since it was written")
-                .with_tone(Tone::Good),
+        details.push(if preview.is_stale() {
+            Detail::new("Changed", "the files are out of date; Review shows how")
+                .with_tone(Tone::Caution)
+        } else {
+            Detail::new("Current", "nothing has changed since it was written").with_tone(Tone::Good)
         });
     }
     details
 }
 
 fn hand_edits(changes: &ChangeSet) -> Option<Detail> {
-    let names = listed(
-        changes
-            .hand_edited()
-            .take(3)
-            .map(|change| change.path.display()),
-    );
-    let more = changes
-        .hand_edited()
-        .count()
-        .checked_sub(3)
-        .filter(|more| *more > 0);
-    let more = more
-        .map(|more| format!(" and {more} more"))
-        .unwrap_or_default();
-    (!names.is_empty())
-        .then(|| Detail::new("Edited", format!("by hand: {names}{more}")).with_tone(Tone::Caution))
+    const NAMES_SHOWN: usize = 3;
+    let count = changes.hand_edited().count();
+    if count == 0 {
+        return None;
+    }
+    let shown = changes.hand_edited().take(NAMES_SHOWN);
+    let mut names = listed(shown.map(|change| change.path.display()));
+    if count > NAMES_SHOWN {
+        names += &format!(" and {} more", count - NAMES_SHOWN);
+    }
+    Some(Detail::new("Edited", format!("by hand: {names}")).with_tone(Tone::Caution))
 }
 
-/// The question that hand edits need a yes to.
-pub fn overwriting(changes: &ChangeSet) -> Vec<Detail> {
+/// The details shown when the user is asked to confirm overwriting hand edits.
+pub fn overwrite_warning(changes: &ChangeSet) -> Vec<Detail> {
     let copies = Detail::new(
         "Copies",
         format!("will be kept in {}", changes.backups.display()),
@@ -70,12 +65,12 @@ pub fn overwriting(changes: &ChangeSet) -> Vec<Detail> {
 
 /// Names the user's own files that change. Returns None if there are none.
 fn edited_files(changes: &ChangeSet) -> Option<String> {
-    let users: Vec<_> = changes
+    let paths: Vec<_> = changes
         .changed()
         .filter(|change| change.role == Role::Users)
         .map(|change| change.path.display())
         .collect();
-    (!users.is_empty()).then(|| format!("your {}", listed(users)))
+    (!paths.is_empty()).then(|| format!("your {}", listed(paths)))
 }
 
 /// Counts the generated files and symlinks that change. Returns None if there are none.
@@ -95,7 +90,7 @@ fn written_files(changes: &ChangeSet) -> Option<String> {
     }
 }
 
-/// What to know before confirming, the weightiest first. `in_full` adds each finding's fix and evidence.
+/// What to know before confirming, the most important first. `in_full` adds each finding's fix and evidence.
 pub fn before_writing(preview: &Preview, in_full: bool) -> Vec<Detail> {
     let mut details: Vec<_> = hand_edits(&preview.changes).into_iter().collect();
     details.extend(edited_files(&preview.changes).map(|files| Detail::new("Edits", files)));
@@ -110,7 +105,7 @@ pub fn before_writing(preview: &Preview, in_full: bool) -> Vec<Detail> {
         Tone::Caution,
         preview.preparation_steps(),
     ));
-    let told = |finding: &Finding| {
+    let describe = |finding: &Finding| {
         Detail::of_finding(finding)
             .into_iter()
             .take(if in_full { usize::MAX } else { 1 })
@@ -118,10 +113,10 @@ pub fn before_writing(preview: &Preview, in_full: bool) -> Vec<Detail> {
     let (warnings, notes): (Vec<_>, Vec<_>) = preview
         .findings
         .iter()
-        .partition(|it| it.severity != Severity::Note);
-    details.extend(warnings.into_iter().flat_map(told));
+        .partition(|finding| finding.severity != Severity::Note);
+    details.extend(warnings.into_iter().flat_map(describe));
     details.extend(Detail::list("Changes", Tone::Plain, &preview.drift));
-    details.extend(notes.into_iter().flat_map(told));
+    details.extend(notes.into_iter().flat_map(describe));
     if preview.changes.before.folder.is_empty() {
         details.push(Detail::new("Undo", "cudaconf remove").with_tone(Tone::Command));
     }
@@ -157,8 +152,8 @@ pub fn after_writing(state: &State, preview: &Preview) -> Vec<Detail> {
     details
 }
 
-pub fn saved(state: &State, place: SaveAs, path: &std::path::Path) -> Detail {
-    let text = match place {
+pub fn saved(state: &State, destination: SaveAs, path: &std::path::Path) -> Detail {
+    let text = match destination {
         SaveAs::TeamFile => format!(
             "{}, to commit for the team",
             path.file_name().unwrap_or_default().display()

@@ -116,7 +116,7 @@ pub fn test_filters(menu: &MenuBuilder) -> Vec<MenuItem> {
     )
 }
 
-/// The menu of a step with one key: its default, the value in force, one suggestion, and a field to type in.
+/// The menu of a step with one key: its default, the current value, one suggestion, and a field to type in.
 fn single_setting(menu: &MenuBuilder, suggestion: Setting, note: &str) -> Vec<MenuItem> {
     let key = suggestion.key();
     let current = menu

@@ -1,4 +1,4 @@
-//! A session together with what the planner makes of it.
+//! A session together with its resolution.
 
 use std::path::Path;
 
@@ -27,7 +27,7 @@ impl State {
         Self::of(self.session.with(answer))
     }
 
-    /// What the planner has to say about `step`.
+    /// The planner's findings for `step`.
     pub fn findings(&self, step: Step) -> Vec<Finding> {
         self.resolution.findings_of(step).cloned().collect()
     }

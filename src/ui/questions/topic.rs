@@ -55,7 +55,7 @@ impl Topic {
             .is_none_or(|step| state.resolution.is_asked(step))
     }
 
-    /// The answer in force, in a few words. Returns None if there is none yet.
+    /// The current answer, in a few words. Returns None if there is none yet.
     pub fn answer(self, state: &State) -> Option<String> {
         Some(state.resolution.answer(self.step()?))
             .filter(StepAnswer::is_known)

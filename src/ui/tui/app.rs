@@ -1,4 +1,4 @@
-//! All that the wizard knows, and how it moves from step to step.
+//! The wizard's state, and how it moves between pages.
 
 use std::{
     collections::{BTreeSet, VecDeque},
@@ -30,17 +30,17 @@ use crate::{
 pub struct App {
     pub options: WizardOptions,
     pub state: State,
-    /// Counts the changes to `state`, so that work on an older one is known by its number.
+    /// Counts the changes to `state`, so that a preview of an older state can be discarded.
     pub revision: u64,
     pub is_scanned: bool,
     pub topics: Vec<Topic>,
     pub profiles: Vec<String>,
-    pub place: Page,
+    pub page: Page,
     pub answered: BTreeSet<Topic>,
     pub menu: Menu,
-    /// How a configured workspace stands. It is shown until the first step is left.
-    pub standing: Vec<Detail>,
-    /// None until the preview of this revision is there.
+    /// Whether a configured workspace is up to date. It is shown until the user leaves the first step.
+    pub status_banner: Vec<Detail>,
+    /// None until the preview of this revision is ready.
     pub review: Option<Result<Review, Vec<Detail>>>,
     pub done: Done,
     pub overlay: Option<Overlay>,
@@ -56,13 +56,13 @@ pub struct App {
     pub cancel: Arc<AtomicBool>,
     /// Work for the loop to start.
     pub jobs: Vec<Job>,
-    /// Keys that were typed ahead of the screen that they are for.
-    pub queue: VecDeque<Event>,
-    pub frame: usize,
+    /// Keys and pastes that wait until the screen is ready for them.
+    pub typed_ahead: VecDeque<Event>,
+    pub spinner_frame: usize,
 
     pub is_leaving: bool,
     pub failure: Option<Error>,
-    /// For the scrollback. It is empty until something has been written.
+    /// Printed after the wizard exits. It is empty until something has been written.
     pub transcript: String,
     pub warnings: String,
 }
@@ -75,12 +75,12 @@ pub enum Page {
 }
 
 pub enum Overlay {
-    Field(Typing),
+    Field(FieldEditor),
     Doctor(Menu),
     ConfirmOverwrite,
 }
 
-pub struct Typing {
+pub struct FieldEditor {
     pub form: Form,
     /// The replies to the fields before this one.
     pub texts: Vec<String>,
@@ -92,19 +92,22 @@ pub struct Typing {
 #[derive(Default)]
 pub struct Done {
     pub details: Vec<Detail>,
-    /// The steps of `verify` so far, and Bazel's latest word on the last.
-    pub progress: (Vec<String>, String),
+    /// The stages that `verify` has started.
+    pub verify_stages: Vec<String>,
+    /// Bazel's latest progress line in the last stage.
+    pub verify_detail: String,
     pub report: Option<verify::VerifyReport>,
     pub fix: Option<Answer>,
 }
 
-/// What drawing and input share.
+/// The state that drawing sets and input handling reads.
 #[derive(Default)]
 pub struct View {
-    /// The first line in view of the details, the diff or the help. Drawing keeps it in range.
+    /// The first visible line of the details, the diff or the help. Drawing keeps it in range.
     pub scroll: usize,
-    pub page: usize,
-    /// Later ones lie on top.
+    /// How many of those lines fit.
+    pub page_height: usize,
+    /// The clickable areas. Where they overlap, the last one wins.
     pub targets: Vec<(Rect, ClickTarget)>,
 }
 
@@ -126,7 +129,7 @@ pub enum Task {
     Scan,
     Check,
     Diagnose,
-    /// What is fetched and generated in the cache before a write. It can be left at any moment.
+    /// Downloads and prepares NCCL's source in the cache before a write. It is safe to interrupt.
     Prepare,
     Write,
     Verify,
@@ -135,11 +138,11 @@ pub enum Task {
 #[derive(Default)]
 pub struct Trials {
     pub is_running: bool,
-    /// What the last one settled on, and how it went.
+    /// The resolution that the last trial ended with, and its outcome.
     pub last: Option<(Resolution, TrialOutcome)>,
 }
 
-/// How long it took, or None where there was nothing to try; else what went wrong.
+/// `Ok` has the time that the trial took, or None if it was skipped. `Err` says what went wrong.
 pub type TrialOutcome = Result<Option<Duration>, Vec<Detail>>;
 
 impl App {
@@ -151,10 +154,10 @@ impl App {
             is_scanned: false,
             topics: Vec::new(),
             profiles: Vec::new(),
-            place: Page::Step(0),
+            page: Page::Step(0),
             answered: BTreeSet::new(),
             menu: Menu::default(),
-            standing: Vec::new(),
+            status_banner: Vec::new(),
             review: None,
             done: Done::default(),
             overlay: None,
@@ -167,8 +170,8 @@ impl App {
             is_previewing: false,
             cancel: Arc::default(),
             jobs: Vec::new(),
-            queue: VecDeque::new(),
-            frame: 0,
+            typed_ahead: VecDeque::new(),
+            spinner_frame: 0,
             is_leaving: false,
             failure: None,
             transcript: String::new(),
@@ -180,50 +183,56 @@ impl App {
 
     /// Starts over, on a session that has not been scanned.
     pub fn open(&mut self, session: Session) {
-        (self.is_scanned, self.overlay, self.place) = (false, None, Page::Step(0));
-        (self.profiles, self.menu) = (session.profiles(), Menu::default());
+        self.is_scanned = false;
+        self.overlay = None;
+        self.page = Page::Step(0);
+        self.profiles = session.profiles();
+        self.menu = Menu::default();
         self.answered.clear();
-        self.standing.clear();
-        self.adopt(session);
+        self.status_banner.clear();
+        self.set_session(session);
         if self.state.session.in_workspace() {
             self.scan();
         }
     }
 
-    /// Makes `session` the one in force, and brings the screen up to date with it.
-    pub fn adopt(&mut self, session: Session) {
+    /// Replaces the session, and updates the screen to match.
+    pub fn set_session(&mut self, session: Session) {
         let shown = self.topic();
         if !Arc::ptr_eq(&session.inventory, &self.state.session.inventory) {
             self.trials.last = None;
         }
         self.state = State::of(session);
-        (self.revision, self.review) = (self.revision + 1, None);
+        self.discard_review();
         self.topics = Topic::all(&self.state);
-        if let Page::Step(index) = &mut self.place {
+        if let Page::Step(index) = &mut self.page {
             *index = self
                 .topics
                 .iter()
                 .position(|topic| Some(*topic) == shown)
                 .unwrap_or(0);
         }
-        if let Some(topic) = self
-            .topic()
-            .filter(|_| self.is_scanned || !self.state.session.in_workspace())
-        {
+        let can_ask = self.is_scanned || !self.state.session.in_workspace();
+        if can_ask && let Some(topic) = self.topic() {
             self.menu.refresh(topic.question(&self.state));
         }
     }
 
+    fn discard_review(&mut self) {
+        self.revision += 1;
+        self.review = None;
+    }
+
     pub fn topic(&self) -> Option<Topic> {
-        if let Page::Step(index) = self.place {
+        if let Page::Step(index) = self.page {
             self.topics.get(index).copied()
         } else {
             None
         }
     }
 
-    /// The places that can be visited, in order. Done is reached only by writing.
-    pub fn places(&self) -> Vec<Page> {
+    /// The pages that can be visited, in order. Done is reached only by writing.
+    pub fn pages(&self) -> Vec<Page> {
         let steps =
             (0..self.topics.len()).filter(|index| self.topics[*index].is_asked(&self.state));
         steps
@@ -233,19 +242,20 @@ impl App {
     }
 
     pub fn neighbour(&self, direction: isize) -> Option<Page> {
-        let mut places = self.places().into_iter();
+        let mut pages = self.pages().into_iter();
         if direction > 0 {
-            places.find(|place| *place > self.place)
+            pages.find(|page| *page > self.page)
         } else {
-            places.rfind(|place| *place < self.place)
+            pages.rfind(|page| *page < self.page)
         }
     }
 
-    pub fn go(&mut self, place: Page) {
-        (self.place, self.view.scroll) = (place, 0);
-        self.standing.clear();
+    pub fn go_to(&mut self, page: Page) {
+        self.page = page;
+        self.view.scroll = 0;
+        self.status_banner.clear();
         // The disk may have changed since Review was last open.
-        (self.revision, self.review) = (self.revision + 1, None);
+        self.discard_review();
         self.menu = self
             .topic()
             .map(|topic| Menu::new(topic.question(&self.state)))
@@ -253,10 +263,10 @@ impl App {
     }
 
     /// Marks this step as answered, and opens the next.
-    pub fn go_on(&mut self) {
+    pub fn go_to_next(&mut self) {
         self.answered.extend(self.topic());
         if let Some(next) = self.neighbour(1) {
-            self.go(next);
+            self.go_to(next);
         }
     }
 
@@ -269,7 +279,7 @@ impl App {
     }
 
     pub fn mode_under_help(&self) -> InputMode {
-        match (&self.overlay, self.place) {
+        match (&self.overlay, self.page) {
             (Some(Overlay::Field(_)), _) => InputMode::Field,
             (Some(Overlay::Doctor(_)), _) => InputMode::Doctor,
             (Some(Overlay::ConfirmOverwrite), _) => InputMode::Confirm,
@@ -280,7 +290,7 @@ impl App {
         }
     }
 
-    /// The list that has the keyboard.
+    /// The menu that has the focus.
     pub fn active_menu(&mut self) -> &mut Menu {
         if let Some(Overlay::Doctor(menu)) = &mut self.overlay {
             menu
@@ -290,37 +300,36 @@ impl App {
     }
 
     pub fn ready_review(&mut self) -> Option<&mut Review> {
-        self.review
-            .as_mut()?
-            .as_mut()
-            .ok()
-            .filter(|_| self.place == Page::Review && self.overlay.is_none())
+        if self.page != Page::Review || self.overlay.is_some() {
+            return None;
+        }
+        self.review.as_mut()?.as_mut().ok()
     }
 
-    /// The choices that mend what is in view.
+    /// The settings that fix the problem on the screen.
     pub fn fix(&self) -> Option<Answer> {
-        match (&self.overlay, self.place) {
+        match (&self.overlay, self.page) {
             (Some(Overlay::Doctor(menu)), _) => menu.highlighted()?.fix.clone(),
             (_, Page::Done) => self.done.fix.clone(),
             (_, Page::Review) => self
                 .state
                 .resolution
                 .all_findings()
-                .filter(|it| it.is_error())
+                .filter(|finding| finding.is_error())
                 .find_map(fix_of),
             _ => self.menu.highlighted()?.fix.clone(),
         }
     }
 
-    pub fn tell(&mut self, tone: Tone, text: impl ToString) {
+    pub fn notify(&mut self, tone: Tone, text: impl ToString) {
         self.notice = Some((tone, text.to_string()));
     }
 
-    pub fn tell_error(&mut self, error: &Error) {
+    pub fn notify_error(&mut self, error: &Error) {
         let lines = Detail::of_error(error)
             .into_iter()
             .filter(|line| line.tone != Tone::Faint);
-        self.tell(
+        self.notify(
             Tone::Bad,
             lines.map(|line| line.text).collect::<Vec<_>>().join("; "),
         );
@@ -336,24 +345,24 @@ impl App {
         self.leave();
     }
 
-    /// A write is seen through, and `verify` gets to tidy up.
+    /// Whether the wizard can exit. It first waits for a write to finish, or for `verify` to clean up.
     pub fn has_ended(&self) -> bool {
         self.is_leaving && !matches!(self.task, Some(Task::Write | Task::Verify))
     }
 }
 
-impl Typing {
+impl FieldEditor {
     pub fn new(form: Form, texts: Vec<String>, session: &Session) -> Self {
-        let mut typing = Self {
+        let mut editor = Self {
             form,
             texts,
             input: Input::default(),
             completions: Vec::new(),
             problem: Vec::new(),
         };
-        typing.input = Input::new(typing.field().initial(session));
-        typing.check(session);
-        typing
+        editor.input = Input::new(editor.field().initial(session));
+        editor.check(session);
+        editor
     }
 
     pub fn field(&self) -> Field {
@@ -363,10 +372,9 @@ impl Typing {
     pub fn check(&mut self, session: &Session) {
         let (field, typed) = (self.field(), self.input.value());
         self.completions = field.completions(session, typed);
-        let error = field
-            .check(session, typed)
-            .err()
-            .filter(|_| !typed.trim().is_empty());
-        self.problem = error.as_ref().map(Detail::of_error).unwrap_or_default();
+        self.problem = match field.check(session, typed) {
+            Err(error) if !typed.trim().is_empty() => Detail::of_error(&error),
+            _ => Vec::new(),
+        };
     }
 }

@@ -1,4 +1,4 @@
-//! Keys and pastes. A key waits its turn until the screen that it is for is there.
+//! Handles keys and pastes. They are queued until the screen is ready for them.
 
 use std::sync::atomic::Ordering;
 
@@ -6,7 +6,7 @@ use crossterm::event::{Event, KeyCode, KeyEvent, KeyEventKind, KeyModifiers};
 use tui_input::{Input, InputRequest, backend::crossterm::EventHandler};
 
 use super::{
-    app::{App, Overlay, Page, Task, Typing, Update},
+    app::{App, FieldEditor, Overlay, Page, Task, Update},
     keys::{self, Command, InputMode},
 };
 use crate::{
@@ -26,38 +26,40 @@ impl App {
             {
                 self.leave()
             }
-            Event::Key(_) | Event::Paste(_) => self.queue.push_back(event),
-            // A click is for what is on the screen now, so it can't wait.
-            Event::Mouse(mouse) if !self.is_waiting() && !self.is_leaving => self.point(mouse),
+            Event::Key(_) | Event::Paste(_) => self.typed_ahead.push_back(event),
+            // A click refers to what is on the screen now, so it is never queued.
+            Event::Mouse(mouse) if !self.is_waiting() && !self.is_leaving => {
+                self.handle_mouse(mouse)
+            }
             _ => {}
         }
-        self.catch_up();
+        self.process_queue();
     }
 
     pub fn apply(&mut self, update: Update) {
         update(self);
         self.view.targets.clear();
-        self.catch_up();
+        self.process_queue();
     }
 
     pub fn is_waiting(&self) -> bool {
         self.task.is_some()
-            || (self.place == Page::Review && self.review.is_none() && self.overlay.is_none())
+            || (self.page == Page::Review && self.review.is_none() && self.overlay.is_none())
     }
 
-    fn catch_up(&mut self) {
-        self.start_what_is_due();
+    fn process_queue(&mut self) {
+        self.start_pending_jobs();
         while !self.is_leaving
-            && let Some(event) = self.queue.front().cloned()
+            && let Some(event) = self.typed_ahead.front().cloned()
         {
-            // An Esc with another key hard on its heels arrives as Alt and that key.
+            // Esc followed quickly by another key arrives as Alt plus that key.
             if let Event::Key(key) = event
                 && key.modifiers.contains(KeyModifiers::ALT)
                 && self.mode() != InputMode::Field
             {
-                self.queue[0] =
+                self.typed_ahead[0] =
                     Event::Key(KeyEvent::new(key.code, key.modifiers - KeyModifiers::ALT));
-                self.queue.push_front(Event::Key(KeyCode::Esc.into()));
+                self.typed_ahead.push_front(Event::Key(KeyCode::Esc.into()));
                 continue;
             }
             let command = event
@@ -65,11 +67,11 @@ impl App {
                 .and_then(|key| keys::command(self.mode(), key));
             if self.is_waiting()
                 && !self.shows_help
-                && !command.is_some_and(|command| self.needs_no_result(command))
+                && !command.is_some_and(|command| self.can_run_while_waiting(command))
             {
                 break;
             }
-            self.queue.pop_front();
+            self.typed_ahead.pop_front();
             self.view.targets.clear();
             self.notice = None;
             match command {
@@ -80,11 +82,11 @@ impl App {
                 Some(command) => self.run(command),
                 None => self.edit(&event),
             }
-            self.start_what_is_due();
+            self.start_pending_jobs();
         }
     }
 
-    pub fn needs_no_result(&self, command: Command) -> bool {
+    pub fn can_run_while_waiting(&self, command: Command) -> bool {
         match command {
             Command::Help | Command::Mouse => true,
             Command::Quit => !matches!(self.task, Some(Task::Prepare | Task::Write)),
@@ -107,8 +109,8 @@ impl App {
             && self.menu.is_searchable()
     }
 
-    /// Whether the key bar is to offer `command` now.
-    pub fn can(&self, command: Command) -> bool {
+    /// Whether the key bar should offer `command` now.
+    pub fn is_available(&self, command: Command) -> bool {
         let switches = self
             .menu
             .highlighted()
@@ -116,7 +118,7 @@ impl App {
         let has_preview = matches!(self.review, Some(Ok(_)));
         match command {
             _ if self.shows_help => true,
-            _ if self.is_waiting() && !self.needs_no_result(command) => false,
+            _ if self.is_waiting() && !self.can_run_while_waiting(command) => false,
             Command::Fix => self.fix().is_some(),
             Command::Switch(index) => index < switches,
             Command::Filter => self.menu.is_searchable(),
@@ -135,31 +137,35 @@ impl App {
     }
 
     pub fn run(&mut self, command: Command) {
-        let (scroll, page) = (self.view.scroll, self.view.page.max(1) as isize);
+        let scroll = self.view.scroll;
+        let page_height = self.view.page_height.max(1) as isize;
         match command {
-            Command::Move(by) => self.shift(by),
+            Command::Move(by) => self.move_cursor(by),
             Command::Scroll(by) => self.view.scroll = scroll.saturating_add_signed(by),
-            Command::Page(by) => self.view.scroll = scroll.saturating_add_signed(by * page),
+            Command::ScrollPage(by) => {
+                self.view.scroll = scroll.saturating_add_signed(by * page_height)
+            }
             Command::Pan(_)
             | Command::Hunk(_)
             | Command::Focus
             | Command::FullText
-            | Command::Summary => self.browse(command),
+            | Command::Summary => self.run_in_review(command),
             Command::Accept => self.accept(),
             Command::Back => self.back(),
-            Command::Step(direction) => self
-                .neighbour(direction)
-                .into_iter()
-                .for_each(|place| self.go(place)),
-            Command::Jump(index) if index == self.topics.len() => self.visit(Page::Review),
-            Command::Jump(index) => self.visit(Page::Step(index)),
+            Command::Step(direction) => {
+                if let Some(page) = self.neighbour(direction) {
+                    self.go_to(page);
+                }
+            }
+            Command::Jump(index) if index == self.topics.len() => self.jump_to(Page::Review),
+            Command::Jump(index) => self.jump_to(Page::Step(index)),
             Command::Switch(index) => self.flip(index),
             Command::Filter if self.menu.is_searchable() => {
                 self.menu.filter = Some(Input::default())
             }
             Command::Fix => match self.fix() {
                 Some(answer) => self.apply_fix(answer),
-                None => self.tell(
+                None => self.notify(
                     Tone::Plain,
                     "No choice mends this. After installing something, r searches again.",
                 ),
@@ -175,38 +181,41 @@ impl App {
                 self.ask(Form::of(Field::Profile), Vec::new())
             }
             Command::Mouse => {
-                self.options.mouse ^= true;
-                let told = if self.options.mouse {
+                self.options.mouse = !self.options.mouse;
+                let message = if self.options.mouse {
                     "The mouse clicks and scrolls."
                 } else {
                     "The mouse selects text."
                 };
-                self.tell(Tone::Plain, told);
+                self.notify(Tone::Plain, message);
             }
-            Command::Help => (self.shows_help, self.view.scroll) = (true, 0),
+            Command::Help => {
+                self.shows_help = true;
+                self.view.scroll = 0;
+            }
             Command::Quit => self.leave(),
             Command::Filter | Command::Profile => {}
         }
     }
 
-    pub fn visit(&mut self, place: Page) {
-        if place != self.place && self.places().contains(&place) {
-            self.go(place);
+    pub fn jump_to(&mut self, page: Page) {
+        if page != self.page && self.pages().contains(&page) {
+            self.go_to(page);
         }
     }
 
-    pub fn shift(&mut self, by: isize) {
+    pub fn move_cursor(&mut self, by: isize) {
         match self.ready_review() {
-            Some(review) if review.is_on_diff || review.shows_summary => {
+            Some(review) if review.diff_has_focus || review.shows_summary => {
                 return self.run(Command::Scroll(by));
             }
-            Some(review) => review.shift(by),
-            None => self.active_menu().shift(by),
+            Some(review) => review.move_cursor(by),
+            None => self.active_menu().move_cursor(by),
         }
         self.view.scroll = 0;
     }
 
-    fn browse(&mut self, command: Command) {
+    fn run_in_review(&mut self, command: Command) {
         let mut top = self.view.scroll;
         let Some(review) = self.ready_review() else {
             return;
@@ -214,19 +223,29 @@ impl App {
         match command {
             Command::Pan(by) => review.left = review.left.saturating_add_signed(by),
             Command::Hunk(direction) => top = review.hunk(top, direction).unwrap_or(top),
-            Command::Focus => review.is_on_diff ^= true,
-            Command::Summary => (review.shows_summary, top) = (!review.shows_summary, 0),
-            _ => (review.shows_all, top) = (!review.shows_all, 0),
+            Command::Focus => review.diff_has_focus = !review.diff_has_focus,
+            Command::Summary => {
+                review.shows_summary = !review.shows_summary;
+                top = 0;
+            }
+            _ => {
+                review.shows_full_text = !review.shows_full_text;
+                top = 0;
+            }
         }
         self.view.scroll = top;
     }
 
     fn back(&mut self) {
         match self.mode() {
-            InputMode::Help => (self.shows_help, self.view.scroll) = (false, 0),
+            InputMode::Help => {
+                self.shows_help = false;
+                self.view.scroll = 0;
+            }
             InputMode::Filter => self.menu.filter = None,
             InputMode::Field | InputMode::Doctor | InputMode::Confirm => {
-                (self.overlay, self.view.scroll) = (None, 0)
+                self.overlay = None;
+                self.view.scroll = 0;
             }
             _ if self.task == Some(Task::Verify) => self.cancel.store(true, Ordering::SeqCst),
             _ => self.run(Command::Step(-1)),
@@ -236,7 +255,7 @@ impl App {
     pub fn accept(&mut self) {
         match self.mode() {
             InputMode::Question if self.menu.enter_turns_on() => self.flip(0),
-            InputMode::Question => self.take_highlighted(),
+            InputMode::Question => self.select_highlighted(),
             InputMode::Filter => {
                 let Some(item) = self.menu.highlighted() else {
                     return;
@@ -247,14 +266,14 @@ impl App {
                     self.flip(0);
                 }
             }
-            InputMode::Field => self.take_typed(),
+            InputMode::Field => self.submit_field(),
             InputMode::Review => match self
                 .ready_review()
                 .map(|review| review.preview.changes.hand_edited().count())
             {
                 Some(0) => self.write(false),
                 Some(_) => self.overlay = Some(Overlay::ConfirmOverwrite),
-                None => self.tell(
+                None => self.notify(
                     Tone::Bad,
                     "Nothing can be written until this is mended. d opens the doctor.",
                 ),
@@ -263,18 +282,18 @@ impl App {
         }
     }
 
-    fn take_highlighted(&mut self) {
+    fn select_highlighted(&mut self) {
         let Some(item) = self.menu.highlighted().cloned() else {
             return;
         };
         match item.action {
             _ if item.verdict == Tone::Bad => {
-                self.tell(Tone::Bad, format!("This can't be used: {}", item.remark))
+                self.notify(Tone::Bad, format!("This can't be used: {}", item.remark))
             }
-            Action::Keep => self.go_on(),
+            Action::Keep => self.go_to_next(),
             Action::Choose(answer) => {
                 self.choose(&answer);
-                self.go_on();
+                self.go_to_next();
             }
             Action::Ask(form) => self.ask(form, Vec::new()),
             Action::Rescan => self.scan(),
@@ -282,14 +301,14 @@ impl App {
                 .and_then(|host| Session::open(&host, &Request::default()))
             {
                 Ok(session) => self.open(session),
-                Err(error) => self.tell_error(&error),
+                Err(error) => self.notify_error(&error),
             },
             Action::Quit => self.leave(),
         }
     }
 
     fn choose(&mut self, answer: &Answer) {
-        self.adopt(self.state.session.with(answer));
+        self.set_session(self.state.session.with(answer));
     }
 
     pub fn flip(&mut self, index: usize) {
@@ -303,29 +322,24 @@ impl App {
                 self.menu.has_flipped = true;
                 self.choose(&answer);
             }
-            Some(Err(reason)) => self.tell(Tone::Bad, reason),
+            Some(Err(reason)) => self.notify(Tone::Bad, reason),
             None => {}
         }
     }
 
     fn ask(&mut self, form: Form, texts: Vec<String>) {
-        (self.overlay, self.view.scroll) = (
-            Some(Overlay::Field(Typing::new(
-                form,
-                texts,
-                &self.state.session,
-            ))),
-            0,
-        );
+        let editor = FieldEditor::new(form, texts, &self.state.session);
+        self.overlay = Some(Overlay::Field(editor));
+        self.view.scroll = 0;
     }
 
-    fn take_typed(&mut self) {
-        let Some(Overlay::Field(typing)) = &self.overlay else {
+    fn submit_field(&mut self) {
+        let Some(Overlay::Field(editor)) = &self.overlay else {
             return;
         };
-        let (form, typed) = (typing.form.clone(), typing.input.value());
-        if !typed.trim().is_empty() && typing.field().check(&self.state.session, typed).is_ok() {
-            let texts = [typing.texts.clone(), vec![typed.to_owned()]].concat();
+        let (form, typed) = (editor.form.clone(), editor.input.value());
+        if !typed.trim().is_empty() && editor.field().check(&self.state.session, typed).is_ok() {
+            let texts = [editor.texts.clone(), vec![typed.to_owned()]].concat();
             if texts.len() < form.fields.len() {
                 self.ask(form, texts)
             } else {
@@ -335,17 +349,17 @@ impl App {
     }
 
     fn complete(&mut self) {
-        if let Some(Overlay::Field(typing)) = &mut self.overlay {
-            typing.input = Input::new(
-                typing
+        if let Some(Overlay::Field(editor)) = &mut self.overlay {
+            editor.input = Input::new(
+                editor
                     .field()
-                    .completed(&self.state.session, typing.input.value()),
+                    .completed(&self.state.session, editor.input.value()),
             );
-            typing.check(&self.state.session);
+            editor.check(&self.state.session);
         }
     }
 
-    /// A paste is one insertion: its line ends submit nothing, and its letters are no shortcuts.
+    /// A paste is inserted as text, so its newlines do not submit and its letters are not shortcuts.
     fn edit(&mut self, event: &Event) {
         let insert = |input: &mut Input| match event {
             Event::Paste(text) => {
@@ -354,14 +368,18 @@ impl App {
                     .chars()
                     .take(PASTE_LIMIT)
                     .map(|c| if c.is_control() { ' ' } else { c });
-                characters.for_each(|c| _ = input.handle(InputRequest::InsertChar(c)));
+                for c in characters {
+                    input.handle(InputRequest::InsertChar(c));
+                }
             }
-            _ => _ = input.handle_event(event),
+            _ => {
+                input.handle_event(event);
+            }
         };
         match (self.mode(), &mut self.overlay, &mut self.menu.filter) {
-            (InputMode::Field, Some(Overlay::Field(typing)), _) => {
-                insert(&mut typing.input);
-                typing.check(&self.state.session);
+            (InputMode::Field, Some(Overlay::Field(editor)), _) => {
+                insert(&mut editor.input);
+                editor.check(&self.state.session);
             }
             (InputMode::Filter, _, Some(filter)) => {
                 insert(filter);

@@ -7,7 +7,7 @@ use crossterm::event::{
     KeyEvent, KeyModifiers,
 };
 
-/// What has the keyboard.
+/// What has the focus. This decides which bindings apply.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum InputMode {
     Question,
@@ -25,7 +25,7 @@ pub enum Command {
     Move(isize),
     /// Scrolls the text beside or below the list, by lines or by pages.
     Scroll(isize),
-    Page(isize),
+    ScrollPage(isize),
     Pan(isize),
     Hunk(isize),
     Accept,
@@ -54,28 +54,35 @@ pub enum Command {
 pub struct Binding {
     pub modes: &'static [InputMode],
     pub keys: &'static [(KeyCode, Command)],
-    pub shown: &'static str,
-    /// For the key bar, which leaves out a binding with none.
+    pub key_names: &'static str,
+    /// The text in the key bar. A binding with an empty label is not shown there.
     pub label: &'static str,
     pub help: &'static str,
 }
 
+impl Binding {
+    /// The command of the first key, which stands for the whole binding in the key bar.
+    pub fn command(&self) -> Command {
+        self.keys[0].1
+    }
+}
+
 macro_rules! bindings {
-    ($([$($mode:ident)*] $shown:literal $label:literal $help:literal { $($key:expr => $command:expr),* })*) => {{
+    ($([$($mode:ident)*] $key_names:literal $label:literal $help:literal { $($key:expr => $command:expr),* })*) => {{
         use Command::*;
         &[$(Binding {
             modes: &[$(InputMode::$mode),*],
             keys: &[$(($key, $command)),*],
-            shown: $shown,
+            key_names: $key_names,
             label: $label,
             help: $help,
         }),*]
     }};
 }
 
-const FAR: isize = isize::MAX / 2;
+const ALL_THE_WAY: isize = isize::MAX / 2;
 
-/// In the order of the key bar, which drops from the end what does not fit, but never help or quit.
+/// In the order of the key bar. If the bar is too narrow it drops the last ones, but never help or quit.
 pub static BINDINGS: &[Binding] = bindings! {
     [Question] "Enter" "next" "take the highlighted answer, and go on" { Enter => Accept }
     [Filter] "Enter" "pick" "pick the highlighted row" { Enter => Accept }
@@ -100,7 +107,7 @@ pub static BINDINGS: &[Binding] = bindings! {
     [Help Done] "↑↓" "" "scroll; also k and j" {
         Up => Scroll(-1), Down => Scroll(1), Char('k') => Scroll(-1), Char('j') => Scroll(1)
     }
-    [Question Review Doctor] "Home End" "" "the first or the last" { Home => Move(-FAR), End => Move(FAR) }
+    [Question Review Doctor] "Home End" "" "the first or the last" { Home => Move(-ALL_THE_WAY), End => Move(ALL_THE_WAY) }
     [Review] "Tab" "files/diff" "move between the files and the diff" { Tab => Focus, BackTab => Focus }
     [Done] "v" "verify" "build and run a smoke test with Bazel" { Char('v') => Verify }
     [Done] "t" "team file" "save the choices as cudaconf.toml" { Char('t') => SaveForTeam }
@@ -116,9 +123,9 @@ pub static BINDINGS: &[Binding] = bindings! {
         Left => Pan(-8), Right => Pan(8), Char('h') => Pan(-8), Char('l') => Pan(8)
     }
     [Question Review Done Doctor Help Field] "PgUp PgDn" "" "scroll the details or the diff" {
-        PageUp => Page(-1), PageDown => Page(1)
+        PageUp => ScrollPage(-1), PageDown => ScrollPage(1)
     }
-    [Review] "Space b" "" "scroll the diff by a page" { Char(' ') => Page(1), Char('b') => Page(-1) }
+    [Review] "Space b" "" "scroll the diff by a page" { Char(' ') => ScrollPage(1), Char('b') => ScrollPage(-1) }
     [Question] "Tab ←→" "" "another step, leaving this one as it is" {
         Tab => Step(1), BackTab => Step(-1), Right => Step(1), Left => Step(-1)
     }
@@ -149,6 +156,6 @@ pub fn command(mode: InputMode, key: KeyEvent) -> Option<Command> {
     };
     bindings(mode)
         .flat_map(|binding| binding.keys)
-        .find(|(own, _)| *own == code)
+        .find(|(bound, _)| *bound == code)
         .map(|(_, command)| *command)
 }

@@ -1,4 +1,4 @@
-//! A question on the screen: which item is highlighted, and which a filter lets through.
+//! A question on the screen, with its highlighted item and its filter.
 
 use tui_input::Input;
 
@@ -25,7 +25,7 @@ impl Menu {
         }
     }
 
-    /// Takes the question as it now stands. The highlight follows the answer in force until it is moved.
+    /// Replaces the question. The highlight follows the current answer, unless the user has moved it.
     pub fn refresh(&mut self, question: Question) {
         let old = self
             .question
@@ -62,10 +62,11 @@ impl Menu {
     }
 
     pub fn highlight(&mut self, index: usize) {
-        (self.cursor, self.has_moved) = (index, true);
+        self.cursor = index;
+        self.has_moved = true;
     }
 
-    pub fn shift(&mut self, by: isize) {
+    pub fn move_cursor(&mut self, by: isize) {
         let rows = self.rows();
         let from = rows
             .iter()
@@ -82,13 +83,13 @@ impl Menu {
         }
     }
 
-    /// Someone who has toggled nothing, and presses Enter on a row that is off, wants that row.
+    /// Whether Enter turns the highlighted row on. It does if the user moved to a row that is off, and has toggled nothing.
     pub fn enter_turns_on(&self) -> bool {
         let switch = self.highlighted().and_then(|item| item.switches.first());
         self.has_moved && !self.has_flipped && switch.is_some_and(|switch| !switch.is_on)
     }
 
-    /// Whether its rows are GPUs, to be found by name.
+    /// Whether the rows are GPUs, which can be filtered by name. Only those rows have two switches.
     pub fn is_searchable(&self) -> bool {
         self.question
             .items

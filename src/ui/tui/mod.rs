@@ -1,6 +1,6 @@
 //! The full-screen wizard: a loop that draws [`App`], and then waits for a key or for work to end.
 //!
-//! It holds no rules. Whatever can take long runs on a thread, so the screen always answers.
+//! It holds no rules. Slow work runs on threads, so the screen stays responsive.
 
 mod app;
 mod draw;
@@ -37,8 +37,8 @@ use app::App;
 use terminal::Screen;
 
 const SPINNER_STEP: Duration = Duration::from_millis(100);
-/// How long threads get to clear their scratch folders away.
-const LAST_WORDS: Duration = Duration::from_millis(500);
+/// How long worker threads get to remove their scratch folders on exit.
+const CLEANUP_TIMEOUT: Duration = Duration::from_millis(500);
 
 #[derive(Debug, Clone, Copy, Default)]
 pub struct WizardOptions {
@@ -65,23 +65,24 @@ pub fn run(session: Session, options: WizardOptions) -> Result<ExitCode> {
             .try_for_each(|signal| on_signal.send(Message::Signal(signal)))
     });
     let screen = Screen::enter(options.mouse, move || {
-        drop(on_panic.send(Message::Panicked))
+        let _ = on_panic.send(Message::Panicked);
     })?;
     thread::spawn(move || {
         while event::read().is_ok_and(|event| on_input.send(Message::Input(event)).is_ok()) {}
         on_input.send(Message::Signal(SIGHUP))
     });
 
-    let (mut app, mut workers) = (App::new(session, options), Vec::new());
-    let ended = turn(screen, &mut app, &sender, &messages, &mut workers);
+    let mut app = App::new(session, options);
+    let mut workers = Vec::new();
+    let signal = event_loop(screen, &mut app, &sender, &messages, &mut workers);
     process::stop_children();
-    let deadline = Instant::now() + LAST_WORDS;
+    let deadline = Instant::now() + CLEANUP_TIMEOUT;
     while workers.iter().any(|worker| !worker.is_finished()) && Instant::now() < deadline {
         thread::sleep(Duration::from_millis(2));
     }
     output::report(&app.warnings);
     output::print(&app.transcript)?;
-    match (ended?, app.failure) {
+    match (signal?, app.failure) {
         (_, Some(error)) => Err(error),
         (Some(signal), _) if signal != SIGINT => Ok(ExitCode::from(128 + signal as u8)),
         _ if app.transcript.is_empty() => Err(Error::Cancelled),
@@ -89,29 +90,34 @@ pub fn run(session: Session, options: WizardOptions) -> Result<ExitCode> {
     }
 }
 
-/// Runs the wizard to its end, and gives the signal that ended it, if one did.
-fn turn(
+/// Runs the wizard until it ends. Returns the signal that ended it, if any.
+fn event_loop(
     mut screen: Screen,
     app: &mut App,
     sender: &Sender<Message>,
     messages: &Receiver<Message>,
     workers: &mut Vec<JoinHandle<()>>,
 ) -> Result<Option<i32>> {
-    let (started, mut signalled) = (Instant::now(), None);
+    let started = Instant::now();
+    let mut last_signal = None;
     while !app.has_ended() {
-        app.frame = (started.elapsed().as_millis() / SPINNER_STEP.as_millis()) as usize;
-        // A terminal that has gone must not cut a write short.
+        app.spinner_frame = (started.elapsed().as_millis() / SPINNER_STEP.as_millis()) as usize;
+        // Do not return here: a write in progress must finish even if the terminal has closed.
         if let Err(error) = screen.draw(app.options.mouse, |frame| draw::screen(frame, app)) {
             app.fail(error.into());
         }
         workers.retain(|worker| !worker.is_finished());
-        workers.extend(app.jobs.drain(..).map(|job| {
+        for job in app.jobs.drain(..) {
             let sender = sender.clone();
-            thread::spawn(move || job(&|update| drop(sender.send(Message::Update(update)))))
-        }));
-        let first = match app.is_busy() || app.is_leaving {
-            true => messages.recv_timeout(SPINNER_STEP).ok(),
-            false => messages.recv().ok(),
+            let send = move |update| {
+                let _ = sender.send(Message::Update(update));
+            };
+            workers.push(thread::spawn(move || job(&send)));
+        }
+        let first = if app.is_busy() || app.is_leaving {
+            messages.recv_timeout(SPINNER_STEP).ok()
+        } else {
+            messages.recv().ok()
         };
         for message in first.into_iter().chain(messages.try_iter()) {
             match message {
@@ -128,7 +134,7 @@ fn turn(
                 Message::Input(event) => app.receive(event),
                 Message::Update(update) => app.apply(update),
                 Message::Signal(signal) => {
-                    signalled = Some(signal);
+                    last_signal = Some(signal);
                     app.leave();
                 }
                 Message::Panicked => {
@@ -137,5 +143,5 @@ fn turn(
             }
         }
     }
-    Ok(signalled)
+    Ok(last_signal)
 }

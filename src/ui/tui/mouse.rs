@@ -1,4 +1,4 @@
-//! Clicks and the wheel. Each does what some key also does.
+//! Handles clicks and the wheel. Everything here can also be done with a key.
 
 use crossterm::event::{MouseButton, MouseEvent, MouseEventKind};
 
@@ -10,13 +10,15 @@ use super::{
 const WHEEL_LINES: isize = 3;
 
 impl App {
-    pub fn point(&mut self, mouse: MouseEvent) {
-        let under = self
+    pub fn handle_mouse(&mut self, mouse: MouseEvent) {
+        let under_pointer = self
             .view
             .targets
             .iter()
             .rfind(|(area, _)| area.contains((mouse.column, mouse.row).into()));
-        let Some(&(_, target)) = under else { return };
+        let Some(&(_, target)) = under_pointer else {
+            return;
+        };
         let direction = match mouse.kind {
             MouseEventKind::ScrollUp => -1,
             MouseEventKind::ScrollDown => 1,
@@ -26,28 +28,28 @@ impl App {
         match target {
             ClickTarget::Text => self.run(Command::Scroll(direction * WHEEL_LINES)),
             ClickTarget::Item(_) | ClickTarget::Switch(..) | ClickTarget::File(_) => {
-                self.ready_review()
-                    .into_iter()
-                    .for_each(|review| review.is_on_diff = false);
-                self.shift(direction);
+                if let Some(review) = self.ready_review() {
+                    review.diff_has_focus = false;
+                }
+                self.move_cursor(direction);
             }
             ClickTarget::Command(_) | ClickTarget::Page(_) => {}
         }
     }
 
     fn click(&mut self, target: ClickTarget) {
-        // What was drawn may be gone after this click, so the next one waits for the next frame.
+        // This click may change the screen, so further clicks are ignored until the next frame.
         self.view.targets.clear();
         self.notice = None;
         match target {
             ClickTarget::Command(command) => self.run(command),
-            ClickTarget::Page(place) => self.visit(place),
+            ClickTarget::Page(page) => self.jump_to(page),
             ClickTarget::Item(index) if self.active_menu().cursor != index => {
                 self.active_menu().highlight(index);
                 self.view.scroll = 0;
             }
             ClickTarget::Item(_) if self.mode() == InputMode::Doctor => self.run(Command::Fix),
-            ClickTarget::Item(_) if self.can(Command::Switch(0)) => self.flip(0),
+            ClickTarget::Item(_) if self.is_available(Command::Switch(0)) => self.flip(0),
             ClickTarget::Item(_) => self.accept(),
             ClickTarget::Switch(item, switch) => {
                 self.menu.highlight(item);
@@ -60,18 +62,17 @@ impl App {
                 else {
                     return;
                 };
-                (
-                    review.cursor,
-                    review.left,
-                    review.is_on_diff,
-                    review.shows_summary,
-                ) = (row, 0, false, false);
+                review.cursor = row;
+                review.left = 0;
+                review.diff_has_focus = false;
+                review.shows_summary = false;
                 self.view.scroll = 0;
             }
-            ClickTarget::Text => self
-                .ready_review()
-                .into_iter()
-                .for_each(|review| review.is_on_diff = true),
+            ClickTarget::Text => {
+                if let Some(review) = self.ready_review() {
+                    review.diff_has_focus = true;
+                }
+            }
         }
     }
 }

@@ -15,22 +15,23 @@ use crate::{
     workspace::layout::{FOLDER, FRAGMENT},
 };
 
-const CONTEXT: usize = 3;
-/// Nobody scrolls further sideways, and a longer line would slow every frame.
+const CONTEXT_LINES: usize = 3;
+/// Lines are cut at this many characters, because longer ones would slow every frame.
 const LINE_LIMIT: usize = 2000;
-const DIFF_LIMIT: Duration = Duration::from_secs(2);
+const DIFF_TIMEOUT: Duration = Duration::from_secs(2);
 
 pub struct Review {
     pub preview: Preview,
     pub summary: Vec<Detail>,
     pub rows: Vec<FileRow>,
-    /// A row that has a file.
+    /// The index of the selected row, which is always a file and never a folder.
     pub cursor: usize,
     pub top_row: usize,
+    /// How many columns the diff is scrolled sideways.
     pub left: usize,
-    pub is_on_diff: bool,
-    pub shows_all: bool,
-    /// In place of the diff.
+    pub diff_has_focus: bool,
+    pub shows_full_text: bool,
+    /// Whether the full summary is shown in place of the diff.
     pub shows_summary: bool,
 }
 
@@ -46,16 +47,17 @@ pub struct File {
     pub status: FileStatus,
     pub role: Role,
     pub hand_edited: bool,
-    pub counts: (usize, usize),
+    pub added: usize,
+    pub removed: usize,
     pub lines: Vec<DiffLine>,
-    /// The lines near a change, by index; None stands for those between.
+    /// The indices of the lines near a change. None stands for a run of hidden lines.
     pub folded: Vec<Option<usize>>,
 }
 
 pub struct DiffLine {
     pub tag: ChangeTag,
     pub number: Option<usize>,
-    /// Each with whether it is a changed word.
+    /// The line's pieces, each with whether it is a changed word.
     pub parts: Vec<(bool, String)>,
 }
 
@@ -68,12 +70,12 @@ impl Review {
         };
         let mut listed: Vec<_> = changes.changes.iter().filter(is_listed).collect();
         listed.sort_by_key(|change| (change.role != Role::Users, change.path.parent()));
-        let (mut rows, mut open) = (Vec::new(), Path::new(""));
+        let (mut rows, mut previous_folder) = (Vec::new(), Path::new(""));
         for change in listed {
             let folder = change.path.parent().unwrap_or(Path::new(""));
             let shared = folder
                 .iter()
-                .zip(open)
+                .zip(previous_folder)
                 .take_while(|(new, old)| new == old)
                 .count();
             let opened = folder.iter().enumerate().skip(shared);
@@ -93,9 +95,9 @@ impl Review {
                 name,
                 file: Some(File::of(change)),
             });
-            open = folder;
+            previous_folder = folder;
         }
-        join_lone_folders(&mut rows);
+        merge_single_child_folders(&mut rows);
         rows.extend(links(&preview));
         let first = |wanted: fn(&File) -> bool| {
             rows.iter()
@@ -114,8 +116,8 @@ impl Review {
             cursor,
             top_row: 0,
             left: 0,
-            is_on_diff: false,
-            shows_all: false,
+            diff_has_focus: false,
+            shows_full_text: false,
             shows_summary: false,
         }
     }
@@ -124,7 +126,7 @@ impl Review {
         self.rows.get(self.cursor)?.file.as_ref()
     }
 
-    pub fn shift(&mut self, by: isize) {
+    pub fn move_cursor(&mut self, by: isize) {
         let files: Vec<_> = (0..self.rows.len())
             .filter(|row| self.rows[*row].file.is_some())
             .collect();
@@ -142,7 +144,7 @@ impl Review {
 
     pub fn line_count(&self) -> usize {
         self.file().map_or(0, |file| {
-            if self.shows_all {
+            if self.shows_full_text {
                 file.lines.len()
             } else {
                 file.folded.len()
@@ -150,29 +152,29 @@ impl Review {
         })
     }
 
-    /// The line at this place in the view; None for a fold.
-    pub fn line(&self, place: usize) -> Option<&DiffLine> {
+    /// The line that is shown in `row`, or None if that row is a fold.
+    pub fn line(&self, row: usize) -> Option<&DiffLine> {
         let file = self.file()?;
-        file.lines.get(if self.shows_all {
-            place
+        file.lines.get(if self.shows_full_text {
+            row
         } else {
-            (*file.folded.get(place)?)?
+            (*file.folded.get(row)?)?
         })
     }
 
     /// Where to scroll from `top` to bring the next change into view, or the one before.
     pub fn hunk(&self, top: usize, direction: isize) -> Option<usize> {
-        let is_changed = |place: usize| {
-            self.line(place)
+        let is_changed = |row: usize| {
+            self.line(row)
                 .is_some_and(|line| line.tag != ChangeTag::Equal)
         };
         let starts = (0..self.line_count())
-            .filter(|place| is_changed(*place) && (*place == 0 || !is_changed(place - 1)));
-        let mut tops = starts.map(|start| start.saturating_sub(CONTEXT));
+            .filter(|row| is_changed(*row) && (*row == 0 || !is_changed(row - 1)));
+        let mut tops = starts.map(|start| start.saturating_sub(CONTEXT_LINES));
         if direction > 0 {
-            tops.find(|place| *place > top)
+            tops.find(|row| *row > top)
         } else {
-            tops.rfind(|place| *place < top)
+            tops.rfind(|row| *row < top)
         }
     }
 }
@@ -181,7 +183,7 @@ impl File {
     fn of(change: &Change) -> Self {
         let (old, new) = change.texts();
         let diff = TextDiff::configure()
-            .timeout(DIFF_LIMIT)
+            .timeout(DIFF_TIMEOUT)
             .diff_lines(old, new);
         let line = |line: similar::InlineChange<'_, str>| {
             let mut room = LINE_LIMIT;
@@ -208,15 +210,16 @@ impl File {
             status: change.status,
             role: change.role,
             hand_edited: change.hand_edited,
-            counts: (count(ChangeTag::Insert), count(ChangeTag::Delete)),
+            added: count(ChangeTag::Insert),
+            removed: count(ChangeTag::Delete),
             folded: folded(&lines),
             lines,
         }
     }
 }
 
-/// A folder that holds one folder and nothing else shares its row.
-fn join_lone_folders(rows: &mut Vec<FileRow>) {
+/// Merges the row of a folder with that of its only child, if the child is a folder too.
+fn merge_single_child_folders(rows: &mut Vec<FileRow>) {
     for index in (0..rows.len()).rev() {
         let depth = rows[index].depth;
         let end = (index + 1..rows.len())
@@ -227,9 +230,9 @@ fn join_lone_folders(rows: &mut Vec<FileRow>) {
             .filter(|row| row.depth == depth + 1)
             .count();
         if children == 1 && depth > 0 && rows[index + 1].file.is_none() {
-            rows[index + 1..end]
-                .iter_mut()
-                .for_each(|row| row.depth -= 1);
+            for row in &mut rows[index + 1..end] {
+                row.depth -= 1;
+            }
             let only = rows.remove(index + 1);
             rows[index].name += &only.name;
         }
@@ -243,17 +246,18 @@ fn folded(lines: &[DiffLine]) -> Vec<Option<usize>> {
     let is_shown = |index: &usize| {
         is_same
             || has_change(
-                &lines[index.saturating_sub(CONTEXT)..lines.len().min(index + CONTEXT + 1)],
+                &lines[index.saturating_sub(CONTEXT_LINES)
+                    ..lines.len().min(index + CONTEXT_LINES + 1)],
             )
     };
-    let mut places: Vec<_> = (0..lines.len())
+    let mut rows: Vec<_> = (0..lines.len())
         .map(|index| Some(index).filter(is_shown))
         .collect();
-    places.dedup();
-    places
+    rows.dedup();
+    rows
 }
 
-/// One row for all the links, which come by the hundred.
+/// One row for all the symlinks, because there are often hundreds.
 fn links(preview: &Preview) -> Option<FileRow> {
     let links: Vec<_> = preview
         .changes
@@ -289,7 +293,8 @@ fn links(preview: &Preview) -> Option<FileRow> {
         status,
         role: Role::Generated,
         hand_edited: false,
-        counts: (0, 0),
+        added: 0,
+        removed: 0,
         folded: folded(&lines),
         lines,
     };

@@ -1,4 +1,4 @@
-//! The one guard of the terminal. It puts everything back on return, on an error and on a panic.
+//! Puts the terminal in full-screen mode, and restores it on return, on an error and on a panic.
 
 use std::{
     io::{self, BufWriter, Stdout, Write},
@@ -16,7 +16,7 @@ const MOUSE_OFF: &str = "\x1b[?1006l\x1b[?1000l";
 /// A whole frame goes out in one write, so that none is seen half drawn.
 const FRAME_BYTES: usize = 1 << 16;
 
-static IS_TAKEN: AtomicBool = AtomicBool::new(false);
+static IS_FULL_SCREEN: AtomicBool = AtomicBool::new(false);
 
 pub struct Screen {
     terminal: Terminal<CrosstermBackend<BufWriter<Stdout>>>,
@@ -33,34 +33,36 @@ impl Screen {
             on_panic();
         }));
         let screen = Self {
-            terminal: blank()?,
+            terminal: new_terminal()?,
             has_mouse,
         };
-        take(has_mouse)?;
+        enter_full_screen(has_mouse)?;
         Ok(screen)
     }
 
     pub fn draw(&mut self, has_mouse: bool, draw: impl FnOnce(&mut Frame)) -> io::Result<()> {
-        if !IS_TAKEN.load(Ordering::SeqCst) {
+        if !IS_FULL_SCREEN.load(Ordering::SeqCst) {
             return Ok(());
         }
-        if std::mem::replace(&mut self.has_mouse, has_mouse) != has_mouse {
+        if self.has_mouse != has_mouse {
+            self.has_mouse = has_mouse;
             io::stdout().write_all(if has_mouse { MOUSE_ON } else { MOUSE_OFF }.as_bytes())?;
         }
-        self.terminal.draw(draw).map(drop)
+        self.terminal.draw(draw)?;
+        Ok(())
     }
 
-    /// Makes the next frame a whole one.
+    /// Makes the next frame redraw every cell.
     pub fn repaint(&mut self) -> io::Result<()> {
-        self.terminal = blank()?;
+        self.terminal = new_terminal()?;
         execute!(io::stdout(), terminal::Clear(terminal::ClearType::All))
     }
 
-    /// Ctrl-Z, which raw mode keeps the terminal from acting on. It returns after `fg`.
+    /// Handles Ctrl-Z, which the terminal ignores in raw mode. Returns after `fg`.
     pub fn suspend(&mut self) -> io::Result<()> {
         restore();
         kill_current_process_group(Signal::TSTP)?;
-        take(self.has_mouse)?;
+        enter_full_screen(self.has_mouse)?;
         self.repaint()
     }
 }
@@ -71,17 +73,19 @@ impl Drop for Screen {
     }
 }
 
-fn blank() -> io::Result<Terminal<CrosstermBackend<BufWriter<Stdout>>>> {
+fn new_terminal() -> io::Result<Terminal<CrosstermBackend<BufWriter<Stdout>>>> {
     Terminal::new(CrosstermBackend::new(BufWriter::with_capacity(
         FRAME_BYTES,
         io::stdout(),
     )))
 }
 
-fn take(has_mouse: bool) -> io::Result<()> {
-    IS_TAKEN.store(true, Ordering::SeqCst);
+fn enter_full_screen(has_mouse: bool) -> io::Result<()> {
+    IS_FULL_SCREEN.store(true, Ordering::SeqCst);
     terminal::enable_raw_mode()?;
-    io::stdout().write_all(if has_mouse { MOUSE_ON } else { "" }.as_bytes())?;
+    if has_mouse {
+        io::stdout().write_all(MOUSE_ON.as_bytes())?;
+    }
     let clear = terminal::Clear(terminal::ClearType::All);
     execute!(
         io::stdout(),
@@ -91,9 +95,9 @@ fn take(has_mouse: bool) -> io::Result<()> {
     )
 }
 
-/// A terminal that refuses this has gone, and there is nobody to tell.
+/// Errors are ignored: they mean that the terminal has closed, so they cannot be reported.
 fn restore() {
-    if IS_TAKEN.swap(false, Ordering::SeqCst) {
+    if IS_FULL_SCREEN.swap(false, Ordering::SeqCst) {
         let _ = io::stdout().write_all(MOUSE_OFF.as_bytes());
         let _ = execute!(
             io::stdout(),

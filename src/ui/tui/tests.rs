@@ -24,17 +24,17 @@ use crate::{
 };
 
 #[derive(Debug, Clone)]
-enum Happening {
+enum TestEvent {
     Input(Event),
     Resize(u16, u16),
-    WorkEnds,
+    FinishJob,
 }
 
-fn key(code: KeyCode) -> Happening {
-    Happening::Input(Event::Key(KeyEvent::from(code)))
+fn key(code: KeyCode) -> TestEvent {
+    TestEvent::Input(Event::Key(KeyEvent::from(code)))
 }
 
-fn happening() -> impl Strategy<Value = Happening> {
+fn test_event() -> impl Strategy<Value = TestEvent> {
     let bound = keys::BINDINGS
         .iter()
         .flat_map(|binding| binding.keys)
@@ -58,11 +58,11 @@ fn happening() -> impl Strategy<Value = Happening> {
         12 => prop::sample::select(bound).prop_map(key),
         2 => Just(key(KeyCode::Enter)),
         1 => any::<char>().prop_map(|c| key(KeyCode::Char(c))),
-        1 => "(?s).{0,90}".prop_map(|text| Happening::Input(Event::Paste(text))),
-        2 => mouse.prop_map(Happening::Input),
-        1 => (0..200u16, 0..60u16).prop_map(|(columns, rows)| Happening::Resize(columns, rows)),
-        1 => (62..82u16, 16..26u16).prop_map(|(columns, rows)| Happening::Resize(columns, rows)),
-        6 => Just(Happening::WorkEnds),
+        1 => "(?s).{0,90}".prop_map(|text| TestEvent::Input(Event::Paste(text))),
+        2 => mouse.prop_map(TestEvent::Input),
+        1 => (0..200u16, 0..60u16).prop_map(|(columns, rows)| TestEvent::Resize(columns, rows)),
+        1 => (62..82u16, 16..26u16).prop_map(|(columns, rows)| TestEvent::Resize(columns, rows)),
+        6 => Just(TestEvent::FinishJob),
     ]
 }
 
@@ -75,14 +75,12 @@ fn demo_app() -> App {
 
 fn finish_one_job(app: &mut App) {
     let updates = std::cell::RefCell::new(Vec::new());
-    app.jobs
-        .pop()
-        .into_iter()
-        .for_each(|job| job(&|update| updates.borrow_mut().push(update)));
-    updates
-        .take()
-        .into_iter()
-        .for_each(|update| app.apply(update));
+    if let Some(job) = app.jobs.pop() {
+        job(&|update| updates.borrow_mut().push(update));
+    }
+    for update in updates.take() {
+        app.apply(update);
+    }
 }
 
 #[test]
@@ -94,54 +92,57 @@ fn random_keys_at_random_sizes_never_panic_or_write_unasked() {
         ..Config::default()
     };
     let writes = Cell::new(0);
-    let outcome = TestRunner::new(config).run(&prop::collection::vec(happening(), 120), |script| {
-        let mut app = demo_app();
-        let folder = app
-            .state
-            .session
-            .workspace
-            .require_root()
-            .unwrap()
-            .join(".cudaconf");
-        let mut terminal = Terminal::new(TestBackend::new(80, 24)).unwrap();
-        let mut was_confirmed = false;
-        for happening in script {
-            let key_bar = terminal
-                .draw(|frame| draw::screen(frame, &mut app))
+    let outcome =
+        TestRunner::new(config).run(&prop::collection::vec(test_event(), 120), |script| {
+            let mut app = demo_app();
+            let folder = app
+                .state
+                .session
+                .workspace
+                .require_root()
                 .unwrap()
-                .area
-                .height
-                .wrapping_sub(1);
-            let confirms = |event: &Event| {
-                event
-                    .as_key_event()
-                    .is_some_and(|key| key.code == KeyCode::Enter)
-                    || event
-                        .as_mouse_event()
-                        .is_some_and(|mouse| mouse.row == key_bar)
-            };
-            let mut is_asked = app.queue.iter().any(confirms);
-            match happening {
-                Happening::Input(event) => {
-                    is_asked = app.mode() == InputMode::Review && confirms(&event);
-                    app.receive(event);
+                .join(".cudaconf");
+            let mut terminal = Terminal::new(TestBackend::new(80, 24)).unwrap();
+            let mut was_confirmed = false;
+            for test_event in script {
+                let key_bar = terminal
+                    .draw(|frame| draw::screen(frame, &mut app))
+                    .unwrap()
+                    .area
+                    .height
+                    .wrapping_sub(1);
+                let confirms = |event: &Event| {
+                    event
+                        .as_key_event()
+                        .is_some_and(|key| key.code == KeyCode::Enter)
+                        || event
+                            .as_mouse_event()
+                            .is_some_and(|mouse| mouse.row == key_bar)
+                };
+                let mut is_asked = app.typed_ahead.iter().any(confirms);
+                match test_event {
+                    TestEvent::Input(event) => {
+                        is_asked = app.mode() == InputMode::Review && confirms(&event);
+                        app.receive(event);
+                    }
+                    TestEvent::Resize(columns, rows) => {
+                        terminal.backend_mut().resize(columns, rows)
+                    }
+                    TestEvent::FinishJob => finish_one_job(&mut app),
                 }
-                Happening::Resize(columns, rows) => terminal.backend_mut().resize(columns, rows),
-                Happening::WorkEnds => finish_one_job(&mut app),
+                if !was_confirmed && matches!(app.task, Some(Task::Prepare | Task::Write)) {
+                    prop_assert!(is_asked && app.page == Page::Review);
+                    was_confirmed = true;
+                }
+                prop_assert!(was_confirmed || !folder.exists());
+                prop_assert!(
+                    app.is_leaving || app.typed_ahead.is_empty() || !app.jobs.is_empty(),
+                    "keys wait for nothing"
+                );
             }
-            if !was_confirmed && matches!(app.task, Some(Task::Prepare | Task::Write)) {
-                prop_assert!(is_asked && app.place == Page::Review);
-                was_confirmed = true;
-            }
-            prop_assert!(was_confirmed || !folder.exists());
-            prop_assert!(
-                app.is_leaving || app.queue.is_empty() || !app.jobs.is_empty(),
-                "keys wait for nothing"
-            );
-        }
-        writes.set(writes.get() + usize::from(folder.exists()));
-        Ok(())
-    });
+            writes.set(writes.get() + usize::from(folder.exists()));
+            Ok(())
+        });
     outcome.unwrap();
     assert!(writes.get() > 0, "no script got as far as a write");
 }
@@ -162,7 +163,7 @@ fn no_key_has_two_meanings() {
     }
 }
 
-/// It runs itself again in a pseudo-terminal, where it takes the screen and panics.
+/// The test runs itself again in a pseudo-terminal, where it enters full-screen mode and panics.
 #[test]
 fn the_terminal_is_restored_before_a_panic_is_printed() {
     const IN_TERMINAL: &str = "CUDACONF_TEST_IN_TERMINAL";
@@ -191,9 +192,9 @@ fn the_terminal_is_restored_before_a_panic_is_printed() {
         .read_to_string(&mut printed);
     assert!(!child.wait().unwrap().success());
     let (until_panic, _) = printed.split_once("on purpose").unwrap();
-    let (_, taken) = until_panic.split_once("\x1b[?1049h").unwrap();
-    for undoing in ["\x1b[?1049l", "\x1b[?1000l", "\x1b[?2004l", "\x1b[?25h"] {
-        assert!(taken.contains(undoing), "{printed:?}");
+    let (_, after_entering) = until_panic.split_once("\x1b[?1049h").unwrap();
+    for sequence in ["\x1b[?1049l", "\x1b[?1000l", "\x1b[?2004l", "\x1b[?25h"] {
+        assert!(after_entering.contains(sequence), "{printed:?}");
     }
     assert_eq!(modes(), before);
 }

@@ -1,4 +1,4 @@
-//! The trial, in the background: one at a time, and again whenever the tools that it tried have changed.
+//! Runs the trial in the background, one at a time, and again whenever the chosen tools change.
 
 use std::{sync::Arc, time::Duration};
 
@@ -22,6 +22,9 @@ impl App {
         let (session, now) = (&self.state.session, &self.state.resolution);
         let can_run =
             self.is_scanned && session.in_workspace() && session.reason_for_no_trial(now).is_none();
+        if self.options.skip_trial || !can_run {
+            return TrialStatus::NotNeeded;
+        }
         let is_same = |tried: &Resolution| {
             tried
                 .draft()
@@ -34,26 +37,29 @@ impl App {
             .as_ref()
             .filter(|(tried, _)| is_same(tried))
         {
-            _ if self.options.skip_trial || !can_run => TrialStatus::NotNeeded,
             Some((_, Ok(time))) => time.map_or(TrialStatus::NotNeeded, TrialStatus::Passed),
             Some((_, Err(problem))) => TrialStatus::Failed(problem),
             None => TrialStatus::Pending,
         }
     }
 
-    pub fn try_tools(&mut self) {
+    pub fn start_trial(&mut self) {
         self.trials.is_running = true;
-        let asked = self.state.session.layers.clone();
+        let tried_layers = self.state.session.layers.clone();
         let work =
             |mut session: Session, _: &dyn Fn(Update)| (session.run_trials(&mut |_| {}), session);
-        self.spawn(None, work, move |app, (trial, settled)| {
+        self.spawn(None, work, move |app, (trial, tried_session)| {
             app.trials.is_running = false;
             let mut session = app.state.session.clone();
-            // A failure may be the fault of an answer that has been changed since.
-            let is_news = session.layers == asked || matches!(trial, Ok(Trial::Passed(_)));
+            // A failure is ignored if an answer has changed since, because the old answer may have caused it.
+            let is_relevant =
+                session.layers == tried_layers || matches!(trial, Ok(Trial::Passed(_)));
             let is_awaited =
                 matches!(app.trial_status(), TrialStatus::Pending) && app.task.is_none();
-            if !is_news || !is_awaited || !Arc::ptr_eq(&session.inventory, &settled.inventory) {
+            if !is_relevant
+                || !is_awaited
+                || !Arc::ptr_eq(&session.inventory, &tried_session.inventory)
+            {
                 return;
             }
             let outcome = match trial {
@@ -62,20 +68,19 @@ impl App {
                 Ok(Trial::Failed(failed)) => Err(Detail::of_finding(&failed.finding)),
                 Err(error) => Err(Detail::of_error(&error)),
             };
-            app.trials.last = Some((settled.resolve(), outcome));
+            app.trials.last = Some((tried_session.resolve(), outcome));
             let before = app.state.resolution.clone();
-            session.learn_from(&settled);
-            app.adopt(session);
+            session.learn_from(&tried_session);
+            app.set_session(session);
             let now = &app.state.resolution;
             if now.compilers() != before.compilers() || now.toolkit() != before.toolkit() {
                 let failed = format!("{} failed the trial", before.answer(Step::Compiler));
-                match now.works() {
-                    true => {
-                        let tools =
-                            listed([Step::Toolkit, Step::Compiler].map(|step| now.answer(step)));
-                        app.tell(Tone::Caution, format!("{failed}; now using CUDA {tools}"))
-                    }
-                    false => app.tell(Tone::Bad, format!("{failed}; the Compiler step says why")),
+                if now.works() {
+                    let tools =
+                        listed([Step::Toolkit, Step::Compiler].map(|step| now.answer(step)));
+                    app.notify(Tone::Caution, format!("{failed}; now using CUDA {tools}"));
+                } else {
+                    app.notify(Tone::Bad, format!("{failed}; the Compiler step says why"));
                 }
             }
         });

@@ -1,4 +1,4 @@
-//! What runs on threads. A [`Task`] holds keys back until it ends; the trial and the preview don't.
+//! The work that runs on threads. Keys are queued during a [`Task`], but not during the trial or the preview.
 
 use std::sync::atomic::Ordering;
 
@@ -22,18 +22,23 @@ use crate::{
 };
 
 impl App {
+    /// Queues `work` for a thread. `then` gets its result on the main thread.
     pub fn spawn<T: Send + 'static>(
         &mut self,
         task: Option<Task>,
         work: impl FnOnce(Session, &dyn Fn(Update)) -> T + Send + 'static,
         then: impl FnOnce(&mut Self, T) + Send + 'static,
     ) {
-        self.task = task.or(self.task);
+        if task.is_some() {
+            self.task = task;
+        }
         let session = self.state.session.clone();
         self.jobs.push(Box::new(move |send| {
             let result = work(session, send);
             send(Box::new(move |app| {
-                app.task = app.task.filter(|_| task.is_none());
+                if task.is_some() {
+                    app.task = None;
+                }
                 then(app, result);
             }));
         }));
@@ -44,13 +49,13 @@ impl App {
     }
 
     /// Starts the trial when the tools have changed, and the preview when Review is open and the trial over.
-    pub fn start_what_is_due(&mut self) {
+    pub fn start_pending_jobs(&mut self) {
         if self.task.is_some() || self.is_leaving {
             return;
         }
-        let wants_preview = self.place == Page::Review && self.review.is_none();
+        let wants_preview = self.page == Page::Review && self.review.is_none();
         match self.trial_status() {
-            TrialStatus::Pending if !self.trials.is_running => self.try_tools(),
+            TrialStatus::Pending if !self.trials.is_running => self.start_trial(),
             TrialStatus::Failed(problem) if wants_preview => {
                 self.review = Some(Err(problem.to_vec()))
             }
@@ -80,32 +85,34 @@ impl App {
         let work = move |mut session: Session, _: &dyn Fn(Update)| {
             session.scan()?;
             let is_configured = is_first && session.written.is_some();
-            let standing = is_configured.then(|| questions::review::standing(&session.preview()));
-            Ok((session, standing.unwrap_or_default()))
+            let status =
+                is_configured.then(|| questions::review::configuration_status(&session.preview()));
+            Ok((session, status.unwrap_or_default()))
         };
         self.spawn(
             Some(Task::Scan),
             work,
             move |app, scanned: Result<_, Error>| match scanned {
-                Ok((session, standing)) => {
+                Ok((session, status)) => {
                     if !is_first {
                         let found = counted(session.inventory.toolkits.len(), "toolkit");
-                        app.tell(
+                        app.notify(
                             Tone::Good,
                             format!("Searched again, and found {found}. Your answers are kept."),
                         );
                     }
-                    (app.is_scanned, app.standing) = (true, standing);
-                    app.adopt_and_diagnose(session);
+                    app.is_scanned = true;
+                    app.status_banner = status;
+                    app.set_session_and_refresh_doctor(session);
                 }
                 Err(error) if is_first => app.fail(error),
-                Err(error) => app.tell_error(&error),
+                Err(error) => app.notify_error(&error),
             },
         );
     }
 
-    fn adopt_and_diagnose(&mut self, session: Session) {
-        self.adopt(session);
+    fn set_session_and_refresh_doctor(&mut self, session: Session) {
+        self.set_session(session);
         if matches!(self.overlay, Some(Overlay::Doctor(_))) {
             self.diagnose();
         }
@@ -122,20 +129,21 @@ impl App {
             diagnosis::question(&doctor::examine(&session), session.host.home())
         };
         self.spawn(Some(Task::Diagnose), work, |app, question| {
-            (app.overlay, app.view.scroll) = (Some(Overlay::Doctor(Menu::new(question))), 0);
+            app.overlay = Some(Overlay::Doctor(Menu::new(question)));
+            app.view.scroll = 0;
         });
     }
 
     pub fn apply_fix(&mut self, answer: Answer) {
-        let told = format!("Chose {}", questions::as_flags(&answer));
+        let message = format!("Chose {}", questions::as_flags(&answer));
         let work = move |session: Session, _: &dyn Fn(Update)| session.with_scanned(&answer);
         self.spawn(Some(Task::Check), work, |app, fixed| match fixed {
             Ok(session) => {
-                app.tell(Tone::Good, told);
-                app.adopt_and_diagnose(session);
-                app.go(app.place.min(Page::Review));
+                app.notify(Tone::Good, message);
+                app.set_session_and_refresh_doctor(session);
+                app.go_to(app.page.min(Page::Review));
             }
-            Err(error) => app.tell_error(&error),
+            Err(error) => app.notify_error(&error),
         });
     }
 
@@ -146,13 +154,13 @@ impl App {
                 (Ok(Reply::Opened(session)), _) => app.open(session),
                 (Ok(Reply::Answered(session)), _) => {
                     app.overlay = None;
-                    app.adopt(session);
-                    app.go_on();
+                    app.set_session(session);
+                    app.go_to_next();
                 }
-                (Err(error), Some(Overlay::Field(typing))) => {
-                    typing.problem = Detail::of_error(&error)
+                (Err(error), Some(Overlay::Field(editor))) => {
+                    editor.problem = Detail::of_error(&error)
                 }
-                (Err(error), _) => app.tell_error(&error),
+                (Err(error), _) => app.notify_error(&error),
             }
         });
     }
@@ -163,7 +171,7 @@ impl App {
             return;
         };
         if preview.preparations.is_empty() {
-            return self.commit(preview, force);
+            return self.write_files(preview, force);
         }
         let work = move |session: Session, send: &dyn Fn(Update)| {
             let mut progress = |step: &str| {
@@ -176,21 +184,21 @@ impl App {
             Some(Task::Prepare),
             work,
             move |app, prepared| match prepared {
-                Ok(preview) if !app.is_leaving => app.commit(preview, force),
+                Ok(preview) if !app.is_leaving => app.write_files(preview, force),
                 Ok(_) => {}
-                Err(error) => app.review_again(&error),
+                Err(error) => app.return_to_review(&error),
             },
         );
     }
 
-    fn review_again(&mut self, error: &Error) {
+    fn return_to_review(&mut self, error: &Error) {
         // Keys that were typed for Done must not confirm a new preview.
-        self.queue.clear();
-        self.go(Page::Review);
-        self.tell_error(error);
+        self.typed_ahead.clear();
+        self.go_to(Page::Review);
+        self.notify_error(error);
     }
 
-    fn commit(&mut self, preview: Preview, force: bool) {
+    fn write_files(&mut self, preview: Preview, force: bool) {
         let work = move |session: Session, _: &dyn Fn(Update)| {
             session.apply(&preview, force).map(|()| preview)
         };
@@ -205,15 +213,15 @@ impl App {
                     details: questions::review::after_writing(&app.state, &preview),
                     ..Done::default()
                 };
-                app.go(Page::Done);
+                app.go_to(Page::Done);
             }
-            Err(error) => app.review_again(&error),
+            Err(error) => app.return_to_review(&error),
         });
     }
 
     pub fn verify(&mut self) {
         if self.state.session.host.demo.is_some() {
-            return self.tell(Tone::Caution, questions::review::DEMO_CANNOT_VERIFY);
+            return self.notify(Tone::Caution, questions::review::DEMO_CANNOT_VERIFY);
         }
         self.done = Done {
             details: std::mem::take(&mut self.done.details),
@@ -223,12 +231,12 @@ impl App {
         let cancel = self.cancel.clone();
         let work = move |session: Session, send: &dyn Fn(Update)| {
             verify::run(&session, &cancel, &mut |progress| {
-                send(Box::new(|app| match (progress, &mut app.done.progress) {
-                    (Progress::Stage(step), (steps, detail)) => {
-                        steps.push(step);
-                        detail.clear();
+                send(Box::new(|app| match progress {
+                    Progress::Stage(stage) => {
+                        app.done.verify_stages.push(stage);
+                        app.done.verify_detail.clear();
                     }
-                    (Progress::Detail(latest), (_, detail)) => *detail = latest,
+                    Progress::Detail(detail) => app.done.verify_detail = detail,
                 }))
             })
         };
@@ -238,24 +246,24 @@ impl App {
                 app.done.fix = report.findings.iter().find_map(questions::fix_of);
                 app.done.report = Some(report);
             }
-            Err(Error::Cancelled) => app.tell(
+            Err(Error::Cancelled) => app.notify(
                 Tone::Caution,
                 "Stopped. The configuration is written, but not verified.",
             ),
-            Err(error) => app.tell_error(&error),
+            Err(error) => app.notify_error(&error),
         });
     }
 
-    pub fn save(&mut self, place: SaveAs) {
-        match self.state.session.save(place) {
+    pub fn save(&mut self, destination: SaveAs) {
+        match self.state.session.save(destination) {
             Ok(path) => {
-                let line = questions::review::saved(&self.state, place, &path);
+                let line = questions::review::saved(&self.state, destination, &path);
                 if !self.done.details.contains(&line) {
                     self.transcript += &format!("Saved {}\n", output::plain(&line.text));
                     self.done.details.push(line);
                 }
             }
-            Err(error) => self.tell_error(&error),
+            Err(error) => self.notify_error(&error),
         }
     }
 }

@@ -20,7 +20,7 @@ const NOTICE_LINES: usize = 3;
 pub fn header(frame: &mut Frame, area: Rect, app: &App) {
     let (session, width) = (&app.state.session, usize::from(area.width));
     let mut line = Line::from(span(" cudaconf ", KEY));
-    let place = if session.host.demo.is_some() {
+    let folder = if session.host.demo.is_some() {
         line.push_span(span(
             " DEMO ",
             CAUTION.patch(BOLD).add_modifier(Modifier::REVERSED),
@@ -48,21 +48,21 @@ pub fn header(frame: &mut Frame, area: Rect, app: &App) {
     facts.extend(
         (app.is_scanned && session.in_workspace()).then(|| session.workspace.bazel.to_string()),
     );
-    // The folder keeps some room, whatever else has to go.
-    while line.width()
-        + place.width().min(14)
-        + facts.iter().map(|fact| fact.width() + 3).sum::<usize>()
-        + 4
-        > width
-        && facts.pop().is_some()
-    {}
+    // Drop facts from the end until the folder has at least 14 cells.
+    while !facts.is_empty() {
+        let facts_width: usize = facts.iter().map(|fact| fact.width() + 3).sum();
+        if line.width() + folder.width().min(14) + facts_width + 4 <= width {
+            break;
+        }
+        facts.pop();
+    }
     let facts: String = facts.iter().map(|fact| format!(" · {fact}")).collect();
 
     let room = width.saturating_sub(line.width() + facts.width() + 4);
-    let fits = |machine: &String| machine.width() + place.width().min(20) <= room;
+    let fits = |machine: &String| machine.width() + folder.width().min(20) <= room;
     let machine = machine(app).into_iter().find(fits).unwrap_or_default();
     line.push_span(span(
-        format!(" {}", clipped(&place, room - machine.width())),
+        format!(" {}", clipped(&folder, room - machine.width())),
         BOLD,
     ));
     line.push_span(span(facts, FAINT));
@@ -73,15 +73,15 @@ pub fn header(frame: &mut Frame, area: Rect, app: &App) {
     );
 }
 
-/// The GPUs and the driver, in ever fewer words.
+/// Descriptions of the GPUs and the driver, from the longest to the shortest.
 fn machine(app: &App) -> Vec<String> {
     let inventory = &app.state.session.inventory;
     let Some(gpu) = inventory.gpus.first() else {
-        return app
-            .is_scanned
-            .then(|| "no GPU".into())
-            .into_iter()
-            .collect();
+        return if app.is_scanned {
+            vec!["no GPU".into()]
+        } else {
+            Vec::new()
+        };
     };
     let mut name = gpu
         .name
@@ -111,10 +111,10 @@ pub fn notice(app: &App, width: usize) -> Vec<Line<'static>> {
         Some(Task::Write) => "Writing... ",
         _ => "",
     };
-    let waiting = if app.queue.is_empty() {
+    let waiting = if app.typed_ahead.is_empty() {
         String::new()
     } else {
-        counted(app.queue.len(), "key") + " typed ahead; Ctrl-C leaves"
+        counted(app.typed_ahead.len(), "key") + " typed ahead; Ctrl-C leaves"
     };
     let (mark, text) = match &app.notice {
         Some((tone, text)) => (
@@ -123,7 +123,7 @@ pub fn notice(app: &App, width: usize) -> Vec<Line<'static>> {
         ),
         None if doing.is_empty() && waiting.is_empty() => return Vec::new(),
         None => (
-            span(theme::spinner(app.frame), KEY),
+            span(theme::spinner(app.spinner_frame), KEY),
             format!("{doing}{waiting}"),
         ),
     };
@@ -143,7 +143,7 @@ pub fn notice(app: &App, width: usize) -> Vec<Line<'static>> {
 
 pub fn keys(frame: &mut Frame, area: Rect, app: &mut App) {
     let entries = keys::bindings(app.mode())
-        .filter(|binding| !binding.label.is_empty() && app.can(binding.keys[0].1));
+        .filter(|binding| !binding.label.is_empty() && app.is_available(binding.command()));
     let label = |command, label| match command {
         Command::Back if app.task == Some(Task::Verify) => "stop",
         Command::Accept if app.mode() == InputMode::Question && app.menu.enter_turns_on() => {
@@ -152,11 +152,18 @@ pub fn keys(frame: &mut Frame, area: Rect, app: &mut App) {
         _ => label,
     };
     let mut entries: Vec<_> = entries
-        .map(|it| (it.keys[0].1, it.shown, label(it.keys[0].1, it.label)))
+        .map(|binding| {
+            (
+                binding.command(),
+                binding.key_names,
+                label(binding.command(), binding.label),
+            )
+        })
         .collect();
-    let width = |(_, shown, label): &(Command, &str, &str)| shown.width() + label.width() + 3;
+    let width =
+        |(_, key_names, label): &(Command, &str, &str)| key_names.width() + label.width() + 3;
     while entries.iter().map(width).sum::<usize>() > usize::from(area.width) {
-        // Everyone tries the arrows anyway, so they make room first.
+        // The arrow keys need no hint, so a short bar drops them first.
         let arrows = entries
             .iter()
             .position(|(command, ..)| matches!(command, Command::Move(_)));
@@ -166,21 +173,24 @@ pub fn keys(frame: &mut Frame, area: Rect, app: &mut App) {
         entries.remove(arrows.filter(|_| entries.len() < 9).or(last).unwrap_or(0));
     }
     let mut x = area.x;
-    for entry @ (command, shown, label) in entries {
-        let place = Rect {
+    for entry @ (command, key_names, label) in entries {
+        let entry_area = Rect {
             x,
             width: width(&entry) as u16,
             ..area
         };
         frame.render_widget(
-            Line::from(vec![span(format!(" {shown} "), KEY), span(label, PLAIN)]),
-            place,
+            Line::from(vec![
+                span(format!(" {key_names} "), KEY),
+                span(label, PLAIN),
+            ]),
+            entry_area,
         );
         if !matches!(command, Command::Move(_) | Command::Jump(_)) {
             app.view
                 .targets
-                .push((place, ClickTarget::Command(command)));
+                .push((entry_area, ClickTarget::Command(command)));
         }
-        x += place.width;
+        x += entry_area.width;
     }
 }

@@ -20,44 +20,48 @@ use crate::{
 
 const LABEL_WIDTH: usize = 9;
 
-fn fitting(characters: impl Iterator<Item = char>, mut room: usize) -> Vec<char> {
-    characters
-        .take_while(|c| {
-            room.checked_sub(c.width().unwrap_or(0))
-                .inspect(|left| room = *left)
-                .is_some()
-        })
-        .collect()
+fn take_width(characters: impl Iterator<Item = char>, mut room: usize) -> Vec<char> {
+    let mut taken = Vec::new();
+    for c in characters {
+        let width = c.width().unwrap_or(0);
+        if width > room {
+            break;
+        }
+        room -= width;
+        taken.push(c);
+    }
+    taken
 }
 
 /// `text` in at most `width` cells. A path loses its middle, and anything else its end.
 pub fn clipped(text: &str, width: usize) -> String {
     let text = printable(text);
-    if text.width() <= width || width == 0 {
-        return if width == 0 { String::new() } else { text };
+    if width == 0 {
+        return String::new();
+    }
+    if text.width() <= width {
+        return text;
     }
     if text.contains(", ") || !text.starts_with(['/', '~', '.']) {
-        return fitting(text.chars(), width - 1)
+        return take_width(text.chars(), width - 1)
             .into_iter()
             .chain(['…'])
             .collect();
     }
-    // The last names say most, so as many as fit are kept whole.
-    let end: String = fitting(text.chars().rev(), width - 1)
+    // The last components of a path matter most, so keep as many whole ones as fit.
+    let end: String = take_width(text.chars().rev(), width - 1)
         .into_iter()
         .rev()
         .collect();
     let end = end.find('/').map_or(end.as_str(), |slash| &end[slash..]);
-    let start: String = fitting(text.chars(), width - 1 - end.width())
+    let start: String = take_width(text.chars(), width - 1 - end.width())
         .into_iter()
         .collect();
-    format!(
-        "{}…{end}",
-        &start[..start
-            .rfind('/')
-            .filter(|slash| *slash > 0)
-            .map_or(0, |slash| slash + 1)]
-    )
+    let start = match start.rfind('/') {
+        Some(slash) if slash > 0 => &start[..=slash],
+        _ => "",
+    };
+    format!("{start}…{end}")
 }
 
 /// `text` in exactly `width` cells.
@@ -116,8 +120,8 @@ pub fn row(area: Rect, index: usize) -> Rect {
     .intersection(area)
 }
 
-/// `top`, moved as little as brings `cursor` and its neighbours into view.
-pub fn following(top: usize, cursor: usize, count: usize, height: usize) -> usize {
+/// Returns the first row to show. It is `top`, moved just enough to show `cursor` and its neighbours.
+pub fn scroll_to_cursor(top: usize, cursor: usize, count: usize, height: usize) -> usize {
     let margin = usize::from(height > 4);
     let least = (cursor + margin + 1).saturating_sub(height);
     top.min(cursor.saturating_sub(margin))
@@ -125,16 +129,14 @@ pub fn following(top: usize, cursor: usize, count: usize, height: usize) -> usiz
         .min(count.saturating_sub(height))
 }
 
-/// A thumb on the right border of a panel, beside `rows`, where there is more than fits.
+/// Draws a scrollbar on the panel's right border, beside `rows`, if not all rows fit.
 pub fn scrollbar(frame: &mut Frame, panel: Rect, rows: Rect, top: usize, count: usize) {
-    let (height, track) = (
-        usize::from(rows.height),
-        Rect {
-            y: rows.y,
-            height: rows.height,
-            ..panel
-        },
-    );
+    let height = usize::from(rows.height);
+    let track = Rect {
+        y: rows.y,
+        height: rows.height,
+        ..panel
+    };
     if count > height && !track.is_empty() {
         let mut state = ScrollbarState::new(count - height + 1)
             .position(top)
@@ -147,12 +149,18 @@ pub fn scrollbar(frame: &mut Frame, panel: Rect, rows: Rect, top: usize, count: 
 }
 
 /// The one panel of a screen that PgUp, PgDn and the wheel scroll.
-pub fn scrolling(frame: &mut Frame, area: Rect, block: Block, lines: Vec<Line>, view: &mut View) {
+pub fn scrolling_panel(
+    frame: &mut Frame,
+    area: Rect,
+    block: Block,
+    lines: Vec<Line>,
+    view: &mut View,
+) {
     let (inner, count) = (inside(area), lines.len());
-    view.page = usize::from(inner.height);
-    view.scroll = view.scroll.min(count.saturating_sub(view.page));
+    view.page_height = usize::from(inner.height);
+    view.scroll = view.scroll.min(count.saturating_sub(view.page_height));
     view.targets.push((area, ClickTarget::Text));
-    let has_more = view.scroll + view.page < count;
+    let has_more = view.scroll + view.page_height < count;
     let hint = Line::from(span(" PgDn more ", FAINT)).right_aligned();
     frame.render_widget(
         if has_more {
@@ -167,7 +175,7 @@ pub fn scrolling(frame: &mut Frame, area: Rect, block: Block, lines: Vec<Line>, 
             lines
                 .into_iter()
                 .skip(view.scroll)
-                .take(view.page)
+                .take(view.page_height)
                 .collect::<Vec<_>>(),
         ),
         inner,

@@ -36,7 +36,7 @@ pub fn draw(frame: &mut Frame, area: Rect, app: &mut App) {
         } else {
             "✗ Verifying failed"
         };
-        cells::scrolling(
+        cells::scrolling_panel(
             frame,
             lower,
             theme::panel(title, false),
@@ -44,10 +44,11 @@ pub fn draw(frame: &mut Frame, area: Rect, app: &mut App) {
             &mut app.view,
         );
     } else if app.task == Some(Task::Verify) {
-        let (steps, detail) = &app.done.progress;
+        let steps = &app.done.verify_stages;
+        let detail = &app.done.verify_detail;
         let line = |(index, step): (usize, &String)| {
             let mark = if index + 1 == steps.len() {
-                span(theme::spinner(app.frame), ACCENT)
+                span(theme::spinner(app.spinner_frame), ACCENT)
             } else {
                 span("·", FAINT)
             };
@@ -56,7 +57,7 @@ pub fn draw(frame: &mut Frame, area: Rect, app: &mut App) {
         let mut lines: Vec<_> = steps.iter().enumerate().map(line).collect();
         lines.push(span(format!("  {}", clipped(detail, width - 2)), FAINT).into());
         app.view.scroll = lines.len();
-        cells::scrolling(
+        cells::scrolling_panel(
             frame,
             lower,
             theme::panel("Verifying", false),
@@ -72,21 +73,21 @@ pub fn draw(frame: &mut Frame, area: Rect, app: &mut App) {
             )
         };
         let mut offered: Vec<_> = keys::bindings(InputMode::Done)
-            .filter(|binding| is_offered(binding.keys[0].1))
+            .filter(|binding| is_offered(binding.command()))
             .collect();
         offered.rotate_left(1);
         for (index, binding) in offered.into_iter().enumerate() {
-            let place = row(inside(lower), index);
+            let row_area = row(inside(lower), index);
             frame.render_widget(
                 Line::from(vec![
-                    span(cell(binding.shown, 9), KEY),
+                    span(cell(binding.key_names, 9), KEY),
                     span(binding.help, PLAIN),
                 ]),
-                place,
+                row_area,
             );
             app.view
                 .targets
-                .push((place, ClickTarget::Command(binding.keys[0].1)));
+                .push((row_area, ClickTarget::Command(binding.command())));
         }
     }
 }
@@ -98,12 +99,9 @@ fn table(report: &VerifyReport, width: usize) -> Vec<Line<'static>> {
         StageStatus::NotRun => span("not run  ", FAINT),
     };
     let mut lines = Vec::new();
-    lines.extend(
-        report
-            .tests
-            .first()
-            .map(|_| Line::from(span("         compile  link     run", FAINT))),
-    );
+    if !report.tests.is_empty() {
+        lines.push(Line::from(span("         compile  link     run", FAINT)));
+    }
     for test in &report.tests {
         let stages = [test.compile, test.link, test.run].map(stage).to_vec();
         let detail = span(clipped(&test.detail, width.saturating_sub(36)), FAINT);

@@ -9,7 +9,7 @@ use ratatui::{
 use unicode_width::UnicodeWidthStr;
 
 use super::{
-    cells::{self, cell, clipped, following, inside, row},
+    cells::{self, cell, clipped, inside, row, scroll_to_cursor},
     overlay,
     theme::{self, BOLD, FAINT, GOOD, HIGHLIGHT, KEY, PLAIN, span},
 };
@@ -22,7 +22,7 @@ use crate::ui::{
 };
 
 const RECOMMENDED: &str = " recommended";
-/// The least that is kept for the details, borders included.
+/// The minimum height of the details panel, borders included.
 const DETAILS_HEIGHT: u16 = 8;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -45,7 +45,7 @@ pub fn draw(
     menu: &mut Menu,
     view: &mut View,
     kind: MenuKind,
-    first: Vec<Detail>,
+    extra_details: Vec<Detail>,
 ) {
     let width = usize::from(inside(area).width);
     let mut lesson = cells::wrapped(&menu.question.lesson, width, PLAIN);
@@ -81,7 +81,7 @@ pub fn draw(
     items(frame, upper, list, menu, view, kind);
 
     let item = menu.highlighted();
-    let mut details: Vec<_> = first
+    let mut details: Vec<_> = extra_details
         .into_iter()
         .chain(item.into_iter().flat_map(|item| item.details.clone()))
         .collect();
@@ -95,7 +95,7 @@ pub fn draw(
         item.map_or("Details", |item| item.label.trim_end_matches("...")),
         width,
     );
-    cells::scrolling(
+    cells::scrolling_panel(
         frame,
         lower,
         theme::panel(&title, false),
@@ -113,11 +113,11 @@ fn items(
     kind: MenuKind,
 ) {
     let (rows, all) = (menu.rows(), &menu.question.items);
-    let here = rows
+    let selected_row = rows
         .iter()
         .position(|index| *index == menu.cursor)
         .unwrap_or(0);
-    menu.top = following(menu.top, here, rows.len(), list.height.into());
+    menu.top = scroll_to_cursor(menu.top, selected_row, rows.len(), list.height.into());
     let columns = [false, true].map(|has_switches| {
         let group = || {
             all.iter()
@@ -143,17 +143,17 @@ fn items(
             total,
         }
     });
-    for (place, index) in rows
+    for (row_index, index) in rows
         .iter()
         .copied()
         .skip(menu.top)
         .take(list.height.into())
         .enumerate()
     {
-        let (item, area, is_here) = (&all[index], row(list, place), index == menu.cursor);
+        let (item, area, is_selected) = (&all[index], row(list, row_index), index == menu.cursor);
         let columns = &columns[usize::from(!item.switches.is_empty())];
         let mut spans = vec![
-            span(if is_here { "▸ " } else { "  " }, KEY),
+            span(if is_selected { "▸ " } else { "  " }, KEY),
             mark(item, kind),
         ];
         view.targets.push((area, ClickTarget::Item(index)));
@@ -195,7 +195,7 @@ fn items(
         let room = usize::from(area.width).saturating_sub(spans.iter().map(Span::width).sum());
         spans.extend(remarks(item, columns, room, kind));
         frame.render_widget(Line::from(spans), area);
-        if is_here {
+        if is_selected {
             let bar = Rect {
                 x: area.x - 1,
                 width: area.width + 2,
@@ -220,12 +220,12 @@ fn mark(item: &MenuItem, kind: MenuKind) -> Span<'static> {
     span(format!("{mark} "), style)
 }
 
-/// The note and the remark where both fit; else the one that matters more.
+/// Shows the note and the remark if both fit, and otherwise the more important one.
 fn remarks(item: &MenuItem, columns: &Columns, room: usize, kind: MenuKind) -> Vec<Span<'static>> {
     let tag = if item.is_recommended { RECOMMENDED } else { "" };
     let room = room.saturating_sub(tag.len());
-    let is_fault = item.verdict >= Tone::Caution;
-    let remark_style = if is_fault && kind == MenuKind::Report {
+    let has_problem = item.verdict >= Tone::Caution;
+    let remark_style = if has_problem && kind == MenuKind::Report {
         PLAIN
     } else {
         FAINT
@@ -239,7 +239,7 @@ fn remarks(item: &MenuItem, columns: &Columns, room: usize, kind: MenuKind) -> V
             span(remark(room - columns.note - 2), remark_style),
         ],
         (false, _)
-            if !(is_fault || item.is_lacking)
+            if !(has_problem || item.is_lacking)
                 || !item.switches.is_empty()
                 || item.remark.is_empty() =>
         {

@@ -1,4 +1,4 @@
-//! [`App`] as cells. Drawing changes nothing but scroll positions, and what a click would hit.
+//! Draws [`App`]. Drawing changes only the scroll positions and the clickable areas.
 
 mod bars;
 mod cells;
@@ -27,15 +27,15 @@ use crate::{
 use cells::inside;
 use theme::{ACCENT, FAINT, PLAIN, span};
 
-const SMALLEST: (u16, u16) = (64, 18);
+const MIN_WIDTH: u16 = 64;
+const MIN_HEIGHT: u16 = 18;
 
 pub fn screen(frame: &mut Frame, app: &mut App) {
     app.view.targets.clear();
     let area = frame.area();
-    if area.width < SMALLEST.0 || area.height < SMALLEST.1 {
-        let (width, height) = SMALLEST;
+    if area.width < MIN_WIDTH || area.height < MIN_HEIGHT {
         let notice = format!(
-            "This window is too small: cudaconf needs {width}x{height}. Ctrl-C leaves; --plain fits any size."
+            "This window is too small: cudaconf needs {MIN_WIDTH}x{MIN_HEIGHT}. Ctrl-C leaves; --plain fits any size."
         );
         frame.render_widget(Paragraph::new(notice).wrap(Wrap { trim: true }), area);
         return;
@@ -51,7 +51,7 @@ pub fn screen(frame: &mut Frame, app: &mut App) {
     bars::header(frame, header, app);
     frame.render_widget(Paragraph::new(notice), notice_area);
 
-    // The scroll position belongs to what lies on top.
+    // While an overlay is open, the scroll position belongs to it and not to the page below.
     let is_covered = app.shows_help
         || matches!(
             app.overlay,
@@ -66,29 +66,23 @@ pub fn screen(frame: &mut Frame, app: &mut App) {
         overlay::draw(frame, body, app);
     }
     bars::keys(frame, keys, app);
-    theme::restrict(frame.buffer_mut(), app.options);
+    theme::apply_options(frame.buffer_mut(), app.options);
 }
 
 fn page(frame: &mut Frame, body: Rect, app: &mut App) {
     if let Some(Overlay::Doctor(doctor)) = &mut app.overlay {
-        return match doctor.question.items.is_empty() {
-            true => waiting(
-                frame,
-                body,
-                app.frame,
-                "Doctor",
-                "Checking this machine and workspace",
-                "",
-            ),
-            false => menu::draw(
-                frame,
-                body,
-                doctor,
-                &mut app.view,
-                menu::MenuKind::Report,
-                Vec::new(),
-            ),
-        };
+        if doctor.question.items.is_empty() {
+            let doing = "Checking this machine and workspace";
+            return waiting(frame, body, app.spinner_frame, "Doctor", doing, "");
+        }
+        return menu::draw(
+            frame,
+            body,
+            doctor,
+            &mut app.view,
+            menu::MenuKind::Report,
+            Vec::new(),
+        );
     } else if !app.state.session.in_workspace() {
         let card = body.centered(Constraint::Max(76), Constraint::Max(17));
         return menu::draw(
@@ -99,20 +93,20 @@ fn page(frame: &mut Frame, body: Rect, app: &mut App) {
             menu::MenuKind::Actions,
             Vec::new(),
         );
-    } else if matches!((&app.review, app.place), (Some(Ok(_)), Page::Review)) {
+    } else if matches!((&app.review, app.page), (Some(Ok(_)), Page::Review)) {
         return review::draw(frame, body, app);
     }
     let [side, main] =
         Layout::horizontal([Constraint::Length(steps::width(body)), Constraint::Fill(1)])
             .areas(body);
     steps::draw(frame, side, app);
-    match (app.place, &app.review) {
+    match (app.page, &app.review) {
         (Page::Step(_), _) if !app.is_scanned => {
             let more = "Toolkits, cuDNN, NCCL, compilers, GPUs and the driver, however they were installed.";
             waiting(
                 frame,
                 main,
-                app.frame,
+                app.spinner_frame,
                 "Toolkit",
                 "Searching this machine",
                 more,
@@ -121,7 +115,7 @@ fn page(frame: &mut Frame, body: Rect, app: &mut App) {
         (Page::Step(_), _) => question(frame, main, app),
         (Page::Review, Some(Err(problem))) => {
             let lines = cells::details(problem, inside(main).width.into());
-            cells::scrolling(
+            cells::scrolling_panel(
                 frame,
                 main,
                 theme::panel("This can't be written yet", true),
@@ -132,12 +126,12 @@ fn page(frame: &mut Frame, body: Rect, app: &mut App) {
         (Page::Review, _) if matches!(app.trial_status(), TrialStatus::Pending) => {
             let doing = format!("Trying {}", app.state.resolution.answer(Step::Compiler));
             let more = "A tiny kernel is compiled and linked before anything is written.";
-            waiting(frame, main, app.frame, "Review", &doing, more)
+            waiting(frame, main, app.spinner_frame, "Review", &doing, more)
         }
         (Page::Review, _) => waiting(
             frame,
             main,
-            app.frame,
+            app.spinner_frame,
             "Review",
             "Working out the changes",
             "",
@@ -147,8 +141,8 @@ fn page(frame: &mut Frame, body: Rect, app: &mut App) {
 }
 
 fn question(frame: &mut Frame, mut area: Rect, app: &mut App) {
-    if !app.standing.is_empty() {
-        let lines = cells::details(&app.standing, inside(area).width.into());
+    if !app.status_banner.is_empty() {
+        let lines = cells::details(&app.status_banner, inside(area).width.into());
         let height = (lines.len() as u16).saturating_add(2).min(area.height / 3);
         let [banner, rest] =
             Layout::vertical([Constraint::Length(height), Constraint::Fill(1)]).areas(area);
@@ -156,12 +150,12 @@ fn question(frame: &mut Frame, mut area: Rect, app: &mut App) {
         frame.render_widget(Paragraph::new(lines), inside(banner));
         area = rest;
     }
-    let is_tried = app.topic() == Some(Topic::Step(Step::Compiler))
+    let shows_trial = app.topic() == Some(Topic::Step(Step::Compiler))
         && app.menu.highlighted().is_some_and(|item| item.is_current);
     let trial = match app.trial_status() {
         TrialStatus::Pending => format!(
             "{} compiling and linking a tiny kernel",
-            theme::spinner(app.frame)
+            theme::spinner(app.spinner_frame)
         ),
         TrialStatus::Passed(time) => format!(
             "✓ compiled and linked a kernel in {:.1} s",
@@ -172,7 +166,7 @@ fn question(frame: &mut Frame, mut area: Rect, app: &mut App) {
         }
         _ => String::new(),
     };
-    let trial = (is_tried && !trial.is_empty()).then(|| Detail::new("Trial", trial));
+    let trial = (shows_trial && !trial.is_empty()).then(|| Detail::new("Trial", trial));
     menu::draw(
         frame,
         area,
@@ -183,10 +177,17 @@ fn question(frame: &mut Frame, mut area: Rect, app: &mut App) {
     );
 }
 
-fn waiting(frame: &mut Frame, area: Rect, step: usize, title: &str, doing: &str, more: &str) {
+fn waiting(
+    frame: &mut Frame,
+    area: Rect,
+    spinner_frame: usize,
+    title: &str,
+    doing: &str,
+    more: &str,
+) {
     frame.render_widget(theme::panel(title, true), area);
     let mut lines = vec![Line::from(vec![
-        span(theme::spinner(step), ACCENT),
+        span(theme::spinner(spinner_frame), ACCENT),
         span(format!(" {doing}..."), PLAIN),
     ])];
     lines.push(Line::default());

@@ -1,4 +1,4 @@
-//! What lies over a screen: a field to type in, the yes that hand edits need, and the help.
+//! The overlays: a text field, the confirmation to overwrite hand edits, and the help.
 
 use ratatui::{
     Frame,
@@ -13,14 +13,14 @@ use super::{
     theme::{self, CAUTION, FAINT, KEY, PLAIN, span},
 };
 use crate::ui::{
-    questions::review::overwriting,
+    questions::review::overwrite_warning,
     tui::{
-        app::{App, Overlay, Typing, View},
+        app::{App, FieldEditor, Overlay, View},
         keys,
     },
 };
 
-/// In a narrow window it takes the whole width, so that no scraps of text show beside it.
+/// In a narrow window an overlay takes the whole width, so that no cut-off text shows beside it.
 fn width(body: Rect) -> u16 {
     if body.width < 90 { body.width } else { 76 }
 }
@@ -32,13 +32,13 @@ pub fn draw(frame: &mut Frame, body: Rect, app: &mut App) {
         _ if app.shows_help => {
             let line = |binding: &keys::Binding| {
                 Line::from(vec![
-                    span(cell(binding.shown, 11), KEY),
+                    span(cell(binding.key_names, 11), KEY),
                     span(binding.help, PLAIN),
                 ])
             };
             let lines: Vec<_> = keys::bindings(app.mode_under_help()).map(line).collect();
-            let area = cleared(frame, body, lines.len());
-            cells::scrolling(
+            let area = clear_centre(frame, body, lines.len());
+            cells::scrolling_panel(
                 frame,
                 area,
                 theme::panel("Keys", true),
@@ -46,9 +46,9 @@ pub fn draw(frame: &mut Frame, body: Rect, app: &mut App) {
                 &mut app.view,
             );
         }
-        (Some(Overlay::Field(typing)), _) => field(frame, body, typing, width, &mut app.view),
+        (Some(Overlay::Field(editor)), _) => field(frame, body, editor, width, &mut app.view),
         (_, Some(Ok(review))) => {
-            let mut lines = cells::details(&overwriting(&review.preview.changes), width);
+            let mut lines = cells::details(&overwrite_warning(&review.preview.changes), width);
             let keys = [("y", " overwrites them   "), ("n", " writes nothing")];
             lines.extend([
                 Line::default(),
@@ -56,7 +56,7 @@ pub fn draw(frame: &mut Frame, body: Rect, app: &mut App) {
                     .flat_map(|(key, does)| [span(key, KEY), span(does, PLAIN)])
                     .collect(),
             ]);
-            let area = cleared(frame, body, lines.len());
+            let area = clear_centre(frame, body, lines.len());
             frame.render_widget(
                 theme::panel("Overwrite your edits?", true).border_style(CAUTION),
                 area,
@@ -67,7 +67,7 @@ pub fn draw(frame: &mut Frame, body: Rect, app: &mut App) {
     }
 }
 
-fn cleared(frame: &mut Frame, body: Rect, lines: usize) -> Rect {
+fn clear_centre(frame: &mut Frame, body: Rect, lines: usize) -> Rect {
     let area = body.centered(
         Constraint::Max(width(body)),
         Constraint::Max(lines as u16 + 2),
@@ -76,19 +76,19 @@ fn cleared(frame: &mut Frame, body: Rect, lines: usize) -> Rect {
     area
 }
 
-fn field(frame: &mut Frame, body: Rect, typing: &Typing, width: usize, view: &mut View) {
+fn field(frame: &mut Frame, body: Rect, editor: &FieldEditor, width: usize, view: &mut View) {
     const LINES: usize = 13;
-    let help = cells::wrapped(&typing.field().help(), width, FAINT);
-    let area = cleared(frame, body, LINES);
-    let at = help.len() + 1;
+    let help = cells::wrapped(&editor.field().help(), width, FAINT);
+    let area = clear_centre(frame, body, LINES);
+    let input_row = help.len() + 1;
     let mut lines = [
         help,
         vec![Line::default(); 3],
-        cells::details(&typing.problem, width),
+        cells::details(&editor.problem, width),
     ]
     .concat();
-    if typing.problem.is_empty() {
-        let typed = typing.input.value();
+    if editor.problem.is_empty() {
+        let typed = editor.input.value();
         let folder = typed.rfind('/').map_or(0, |slash| slash + 1);
         let name = |path: &String| {
             Line::from(span(
@@ -99,8 +99,8 @@ fn field(frame: &mut Frame, body: Rect, typing: &Typing, width: usize, view: &mu
                 FAINT,
             ))
         };
-        lines.extend(typing.completions.iter().map(name));
-        if typing.completions.is_empty()
+        lines.extend(editor.completions.iter().map(name));
+        if editor.completions.is_empty()
             && typed.starts_with(['/', '~', '.'])
             && !typed.ends_with('/')
         {
@@ -113,16 +113,17 @@ fn field(frame: &mut Frame, body: Rect, typing: &Typing, width: usize, view: &mu
     // The field stays in place while what is below it scrolls.
     view.scroll = view.scroll.min(lines.len().saturating_sub(LINES));
     let scroll = std::mem::take(&mut view.scroll);
-    lines.drain(at + 2..at + 2 + scroll);
-    cells::scrolling(
+    lines.drain(input_row + 2..input_row + 2 + scroll);
+    cells::scrolling_panel(
         frame,
         area,
-        theme::panel(&typing.field().title(), true),
+        theme::panel(&editor.field().title(), true),
         lines,
         view,
     );
-    (view.scroll, view.page) = (scroll, LINES.saturating_sub(at + 2));
-    input(frame, row(inside(area), at), "› ", &typing.input);
+    view.scroll = scroll;
+    view.page_height = LINES.saturating_sub(input_row + 2);
+    input(frame, row(inside(area), input_row), "› ", &editor.input);
 }
 
 pub fn input(frame: &mut Frame, area: Rect, prompt: &'static str, input: &Input) {

@@ -1,4 +1,4 @@
-//! Review: the files beside the diff of one of them, under what the user should know first.
+//! The Review page: the list of files, a summary, and the diff of the selected file.
 
 use ratatui::{
     Frame,
@@ -11,7 +11,7 @@ use similar::ChangeTag;
 use unicode_width::UnicodeWidthStr;
 
 use super::{
-    cells::{self, cell, clipped, following, inside, row},
+    cells::{self, cell, clipped, inside, row, scroll_to_cursor},
     steps,
     theme::{self, BAD, BOLD, CAUTION, FAINT, GOOD, HIGHLIGHT, KEY, PLAIN, span},
 };
@@ -27,23 +27,23 @@ use crate::{
     },
 };
 
-/// From this width the steps keep a column of their own.
+/// At this width or more, the list of steps has a column of its own.
 const WIDE: u16 = 150;
 
 pub fn draw(frame: &mut Frame, body: Rect, app: &mut App) {
-    let across = |area, width| {
+    let split_columns = |area, width| {
         Layout::horizontal([Constraint::Length(width), Constraint::Fill(1)]).areas::<2>(area)
     };
-    let down = |area, height| {
+    let split_rows = |area, height| {
         Layout::vertical([Constraint::Length(height), Constraint::Fill(1)]).areas::<2>(area)
     };
     let (side, files_area, main) = if body.width >= WIDE {
-        let [side, rest] = across(body, steps::width(body));
-        let [files, main] = across(rest, 38);
+        let [side, rest] = split_columns(body, steps::width(body));
+        let [files, main] = split_columns(rest, 38);
         (side, files, main)
     } else {
-        let [left, main] = across(body, if body.width >= 100 { 36 } else { 29 });
-        let [side, files] = down(left, (app.topics.len() as u16 + 3).min(body.height / 2));
+        let [left, main] = split_columns(body, if body.width >= 100 { 36 } else { 29 });
+        let [side, files] = split_rows(left, (app.topics.len() as u16 + 3).min(body.height / 2));
         (side, files, main)
     };
     steps::draw(frame, side, app);
@@ -56,7 +56,7 @@ pub fn draw(frame: &mut Frame, body: Rect, app: &mut App) {
             &before_writing(&review.preview, true),
             inside(main).width.into(),
         );
-        return cells::scrolling(
+        return cells::scrolling_panel(
             frame,
             main,
             theme::panel("Summary; s goes back to the diff", true),
@@ -65,7 +65,7 @@ pub fn draw(frame: &mut Frame, body: Rect, app: &mut App) {
         );
     }
     let mut lines = cells::details(&review.summary, inside(main).width.into());
-    let [summary, diff_area] = down(
+    let [summary, diff_area] = split_rows(
         main,
         (lines.len().min(usize::from(main.height * 2 / 5 - 1)) + 2) as u16,
     );
@@ -75,11 +75,9 @@ pub fn draw(frame: &mut Frame, body: Rect, app: &mut App) {
         "Enter writes this"
     };
     let mut block = theme::panel(title, false);
-    if lines
-        .drain(usize::from(inside(summary).height).min(lines.len())..)
-        .len()
-        > 0
-    {
+    let room = usize::from(inside(summary).height);
+    if lines.len() > room {
+        lines.truncate(room);
         block = block.title_bottom(Line::from(span(" s shows more ", FAINT)).right_aligned());
     }
     frame.render_widget(block, summary);
@@ -92,11 +90,11 @@ pub fn draw(frame: &mut Frame, body: Rect, app: &mut App) {
 
 fn files(frame: &mut Frame, area: Rect, review: &mut Review, view: &mut View) {
     frame.render_widget(
-        theme::panel("Files", !review.is_on_diff && !review.shows_summary),
+        theme::panel("Files", !review.diff_has_focus && !review.shows_summary),
         area,
     );
     let inner = area.inner(Margin::new(1, 1));
-    review.top_row = following(
+    review.top_row = scroll_to_cursor(
         review.top_row,
         review.cursor,
         review.rows.len(),
@@ -109,7 +107,7 @@ fn files(frame: &mut Frame, area: Rect, review: &mut Review, view: &mut View) {
         .skip(review.top_row)
         .take(inner.height.into())
     {
-        let place = row(inner, index - review.top_row);
+        let row_area = row(inner, index - review.top_row);
         let counts = entry.file.as_ref().map(counts).unwrap_or_default();
         let room = usize::from(inner.width)
             .saturating_sub(4 + counts.iter().map(Span::width).sum::<usize>());
@@ -126,21 +124,21 @@ fn files(frame: &mut Frame, area: Rect, review: &mut Review, view: &mut View) {
                 },
             ),
         };
-        let is_here = index == review.cursor;
+        let is_selected = index == review.cursor;
         let spans = [
             vec![
-                span(if is_here { "▸" } else { " " }, KEY),
+                span(if is_selected { "▸" } else { " " }, KEY),
                 status,
                 span(name, style),
             ],
             counts,
         ]
         .concat();
-        frame.render_widget(Line::from(spans), place);
-        if is_here && !review.is_on_diff {
-            frame.buffer_mut().set_style(place, HIGHLIGHT);
+        frame.render_widget(Line::from(spans), row_area);
+        if is_selected && !review.diff_has_focus {
+            frame.buffer_mut().set_style(row_area, HIGHLIGHT);
         }
-        view.targets.push((place, ClickTarget::File(index)));
+        view.targets.push((row_area, ClickTarget::File(index)));
     }
     cells::scrollbar(frame, area, inner, review.top_row, review.rows.len());
 }
@@ -155,7 +153,7 @@ fn status(status: FileStatus) -> Span<'static> {
 }
 
 fn counts(file: &File) -> Vec<Span<'static>> {
-    let counts = [('+', file.counts.0, GOOD), ('-', file.counts.1, BAD)].into_iter();
+    let counts = [('+', file.added, GOOD), ('-', file.removed, BAD)].into_iter();
     counts
         .filter(|(_, count, _)| *count > 0)
         .map(|(sign, count, style)| span(format!(" {sign}{count}"), style))
@@ -164,7 +162,7 @@ fn counts(file: &File) -> Vec<Span<'static>> {
 
 fn diff(frame: &mut Frame, area: Rect, review: &mut Review, view: &mut View) {
     let Some(file) = review.file() else {
-        return frame.render_widget(theme::panel("Diff", review.is_on_diff), area);
+        return frame.render_widget(theme::panel("Diff", review.diff_has_focus), area);
     };
     let remark = match file.role {
         _ if file.hand_edited => " (edited by hand)",
@@ -175,14 +173,14 @@ fn diff(frame: &mut Frame, area: Rect, review: &mut Review, view: &mut View) {
         &file.path,
         usize::from(area.width).saturating_sub(remark.len() + 6),
     ) + remark;
-    let mut block = theme::panel(&title, review.is_on_diff);
-    if review.shows_all {
+    let mut block = theme::panel(&title, review.diff_has_focus);
+    if review.shows_full_text {
         block = block.title_bottom(Line::from(span(" full text ", FAINT)).right_aligned());
     }
     frame.render_widget(block, area);
     let (inner, count) = (area.inner(Margin::new(1, 1)), review.line_count());
-    view.page = inner.height.into();
-    view.scroll = view.scroll.min(count.saturating_sub(view.page));
+    view.page_height = inner.height.into();
+    view.scroll = view.scroll.min(count.saturating_sub(view.page_height));
     view.targets.push((area, ClickTarget::Text));
     let digits = file
         .lines
@@ -192,9 +190,9 @@ fn diff(frame: &mut Frame, area: Rect, review: &mut Review, view: &mut View) {
     let [gutter, code] =
         Layout::horizontal([Constraint::Length(digits as u16 + 2), Constraint::Fill(1)])
             .areas(inner);
-    let in_view = view.scroll..count.min(view.scroll + view.page);
-    let length = |place| {
-        review.line(place).map_or(0, |line| {
+    let in_view = view.scroll..count.min(view.scroll + view.page_height);
+    let length = |line_index| {
+        review.line(line_index).map_or(0, |line| {
             line.parts.iter().map(|(_, text)| text.width()).sum()
         })
     };
@@ -206,8 +204,8 @@ fn diff(frame: &mut Frame, area: Rect, review: &mut Review, view: &mut View) {
             .unwrap_or(0)
             .saturating_sub(code.width.into()),
     );
-    for (index, place) in in_view.enumerate() {
-        let Some(line) = review.line(place) else {
+    for (index, line_index) in in_view.enumerate() {
+        let Some(line) = review.line(line_index) else {
             frame.render_widget(
                 span("┄".repeat(inner.width.into()), FAINT),
                 row(inner, index),
@@ -244,7 +242,7 @@ fn diff(frame: &mut Frame, area: Rect, review: &mut Review, view: &mut View) {
             Paragraph::new(parts).scroll((0, left as u16)),
             row(code, index),
         );
-        if length(place) > left + usize::from(code.width) {
+        if length(line_index) > left + usize::from(code.width) {
             let end = Rect {
                 x: code.right() - 1,
                 width: 1,

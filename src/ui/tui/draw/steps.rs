@@ -1,9 +1,9 @@
-//! The list of steps: where the user is, each answer, and which need another look.
+//! The list of steps, with the current page, each answer, and a mark on the steps that have a problem.
 
 use ratatui::{Frame, layout::Rect, text::Line, widgets::Paragraph};
 
 use super::{
-    cells::{cell, clipped, following, inside, row, wrapped},
+    cells::{cell, clipped, inside, row, scroll_to_cursor, wrapped},
     theme::{self, BOLD, FAINT, KEY, PLAIN, span},
 };
 use crate::{
@@ -18,7 +18,7 @@ use crate::{
 };
 
 struct ListedStep {
-    place: Page,
+    page: Page,
     title: &'static str,
     answer: String,
     tone: Tone,
@@ -35,12 +35,10 @@ pub fn width(body: Rect) -> u16 {
 pub fn draw(frame: &mut Frame, area: Rect, app: &mut App) {
     frame.render_widget(theme::panel("Steps", false), area);
     let inner = inside(area);
-    let (mut entries, width, height) = (
-        entries(app),
-        usize::from(inner.width),
-        usize::from(inner.height),
-    );
-    if entries.len() > height && app.place != Page::Done {
+    let mut entries = entries(app);
+    let width = usize::from(inner.width);
+    let height = usize::from(inner.height);
+    if entries.len() > height && app.page != Page::Done {
         entries.pop();
     }
     let lines_each = if entries.len() * 2 - 1 <= height {
@@ -48,19 +46,19 @@ pub fn draw(frame: &mut Frame, area: Rect, app: &mut App) {
     } else {
         1
     };
-    let here = entries
+    let selected = entries
         .iter()
-        .position(|entry| entry.place == app.place)
+        .position(|entry| entry.page == app.page)
         .unwrap_or(0);
     let top = if lines_each == 1 {
-        following(0, here, entries.len(), height)
+        scroll_to_cursor(0, selected, entries.len(), height)
     } else {
         0
     };
     for (index, entry) in entries.iter().enumerate().skip(top) {
-        let is_here = index == here;
+        let is_selected = index == selected;
         let mark = match entry.tone {
-            Tone::Plain | Tone::Good | Tone::Faint if is_here => span("▸ ", KEY),
+            Tone::Plain | Tone::Good | Tone::Faint if is_selected => span("▸ ", KEY),
             tone => span(
                 format!("{} ", theme::mark(tone)),
                 if tone == Tone::Plain {
@@ -70,24 +68,24 @@ pub fn draw(frame: &mut Frame, area: Rect, app: &mut App) {
                 },
             ),
         };
-        let style = if is_here {
+        let style = if is_selected {
             KEY
         } else if entry.tone == Tone::Faint {
             FAINT
         } else {
             PLAIN
         };
-        // Where GPUs are listed, a digit starts a name.
+        // In the list of GPUs a digit starts the filter, so the steps have no number keys there.
         let has_key = index < 10
-            && entry.place != Page::Done
-            && app.place != Page::Done
+            && entry.page != Page::Done
+            && app.page != Page::Done
             && !app.menu.is_searchable();
         let number = if has_key {
             ((index + 1) % 10).to_string()
         } else {
             String::new()
         };
-        let answer_style = if is_here { PLAIN } else { FAINT };
+        let answer_style = if is_selected { PLAIN } else { FAINT };
         let mut title = vec![
             mark,
             span(cell(entry.title, width - 3), style),
@@ -102,11 +100,11 @@ pub fn draw(frame: &mut Frame, area: Rect, app: &mut App) {
                     span(answer, answer_style),
                 ],
             );
-            if entry.tone == Tone::Good && !is_here && has_key {
+            if entry.tone == Tone::Good && !is_selected && has_key {
                 title[0].content = format!("{number} ").into();
             }
         }
-        let place = Rect {
+        let entry_area = Rect {
             height: lines_each as u16,
             ..row(inner, (index - top) * lines_each)
         }
@@ -117,11 +115,11 @@ pub fn draw(frame: &mut Frame, area: Rect, app: &mut App) {
         );
         frame.render_widget(
             Paragraph::new(vec![Line::from(title), answer.into()]),
-            place,
+            entry_area,
         );
         app.view
             .targets
-            .push((place, ClickTarget::Page(entry.place)));
+            .push((entry_area, ClickTarget::Page(entry.page)));
     }
     let footer = footer(app, width);
     let room = height
@@ -141,7 +139,7 @@ fn entries(app: &App) -> Vec<ListedStep> {
     let state = &app.state;
     let entry = |(index, topic): (usize, &Topic)| {
         let is_settled = app.answered.contains(topic)
-            || app.place >= Page::Review
+            || app.page >= Page::Review
             || state.session.written.is_some();
         let tone = match Tone::of_worst(&topic.findings(state)) {
             _ if !app.is_scanned || !topic.is_asked(state) => Tone::Faint,
@@ -154,14 +152,14 @@ fn entries(app: &App) -> Vec<ListedStep> {
             _ => String::new(),
         };
         ListedStep {
-            place: Page::Step(index),
+            page: Page::Step(index),
             title: topic.title(),
             answer,
             tone,
         }
     };
     let (files, tone) = match &app.review {
-        _ if app.place == Page::Done => ("written".into(), Tone::Good),
+        _ if app.page == Page::Done => ("written".into(), Tone::Good),
         Some(Ok(review)) if review.preview.changes.is_empty() => ("no changes".into(), Tone::Plain),
         Some(Ok(review)) => (
             counted(
@@ -178,13 +176,13 @@ fn entries(app: &App) -> Vec<ListedStep> {
         _ => (String::new(), Tone::Plain),
     };
     let review = ListedStep {
-        place: Page::Review,
+        page: Page::Review,
         title: "Review",
         answer: files,
         tone,
     };
     let done = ListedStep {
-        place: Page::Done,
+        page: Page::Done,
         title: "Done",
         answer: String::new(),
         tone: Tone::Plain,
@@ -203,7 +201,7 @@ fn footer(app: &App, width: usize) -> Vec<Line<'static>> {
     let mut lines = match app.trial_status() {
         TrialStatus::NotNeeded => Vec::new(),
         TrialStatus::Pending => vec![trial(
-            theme::spinner(app.frame),
+            theme::spinner(app.spinner_frame),
             Tone::Command,
             " trial running",
         )],

@@ -1,4 +1,4 @@
-//! Colours and glyphs. Screens are drawn once, in full; [`restrict`] then takes away what a terminal lacks.
+//! Colours and glyphs. Screens are drawn with both, and [`apply_options`] then removes those that are turned off.
 
 use ratatui::{
     buffer::Buffer,
@@ -12,7 +12,7 @@ use crate::{
     ui::{questions::Tone, tui::WizardOptions},
 };
 
-// The terminal's own palette, which its user has made legible.
+// Only the terminal's own palette is used, so the colours suit the user's theme.
 pub const PLAIN: Style = Style::new();
 pub const BOLD: Style = PLAIN.add_modifier(Modifier::BOLD);
 pub const FAINT: Style = PLAIN.add_modifier(Modifier::DIM);
@@ -24,15 +24,15 @@ pub const KEY: Style = ACCENT.add_modifier(Modifier::BOLD);
 pub const HIGHLIGHT: Style = KEY
     .add_modifier(Modifier::REVERSED)
     .remove_modifier(Modifier::DIM);
-/// For what an overlay lies on.
+/// The style of the page behind an overlay.
 pub const BEHIND: Style = FAINT
     .fg(Color::Reset)
     .remove_modifier(Modifier::BOLD.union(Modifier::REVERSED));
 
 const SPINNER: [&str; 4] = ["◐", "◓", "◑", "◒"];
 
-/// Every glyph, with its ASCII twin.
-const TWINS: [(&str, char); 17] = [
+/// Every glyph, with its ASCII replacement.
+const ASCII_FALLBACKS: [(&str, char); 17] = [
     ("╭╮╰╯", '+'),
     ("─◑", '-'),
     ("│◐", '|'),
@@ -63,7 +63,7 @@ pub fn style(tone: Tone) -> Style {
     }
 }
 
-/// What says a tone without colour.
+/// The symbol that shows a tone without colour.
 pub fn mark(tone: Tone) -> &'static str {
     match tone {
         Tone::Good => "✓",
@@ -90,21 +90,21 @@ pub fn panel(title: &str, has_focus: bool) -> Block<'static> {
     }
 }
 
-pub fn restrict(buffer: &mut Buffer, options: WizardOptions) {
+pub fn apply_options(buffer: &mut Buffer, options: WizardOptions) {
     for cell in &mut buffer.content {
         if !options.colour {
             cell.set_fg(Color::Reset);
         }
         if options.ascii && !cell.symbol().is_ascii() {
-            let twin = TWINS
+            let fallback = ASCII_FALLBACKS
                 .iter()
                 .find(|(glyphs, _)| glyphs.contains(cell.symbol()));
-            cell.set_char(twin.map_or('?', |(_, twin)| *twin));
+            cell.set_char(fallback.map_or('?', |(_, fallback)| *fallback));
         }
     }
 }
 
-/// Text from anywhere, with its control characters spelled out.
+/// Escapes control characters, because the text may come from a file or a tool.
 pub fn span(text: impl AsRef<str>, style: Style) -> Span<'static> {
     Span::styled(printable(text.as_ref()), style)
 }
