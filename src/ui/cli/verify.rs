@@ -3,7 +3,7 @@ use std::{
     sync::{Arc, atomic::AtomicBool},
 };
 
-use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
+use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
 
 use super::{flags::WorkspaceFlags, success_if};
 use crate::{
@@ -28,7 +28,7 @@ pub fn run(host: &Host, args: &Args) -> Result<ExitCode> {
     let mut session = Session::open(host, &args.workspace.request())?;
     session.scan()?;
     let cancel = Arc::new(AtomicBool::new(false));
-    for signal in [SIGINT, SIGTERM, SIGHUP] {
+    for signal in [SIGINT, SIGTERM, SIGHUP, SIGQUIT] {
         signal_hook::flag::register(signal, cancel.clone())?;
     }
     let display = ProgressDisplay::new(host);

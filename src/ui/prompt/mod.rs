@@ -14,7 +14,7 @@ use std::{
 };
 
 use signal_hook::{
-    consts::{SIGHUP, SIGINT, SIGTERM},
+    consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM},
     iterator::Signals,
 };
 use textwrap::{WordSeparator, WordSplitter};
@@ -208,7 +208,7 @@ fn wrap(text: &str, indent: &str) -> String {
 
 /// A prompt blocks the main thread, so a second thread restores the terminal and exits on a signal.
 fn exit_on_signal(signal_state: Arc<SignalState>, numbered: bool) -> Result<()> {
-    let mut signals = Signals::new([SIGINT, SIGTERM, SIGHUP])?;
+    let mut signals = Signals::new([SIGINT, SIGTERM, SIGHUP, SIGQUIT])?;
     thread::spawn(move || {
         let Some(signal) = signals.forever().next() else {
             return;

@@ -175,7 +175,7 @@ impl Prompter {
             let options: Vec<_> = [finish].into_iter().chain(lines).collect();
             let chosen = self
                 .console
-                .select("Navigation which on or off?", &options, 0)?;
+                .select("Turn which on or off?", &options, 0)?;
             let Some((item, switch)) = chosen.and_then(|index| switches.get(index.checked_sub(1)?))
             else {
                 return Ok(());
