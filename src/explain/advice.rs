@@ -1,5 +1,5 @@
-//! Fits a signature's general fix to this machine. The log may come from another machine, so each
-//! line about this one says so, and the general fix stays unless this machine has something better.
+//! Adapts a signature's general fix to this machine. The log may come from another machine, so the
+//! evidence always says "this machine". The general fix is kept unless there is a better one here.
 
 use super::{lookup, planner::Planner, stream::Sighting};
 use crate::{
@@ -25,7 +25,7 @@ pub fn fit_to_machine(general: Finding, sighting: &Sighting, planner: &Planner) 
         machine: planner.inventory(),
     };
     adviser
-        .fitted()
+        .specific_advice()
         .or_else(|| adviser.install_component())
         .unwrap_or(adviser.general)
 }
@@ -39,7 +39,7 @@ struct Adviser<'a> {
 
 impl Adviser<'_> {
     /// Returns None if this machine has nothing to add.
-    fn fitted(&self) -> Option<Finding> {
+    fn specific_advice(&self) -> Option<Finding> {
         match self.general.id {
             FindingId::HostCompilerTooNew => self.compiler_within_limit(),
             FindingId::GccStdFunctionBug | FindingId::GlibcTooNew => self.avoid_breakage(),
@@ -118,12 +118,11 @@ impl Adviser<'_> {
     /// nvcc's error names the newest gcc that it accepts, or the first clang that it refuses.
     fn compiler_within_limit(&self) -> Option<Finding> {
         let major = |name| Some(self.captured(name)?.parse::<Version>().ok()?.major());
-        match major("gcc") {
-            Some(limit) => Some(self.older_compiler(CompilerKind::Gcc, limit)),
-            None => {
-                Some(self.older_compiler(CompilerKind::Clang, major("clang")?.saturating_sub(1)))
-            }
+        if let Some(limit) = major("gcc") {
+            return Some(self.older_compiler(CompilerKind::Gcc, limit));
         }
+        let limit = major("clang")?.saturating_sub(1);
+        Some(self.older_compiler(CompilerKind::Clang, limit))
     }
 
     fn older_compiler(&self, kind: CompilerKind, limit: u32) -> Finding {
@@ -135,7 +134,7 @@ impl Adviser<'_> {
                     .as_ref()
                     .is_some_and(|version| version.major() <= limit)
         };
-        // The planner picks none if there is no toolkit here, but the compiler is still worth naming.
+        // Without a toolkit the planner picks no compiler, so fall back to any that is old enough.
         let installed = self
             .machine
             .compilers
@@ -199,7 +198,7 @@ impl Adviser<'_> {
         if !self.planner.accepts(&setting) {
             return Some(finding);
         }
-        // Dropping the architecture is the other fix, so the general sentence stays.
+        // Removing the architecture also fixes this, so keep the general advice too.
         let command = GenerateCommand::choosing(vec![setting]);
         Some(finding.advice(format!("{}: {command}", self.sighting.signature.fix())))
     }
@@ -249,7 +248,8 @@ impl Adviser<'_> {
 
     fn addon(&self, addon: Addon) -> Option<Finding> {
         let install = self.planner.addon(addon)?;
-        let (header, library) = (install.header?, install.library?);
+        let header = install.header?;
+        let library = install.library?;
         let finding = self.with_evidence(format!(
             "this machine has {} and {}",
             header.display(),
@@ -310,8 +310,15 @@ impl Adviser<'_> {
     }
 
     fn missing_at_link(&self, name: &str) -> Option<Finding> {
-        let shared = || Some(lookup::copies(self.machine, name).next()?.path.clone());
-        let Some(file) = lookup::archive(self.machine, name).or_else(shared) else {
+        let shared = || {
+            Some(
+                lookup::installed_versions(self.machine, name)
+                    .next()?
+                    .path
+                    .clone(),
+            )
+        };
+        let Some(file) = lookup::static_library(self.machine, name).or_else(shared) else {
             let stem = lookup::stem(name);
             let linkage = if stem.contains("_static") {
                 Linkage::Static
@@ -339,7 +346,8 @@ impl Adviser<'_> {
         lookup::missing_library(self.general.clone(), soname, self.machine)
     }
 
-    /// cuDNN runs a program that was built against the same major version and no newer minor one.
+    /// A program needs a cuDNN of the major version that it was built against, and of the same or a
+    /// newer minor version.
     fn cudnn_to_load(&self, built_against: &str) -> Option<Finding> {
         let built: Version = built_against.replace(", ", ".").parse().ok()?;
         let installs = self.machine.addons.of(Addon::CUDNN).iter();
@@ -361,7 +369,8 @@ fn releases_with(sm: Sm) -> Option<String> {
     let (first, last) = releases::range_of(sm)?;
     let newest = releases::all().last()?;
     let oldest_supported = *newest.architectures().first()?;
-    let (first, last) = (&first.version, &last.version);
+    let first = &first.version;
+    let last = &last.version;
     Some(if *last < newest.version && sm < oldest_supported {
         format!("CUDA {last} is the last release that has it")
     } else if *last < newest.version {

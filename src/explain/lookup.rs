@@ -51,14 +51,14 @@ pub fn stem(file: &str) -> &str {
 }
 
 /// Every installed version of the shared library that `file` names.
-pub fn copies<'a>(
+pub fn installed_versions<'a>(
     inventory: &'a Inventory,
     file: &'a str,
 ) -> impl Iterator<Item = &'a SharedLibrary> {
     all_files(inventory).filter_map(move |files| files.libraries.get(stem(file)))
 }
 
-pub fn archive(inventory: &Inventory, file: &str) -> Option<PathBuf> {
+pub fn static_library(inventory: &Inventory, file: &str) -> Option<PathBuf> {
     all_files(inventory).find_map(|files| Some(files.archives.get(stem(file))?.path.clone()))
 }
 
@@ -109,12 +109,14 @@ pub fn missing_library(finding: Finding, soname: &str, inventory: &Inventory) ->
     if is_driver_library(soname) {
         return missing_driver(finding, soname, inventory);
     }
-    if let Some(library) = copies(inventory, soname).find(|library| library.soname == soname) {
+    if let Some(library) =
+        installed_versions(inventory, soname).find(|library| library.soname == soname)
+    {
         return finding
             .evidence(format!("this machine has {}", library.path.display()))
             .fix(search_first(&library.path));
     }
-    let others: BTreeSet<&str> = copies(inventory, soname)
+    let others: BTreeSet<&str> = installed_versions(inventory, soname)
         .map(|library| library.soname.as_str())
         .collect();
     let finding = if others.is_empty() {
@@ -136,7 +138,8 @@ fn how_to_get(
     inventory: &Inventory,
 ) -> Fix {
     let installer = installer(inventory);
-    if let Some(major) = cuda_major(soname).filter(|major| *major != installer.cuda.major())
+    if let Some(major) = cuda_major(soname)
+        && major != installer.cuda.major()
         && let Some(release) = releases::all()
             .iter()
             .rfind(|release| release.version.major() == major)
@@ -153,11 +156,11 @@ fn how_to_get(
             "rebuild against the toolkit that is here, or install CUDA {major}'s {component} beside it"
         ));
     }
-    // The install commands bring the current major version.
-    let current_major = component.packages.older.as_ref().map(|older| older.below);
-    if let Some(current) =
-        current_major.filter(|current| soname_major(soname).is_some_and(|major| major != *current))
+    // The install commands can only install the current major version.
+    if let Some(older) = &component.packages.older
+        && soname_major(soname).is_some_and(|major| major != older.below)
     {
+        let current = older.below;
         let title = component.title();
         return Fix::Advice(format!(
             "install the {title} major version that has {soname}, or use a build made for {title} {current}"
@@ -180,7 +183,7 @@ fn missing_driver(finding: Finding, soname: &str, inventory: &Inventory) -> Find
         .and_then(|driver| driver.library.as_ref())
     {
         let finding = finding.evidence(format!("this machine's driver is {}", library.display()));
-        // Only on WSL2 is the name without a version sure to exist.
+        // The unversioned name is only guaranteed to exist on WSL2.
         if soname.ends_with(".so") && !wsl {
             return finding.advice(format!(
                 "load {soname}.1, or link {soname} to it in a folder on LD_LIBRARY_PATH"

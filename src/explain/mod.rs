@@ -18,7 +18,7 @@ use crate::{
     plan::Context,
 };
 use planner::Planner;
-use stream::Sighting;
+use stream::{LogLine, Sighting};
 
 /// The known causes that occur in a log, the most likely root cause first.
 pub struct Diagnosis(Vec<Sighting>);
@@ -35,7 +35,8 @@ impl Diagnosis {
         self.0.is_empty()
     }
 
-    /// A finding for each root cause. A fix that is a `cudaconf generate` has been accepted by the planner.
+    /// Returns a finding for each root cause. A `cudaconf generate` command is only suggested if
+    /// the planner accepts it.
     pub fn findings(&self, context: &Context, wishes: &Wishes) -> Vec<Finding> {
         let planner = Planner { context, wishes };
         let root_causes = (0..self.0.len()).filter(|index| self.root_cause_of(*index) == *index);
@@ -62,12 +63,12 @@ impl Diagnosis {
         finding.evidence = cause
             .lines
             .iter()
-            .map(|(number, text)| format!("line {number}: {text}"))
+            .map(|LogLine { number, text }| format!("line {number}: {text}"))
             .collect();
 
-        let mut shown: BTreeSet<u64> = cause.lines.iter().map(|(number, _)| *number).collect();
+        let mut shown: BTreeSet<u64> = cause.lines.iter().map(|line| line.number).collect();
         for effect in (0..self.0.len()).filter(|other| self.root_cause_of(*other) == index) {
-            if let Some((number, text)) = self.0[effect].lines.first()
+            if let Some(LogLine { number, text }) = self.0[effect].lines.first()
                 && shown.insert(*number)
             {
                 finding
@@ -78,7 +79,8 @@ impl Diagnosis {
         finding.advice(cause.signature.fix())
     }
 
-    /// The sighting that accounts for the one at `index`, which may be itself. A test keeps `explains` free of loops.
+    /// The index of the sighting that caused the one at `index`, which may be `index` itself. The
+    /// recursion ends because a test checks that `explains` has no cycles.
     fn root_cause_of(&self, index: usize) -> usize {
         let signature = self.0[index].signature;
         match self

@@ -19,8 +19,8 @@ static WORDS: LazyLock<BTreeMap<String, String>> =
 /// What `'` stands for: plain, curly or escaped quotes, ones mangled by a wrong encoding, or none.
 const ANY_QUOTES: &str = r#"(?:[\x80-\xff'"`?\\]*)"#;
 /// What a space stands for.
-const ANY_BLANKS: &str = r"(?:\s+)";
-/// The word that lets a match run over several lines.
+const ANY_WHITESPACE: &str = r"(?:\s+)";
+/// The shorthand that lets a match span several lines.
 const LATER: &str = "%later%";
 
 #[derive(Deserialize)]
@@ -61,11 +61,11 @@ impl Pattern {
             let place = literal.span.start.offset..literal.span.end.offset;
             match literal.c {
                 '\'' => expression.replace_range(place, ANY_QUOTES),
-                ' ' => expression.replace_range(place, ANY_BLANKS),
+                ' ' => expression.replace_range(place, ANY_WHITESPACE),
                 _ => {}
             }
         }
-        // A word may be defined in terms of others.
+        // A shorthand may be defined in terms of other shorthands.
         while let Some((name, meaning)) = WORDS
             .iter()
             .find(|(name, _)| expression.contains(&format!("%{name}%")))
@@ -78,7 +78,8 @@ impl Pattern {
 
 impl From<String> for Pattern {
     fn from(source: String) -> Self {
-        // Dots hide the shorthands from the search for plain text, and keep every offset as it is.
+        // Replace each shorthand with as many dots, so that it is not taken for plain text and the
+        // offsets do not change.
         let mut masked = source.replace('\'', ".");
         for word in WORDS.keys().map(|name| format!("%{name}%")) {
             masked = masked.replace(&word, &".".repeat(word.len()));

@@ -1,4 +1,5 @@
-//! The questions that `explain` puts to the planner. It never picks an install by rules of its own.
+//! Asks the planner which installs and settings to suggest, so that `explain` always agrees with
+//! `generate`.
 
 use crate::{
     base::{
@@ -28,7 +29,8 @@ impl Planner<'_> {
         }
     }
 
-    /// An error in another step does not count if it is there without `setting` too, because that is a separate problem.
+    /// Whether the step that `setting` belongs to succeeds with it, and no other step gets a new
+    /// error.
     pub fn accepts(&self, setting: &Setting) -> bool {
         let before = self.resolve(self.inventory(), &[]);
         let after = self.resolve(self.inventory(), std::slice::from_ref(setting));
@@ -82,10 +84,12 @@ impl Planner<'_> {
     fn resolve(&self, inventory: &Inventory, settings: &[Setting]) -> Resolution {
         let mut wishes = self.wishes.clone();
         for setting in settings {
-            let implied_mode = setting.key().needs().filter(|_| !setting.is_auto());
-            for setting in implied_mode.into_iter().chain([setting.clone()]) {
-                wishes.set(setting, Source::Answer);
+            if !setting.is_auto()
+                && let Some(implied_mode) = setting.key().needs()
+            {
+                wishes.set(implied_mode, Source::Answer);
             }
+            wishes.set(setting.clone(), Source::Answer);
         }
         plan::resolve(
             &Context {

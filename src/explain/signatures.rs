@@ -34,7 +34,7 @@ pub struct Signature {
     pub explains: Vec<FindingId>,
     #[serde(default)]
     pub symptom: bool,
-    /// What to install, if this machine has nothing that would do.
+    /// The component to install if this machine has no suitable copy.
     pub component: Option<Component>,
 }
 
@@ -56,27 +56,13 @@ pub fn all() -> &'static [Signature] {
 }
 
 impl Signature {
-    /// The first summary that `captures` can fill; else the general cause.
+    /// The first summary whose placeholders are all in `captures`, or else the general cause.
     pub fn summary(&self, captures: &Captures) -> String {
-        let fill = |template: &String| {
-            let mut pieces = template.split(['{', '}']).enumerate();
-            pieces.try_fold(String::new(), |text, (index, piece)| {
-                Some(
-                    text + if index % 2 == 0 {
-                        piece
-                    } else {
-                        captures.get(piece)?
-                    },
-                )
-            })
-        };
-        as_message(
-            &self
-                .summary
-                .iter()
-                .find_map(fill)
-                .unwrap_or_else(|| self.cause.clone()),
-        )
+        let filled = self
+            .summary
+            .iter()
+            .find_map(|template| fill_template(template, captures));
+        as_message(filled.as_ref().unwrap_or(&self.cause))
     }
 
     pub fn fix(&self) -> String {
@@ -84,7 +70,21 @@ impl Signature {
     }
 }
 
-/// The docs show a sentence; after "error:" it has no capital and no full stop.
+/// Replaces each `{name}` with its capture. Returns None if a capture is missing.
+fn fill_template(template: &str, captures: &Captures) -> Option<String> {
+    let mut text = String::new();
+    for (index, piece) in template.split(['{', '}']).enumerate() {
+        let is_placeholder = index % 2 == 1;
+        if is_placeholder {
+            text.push_str(captures.get(piece)?);
+        } else {
+            text.push_str(piece);
+        }
+    }
+    Some(text)
+}
+
+/// Removes the capital and the full stop from a sentence of the docs, so that it can follow "error:".
 fn as_message(sentence: &str) -> String {
     let mut message = sentence.trim_end_matches('.').to_owned();
     let word = message
@@ -92,7 +92,7 @@ fn as_message(sentence: &str) -> String {
         .next()
         .unwrap_or_default();
     let is_name = word == "Bazel" || word.chars().skip(1).any(|c| !c.is_ascii_lowercase());
-    if let Some(first) = message.get_mut(..1).filter(|_| !is_name) {
+    if !is_name && let Some(first) = message.get_mut(..1) {
         first.make_ascii_lowercase();
     }
     message

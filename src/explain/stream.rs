@@ -1,5 +1,5 @@
-//! Reads a log as a stream and notes which signatures occur in it. A window slides over the text,
-//! so no line is ever held whole.
+//! Finds the signatures that occur in a log. It searches a sliding window, so even a very long line
+//! needs only constant memory.
 
 use std::{
     borrow::Cow,
@@ -18,33 +18,39 @@ use super::{
     signatures::{self, Captures, Signature},
 };
 
-const CHUNK: usize = 256 << 10;
+const CHUNK_BYTES: usize = 256 << 10;
 /// How far from its anchor a match may reach, in bytes and, with `%later%`, in lines.
-const REACH: usize = 2 << 10;
+const REACH_BYTES: usize = 2 << 10;
 const REACH_LINES: usize = 6;
-const LINES_KEPT: usize = 4;
-/// A cause that was seen this often has nothing more to tell.
-const ENOUGH: usize = 50;
+const MAX_LINES_KEPT: usize = 4;
+/// A signature is no longer tried after this many matches, because more would add no information.
+const MAX_MATCHES: usize = 50;
 const SHOWN_BYTES: usize = 240;
 
-/// What Bazel and CMake print as they begin and when they succeed. Nothing between the two is a cause.
-const BEGAN: [&str; 2] = ["INFO: Analyzed ", "-- The CXX compiler identification"];
-const PASSED: [&str; 2] = ["Build completed successfully", "-- Configuring done"];
+/// What Bazel and CMake print when they start and when they succeed. Matches between the two are
+/// discarded, because that build passed.
+const BUILD_BEGAN: [&str; 2] = ["INFO: Analyzed ", "-- The CXX compiler identification"];
+const BUILD_PASSED: [&str; 2] = ["Build completed successfully", "-- Configuring done"];
 
 /// A signature that occurs in the log.
 pub struct Sighting {
     pub signature: &'static Signature,
-    /// Line numbers and text, without repeats.
-    pub lines: Vec<(u64, String)>,
+    /// The first few lines that matched, without duplicates.
+    pub lines: Vec<LogLine>,
     pub captures: Captures,
     /// Whether every line is marked as a warning, which a program may have survived.
     pub only_warned: bool,
     count: usize,
 }
 
+pub struct LogLine {
+    pub number: u64,
+    pub text: String,
+}
+
 impl Sighting {
     pub fn first_line(&self) -> u64 {
-        self.lines.first().map_or(0, |(number, _)| *number)
+        self.lines.first().map_or(0, |line| line.number)
     }
 }
 
@@ -67,8 +73,8 @@ static PHRASES: LazyLock<(Vec<Phrase>, AhoCorasick)> = LazyLock::new(|| {
                 .map(|pattern| (Phrase::Anchor(signature, pattern), pattern.anchor.as_str())),
         );
     }
-    phrases.extend(BEGAN.map(|text| (Phrase::BuildBegan, text)));
-    phrases.extend(PASSED.map(|text| (Phrase::BuildPassed, text)));
+    phrases.extend(BUILD_BEGAN.map(|text| (Phrase::BuildBegan, text)));
+    phrases.extend(BUILD_PASSED.map(|text| (Phrase::BuildPassed, text)));
     let (meanings, texts): (Vec<_>, Vec<_>) = phrases.into_iter().unzip();
     let searcher = AhoCorasick::builder()
         .ascii_case_insensitive(true)
@@ -88,7 +94,7 @@ pub fn scan(log: impl Read) -> io::Result<Vec<Sighting>> {
         .build(log);
     let mut sightings: Vec<Sighting> = Vec::new();
     let mut sightings_before_build = None;
-    let mut chunk = vec![0; CHUNK];
+    let mut chunk = vec![0; CHUNK_BYTES];
     let mut window = Vec::new();
     let mut escape = Escape::Outside;
     let mut searched_to = 0;
@@ -100,14 +106,14 @@ pub fn scan(log: impl Read) -> io::Result<Vec<Sighting>> {
         };
         let is_last = length == 0;
         escape = append_plain(&mut window, &chunk[..length], escape);
-        if !is_last && window.len() < CHUNK / 8 {
+        if !is_last && window.len() < CHUNK_BYTES / 8 {
             continue;
         }
         // The end of the window is left for the next round, so that a match can look ahead.
         let end = if is_last {
             window.len()
         } else {
-            window.len() - 2 * REACH
+            window.len() - 2 * REACH_BYTES
         };
         let input = Input::new(&window)
             .range(searched_to..window.len().min(end + searcher.max_pattern_len()));
@@ -116,7 +122,7 @@ pub fn scan(log: impl Read) -> io::Result<Vec<Sighting>> {
             .filter(|found| found.start() < end)
         {
             match meanings[found.pattern()] {
-                Phrase::Anchor(signature, pattern) => note(
+                Phrase::Anchor(signature, pattern) => record_match(
                     &mut sightings,
                     signature,
                     pattern,
@@ -135,16 +141,16 @@ pub fn scan(log: impl Read) -> io::Result<Vec<Sighting>> {
             return Ok(sightings);
         }
         // Keep enough of the searched text for a match to look back.
-        let dropped = end - 2 * REACH;
-        numbers.of(&window, dropped);
+        let dropped = end - 2 * REACH_BYTES;
+        numbers.move_to(&window, dropped);
         numbers.at = 0;
         window.drain(..dropped);
         searched_to = end - dropped;
     }
 }
 
-/// Tries `pattern` around the anchor at `at`.
-fn note(
+/// Tries `pattern` around the anchor at `at`, and adds a match to `sightings`.
+fn record_match(
     sightings: &mut Vec<Sighting>,
     signature: &'static Signature,
     pattern: &Pattern,
@@ -155,7 +161,7 @@ fn note(
     let known = sightings
         .iter()
         .position(|seen| seen.signature.id == signature.id);
-    if known.is_some_and(|index| sightings[index].count >= ENOUGH) {
+    if known.is_some_and(|index| sightings[index].count >= MAX_MATCHES) {
         return;
     }
     let lines = |wanted| if wanted { REACH_LINES } else { 0 };
@@ -165,7 +171,7 @@ fn note(
         lines(pattern.looks_back),
         lines(pattern.looks_ahead),
     );
-    let text = without_spelled_colours(&window[around.clone()]);
+    let text = without_literal_colour_codes(&window[around.clone()]);
     let Some(found) = pattern.regex().captures(&text) else {
         return;
     };
@@ -201,27 +207,28 @@ fn note(
         }
     }
     static WARNING: LazyLock<Regex> =
-        LazyLock::new(|| literal(r"(?-u)(?:^|: )W[ \d]|^-- |(?i:warning)"));
+        LazyLock::new(|| compile_regex(r"(?-u)(?:^|: )W[ \d]|^-- |(?i:warning)"));
     sighting.only_warned &= WARNING.is_match(&text);
-    let first = numbers.of(window, around.start);
+    let first = numbers.move_to(window, around.start);
     let whole = found.get_match();
     for place in [whole.start(), whole.end().saturating_sub(1)] {
         let number = first + memchr_iter(b'\n', &text[..place]).count() as u64;
         let line = excerpt(&text, place);
-        if sighting.lines.len() < LINES_KEPT
+        if sighting.lines.len() < MAX_LINES_KEPT
             && sighting
                 .lines
                 .iter()
-                .all(|seen| seen.0 != number && seen.1 != line)
+                .all(|seen| seen.number != number && seen.text != line)
         {
-            sighting.lines.push((number, line));
+            sighting.lines.push(LogLine { number, text: line });
         }
     }
 }
 
 /// The line that holds `at`, with its neighbours. A carriage return ends a line too, as in a progress bar.
 fn lines_around(text: &[u8], at: usize, before: usize, after: usize) -> Range<usize> {
-    let (floor, ceiling) = (at.saturating_sub(REACH), text.len().min(at + REACH));
+    let floor = at.saturating_sub(REACH_BYTES);
+    let ceiling = text.len().min(at + REACH_BYTES);
     let start = match before {
         0 => memrchr2(b'\n', b'\r', &text[floor..at]),
         _ => memchr_iter(b'\n', &text[floor..at]).nth_back(before),
@@ -251,10 +258,11 @@ fn excerpt(text: &[u8], at: usize) -> String {
     )
 }
 
-/// Drops colour codes whose escape byte was lost or spelled out, as in a pasted or a JSON log.
-fn without_spelled_colours(text: &[u8]) -> Cow<'_, [u8]> {
+/// Removes colour codes whose escape byte was lost or written out as text, as in a pasted or JSON
+/// log.
+fn without_literal_colour_codes(text: &[u8]) -> Cow<'_, [u8]> {
     static CODE: LazyLock<Regex> = LazyLock::new(|| {
-        literal(
+        compile_regex(
             r"(?-u)(?:\^\[|\\e|\\033|\\x1[bB]|\\u001[bB]|\xef\xbf\xbd|\xe2\x90\x9b)?\[(?:[0-9;]+m|m\b|K)",
         )
     });
@@ -265,18 +273,18 @@ fn without_spelled_colours(text: &[u8]) -> Cow<'_, [u8]> {
     }
 }
 
-fn literal(expression: &str) -> Regex {
+fn compile_regex(expression: &str) -> Regex {
     Regex::new(expression).unwrap_or_else(|error| panic!("{error}"))
 }
 
-/// Counts line ends only as far as it is asked to.
+/// The line number at offset `at` of the window. Newlines are only counted on demand.
 struct LineNumbers {
     at: usize,
     number: u64,
 }
 
 impl LineNumbers {
-    fn of(&mut self, window: &[u8], at: usize) -> u64 {
+    fn move_to(&mut self, window: &[u8], at: usize) -> u64 {
         let between = memchr_iter(b'\n', &window[self.at.min(at)..self.at.max(at)]).count() as u64;
         self.number = if at < self.at {
             self.number - between
@@ -292,53 +300,54 @@ impl LineNumbers {
 #[derive(Clone, Copy, PartialEq)]
 enum Escape {
     Outside,
-    Begun,
+    Started,
     /// Colours and cursor movement.
-    Control,
+    ControlSequence,
     /// Titles and links.
-    Command,
+    OsCommand,
     /// After the first byte of what may be a no-break space.
-    Latin,
+    MaybeNoBreakSpace,
 }
 
-/// Appends `bytes` without escape sequences or the NULs of UTF-16 that has no byte order mark, and
-/// with plain spaces for the no-break ones of a log that was copied from a web page.
+/// Appends `bytes` as plain text. It removes escape sequences, and the NULs of UTF-16 text that has
+/// no byte order mark. It also replaces no-break spaces, which a log copied from a web page may
+/// have.
 fn append_plain(window: &mut Vec<u8>, mut bytes: &[u8], mut state: Escape) -> Escape {
     const ESC: u8 = 0x1b;
-    const LATIN: u8 = 0xc2;
+    const NO_BREAK_SPACE_START: u8 = 0xc2;
     loop {
         if state == Escape::Outside {
             let (plain, rest) =
-                bytes.split_at(memchr3(ESC, 0, LATIN, bytes).unwrap_or(bytes.len()));
+                bytes.split_at(memchr3(ESC, 0, NO_BREAK_SPACE_START, bytes).unwrap_or(bytes.len()));
             window.extend_from_slice(plain);
             bytes = rest;
         }
         let Some((&byte, rest)) = bytes.split_first() else {
             return state;
         };
-        if state == Escape::Latin && byte != 0xa0 {
-            window.push(LATIN);
+        if state == Escape::MaybeNoBreakSpace && byte != 0xa0 {
+            window.push(NO_BREAK_SPACE_START);
             state = Escape::Outside;
             continue;
         }
         bytes = rest;
         state = match (state, byte) {
-            (Escape::Outside, LATIN) => Escape::Latin,
-            (Escape::Latin, _) => {
+            (Escape::Outside, NO_BREAK_SPACE_START) => Escape::MaybeNoBreakSpace,
+            (Escape::MaybeNoBreakSpace, _) => {
                 window.push(b' ');
                 Escape::Outside
             }
             (_, 0) => state,
-            (_, ESC) => Escape::Begun,
+            (_, ESC) => Escape::Started,
             (_, b'\n') => {
                 window.push(byte);
                 Escape::Outside
             }
-            (Escape::Begun, b'[') => Escape::Control,
-            (Escape::Begun, b']') => Escape::Command,
-            (Escape::Begun, 0x20..=0x2f)
-            | (Escape::Control, 0x20..=0x3f)
-            | (Escape::Command, 0x08..) => state,
+            (Escape::Started, b'[') => Escape::ControlSequence,
+            (Escape::Started, b']') => Escape::OsCommand,
+            (Escape::Started, 0x20..=0x2f)
+            | (Escape::ControlSequence, 0x20..=0x3f)
+            | (Escape::OsCommand, 0x08..) => state,
             _ => Escape::Outside,
         };
     }

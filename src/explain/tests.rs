@@ -1,4 +1,5 @@
-//! Every wording in `tests/fixtures/logs`, and the rules that the signatures must keep.
+//! Tests each example in `tests/fixtures/logs/wordings.txt`, and checks that the signatures are
+//! valid.
 
 use super::{Diagnosis, signatures};
 use crate::{
@@ -10,15 +11,14 @@ use crate::{
 const WORDINGS: &str = include_str!("../../tests/fixtures/logs/wordings.txt");
 
 /// A shorter anchor would occur so often that large logs become slow to read.
-const SHORTEST: usize = 8;
+const MIN_ANCHOR_LENGTH: usize = 8;
 
 fn explain(log: impl AsRef<[u8]>) -> Vec<Finding> {
-    let (inventory, workspace, last) = Default::default();
     let context = Context {
-        inventory: &inventory,
-        workspace: &workspace,
+        inventory: &Default::default(),
+        workspace: &Default::default(),
         profile: None,
-        last: &last,
+        last: &Default::default(),
         failed_trials: &[],
         is_export: false,
     };
@@ -31,33 +31,34 @@ fn wordings() -> Vec<(&'static str, String)> {
     let mut id = "";
     let mut logs: Vec<(&str, String)> = Vec::new();
     for line in WORDINGS.lines().filter(|line| !line.is_empty()) {
-        match (line.strip_prefix("# "), line.strip_prefix('|')) {
-            (Some(next), _) => id = next,
-            (_, Some(rest)) => logs.last_mut().unwrap().1 += &format!("\n{rest}"),
-            _ => logs.push((id, line.to_owned())),
+        if let Some(next) = line.strip_prefix("# ") {
+            id = next;
+        } else if let Some(rest) = line.strip_prefix('|') {
+            logs.last_mut().unwrap().1 += &format!("\n{rest}");
+        } else {
+            logs.push((id, line.to_owned()));
         }
     }
     logs
 }
 
 #[test]
-fn each_wording_gives_its_one_cause() {
-    let wrong: Vec<String> = wordings()
-        .into_iter()
-        .filter_map(|(expected, log)| {
-            let ids = listed(explain(&log).into_iter().map(|finding| finding.id));
-            (ids != expected.replace("nothing", ""))
-                .then(|| format!("[{ids}], not {expected}: {log}"))
-        })
-        .collect();
+fn each_example_gives_exactly_its_expected_cause() {
+    let mut wrong = Vec::new();
+    for (expected, log) in wordings() {
+        let ids = listed(explain(&log).into_iter().map(|finding| finding.id));
+        if ids != expected.replace("nothing", "") {
+            wrong.push(format!("[{ids}], not {expected}: {log}"));
+        }
+    }
     assert!(wrong.is_empty(), "{}", wrong.join("\n"));
 }
 
 #[test]
-fn each_signature_is_sound_and_has_a_wording() {
+fn each_signature_is_valid_and_has_an_example() {
     let all = signatures::all();
     let wordings = wordings();
-    let mut faults = Vec::new();
+    let mut problems = Vec::new();
     for signature in all {
         let id = &signature.id;
         assert_eq!(
@@ -65,20 +66,18 @@ fn each_signature_is_sound_and_has_a_wording() {
             1,
             "{id} is defined twice"
         );
-        faults.extend(
-            wordings
-                .iter()
-                .all(|(tested, _)| *tested != id.to_string())
-                .then(|| format!("{id} has no wording")),
-        );
+        if wordings.iter().all(|(tested, _)| *tested != id.to_string()) {
+            problems.push(format!("{id} has no wording"));
+        }
         for pattern in signature.patterns.iter().chain(&signature.unless) {
             pattern.regex();
         }
         let short = signature
             .patterns
             .iter()
-            .filter(|pattern| pattern.anchor.len() < SHORTEST);
-        faults.extend(short.map(|pattern| format!("too little plain text in {}", pattern.source)));
+            .filter(|pattern| pattern.anchor.len() < MIN_ANCHOR_LENGTH);
+        problems
+            .extend(short.map(|pattern| format!("too little plain text in {}", pattern.source)));
         let mut effects: Vec<&FindingId> = signature.explains.iter().collect();
         while let Some(effect) = effects.pop() {
             assert_ne!(effect, id, "it explains itself");
@@ -93,7 +92,7 @@ fn each_signature_is_sound_and_has_a_wording() {
             effects.extend(&effect.explains);
         }
     }
-    assert!(faults.is_empty(), "{}", faults.join("\n"));
+    assert!(problems.is_empty(), "{}", problems.join("\n"));
 }
 
 #[test]
