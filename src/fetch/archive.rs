@@ -1,5 +1,5 @@
-//! Reads a tar or zip archive into memory. None of its names or links is ever handed to the file
-//! system, and an archive with one that leads outside is refused whole.
+//! Reads a tar or zip archive into memory, so its names and links never reach the file system. The
+//! whole archive is refused if any of them points outside it.
 
 use std::{
     collections::BTreeMap,
@@ -14,7 +14,7 @@ use super::{
 };
 use crate::base::{Host, text::printable};
 
-/// How each of the rarer compressions starts, and the program that undoes it.
+/// The magic bytes of each less common compression format, and the program that decompresses it.
 const DECOMPRESSORS: [(&[u8], &str); 3] = [
     (b"\xfd7zXZ", "xz"),
     (b"BZh", "bzip2"),
@@ -22,9 +22,9 @@ const DECOMPRESSORS: [(&[u8], &str); 3] = [
 ];
 
 /// The longest chain of links that is followed.
-const HOPS: usize = 8;
+const MAX_LINK_DEPTH: usize = 8;
 
-/// The format is told by the bytes, since a URL need not end in a file's name.
+/// Detects the format from the contents, because a URL need not end in a file name.
 pub fn read(host: &Host, mut bytes: Vec<u8>) -> io::Result<SourceTree> {
     if bytes.starts_with(b"\x1f\x8b") {
         bytes = read_limited(flate2::read::MultiGzDecoder::new(&bytes[..]), BYTE_LIMIT)?;
@@ -45,13 +45,13 @@ pub fn read(host: &Host, mut bytes: Vec<u8>) -> io::Result<SourceTree> {
         return Err(io::Error::other("it is not a tar or zip archive"));
     }
     contents.follow_links()?;
-    Ok(contents.under_root())
+    Ok(contents.into_source_tree())
 }
 
 #[derive(Default)]
 struct Contents {
     files: BTreeMap<String, Vec<u8>>,
-    /// Each link's target, from the archive's root.
+    /// Each link's target, relative to the archive's root.
     links: BTreeMap<String, String>,
     entries: usize,
     bytes: u64,
@@ -61,7 +61,7 @@ impl Contents {
     fn add_tar(&mut self, bytes: &[u8]) -> io::Result<()> {
         for entry in tar::Archive::new(bytes).entries()? {
             let entry = entry?;
-            let path = self.admit(&String::from_utf8_lossy(&entry.path_bytes()))?;
+            let path = self.register_entry(&String::from_utf8_lossy(&entry.path_bytes()))?;
             let target =
                 String::from_utf8_lossy(&entry.link_name_bytes().unwrap_or_default()).into_owned();
             match entry.header().entry_type() {
@@ -80,7 +80,8 @@ impl Contents {
         let mut archive = zip::ZipArchive::new(Cursor::new(bytes))?;
         for index in 0..archive.len() {
             let entry = archive.by_index(index)?;
-            let path = self.admit(&String::from_utf8_lossy(entry.name_raw()).replace('\\', "/"))?;
+            let path =
+                self.register_entry(&String::from_utf8_lossy(entry.name_raw()).replace('\\', "/"))?;
             if entry.is_symlink() {
                 self.add_link(
                     &path,
@@ -94,8 +95,8 @@ impl Contents {
         Ok(())
     }
 
-    /// Counts an entry, and gives its name in its plainest spelling.
-    fn admit(&mut self, name: &str) -> io::Result<String> {
+    /// Counts an entry against the limit, and returns its normalised name.
+    fn register_entry(&mut self, name: &str) -> io::Result<String> {
         self.entries += 1;
         if self.entries > ENTRY_LIMIT {
             return Err(too_large());
@@ -123,26 +124,30 @@ impl Contents {
         Ok(())
     }
 
-    /// Puts a copy of each link's file or folder in its place.
+    /// Replaces each link with a copy of the file or folder that it points to.
     fn follow_links(&mut self) -> io::Result<()> {
         let links = std::mem::take(&mut self.links);
         for (link, target) in &links {
-            let target = (0..HOPS).fold(target, |target, _| links.get(target).unwrap_or(target));
+            let mut target = target;
+            for _ in 0..MAX_LINK_DEPTH {
+                target = links.get(target).unwrap_or(target);
+            }
+            // `0` is the character after `/`, so this range is every path under `target`.
             let inside = self.files.range(format!("{target}/")..format!("{target}0"));
             let all = self.files.get_key_value(target).into_iter().chain(inside);
             let copies: Vec<_> = all
                 .map(|(path, bytes)| (path[target.len()..].to_owned(), bytes.clone()))
                 .collect();
             for (rest, bytes) in copies {
-                let path = self.admit(&format!("{link}{rest}"))?;
+                let path = self.register_entry(&format!("{link}{rest}"))?;
                 self.add_file(path, &bytes[..])?;
             }
         }
         Ok(())
     }
 
-    /// The source may lie under a folder of any name.
-    fn under_root(self) -> SourceTree {
+    /// The source's root is the folder that has the version file, whatever that folder is called.
+    fn into_source_tree(self) -> SourceTree {
         let roots = self
             .files
             .keys()
@@ -159,13 +164,15 @@ impl Contents {
     }
 }
 
-/// `name`, seen from `folder`, with no `.` or `..` in it. None where it leaves the root.
+/// Joins `name` to `folder` and removes `.` and `..`. Returns None if the path leaves the root.
 fn resolve(folder: &str, name: &str) -> Option<String> {
     let mut parts = Vec::new();
     for part in folder.split('/').chain(name.split('/')) {
         match part {
             "" | "." => {}
-            ".." => drop(parts.pop()?),
+            ".." => {
+                parts.pop()?;
+            }
             _ => parts.push(part),
         }
     }

@@ -13,26 +13,24 @@ use regex::bytes::Regex;
 use super::source_tree::{HEADER_TEMPLATE, SourceTree, is_licence};
 use crate::plan::SourceOrigin;
 
-const HEADERS: [&str; 6] = ["cuh", "h", "hh", "hpp", "inc", "inl"];
+const HEADER_EXTENSIONS: [&str; 6] = ["cuh", "h", "hh", "hpp", "inc", "inl"];
 
-static MAIN: LazyLock<Option<Regex>> =
+static MAIN_FUNCTION: LazyLock<Option<Regex>> =
     LazyLock::new(|| Regex::new(r"(?m)^int[ \t\r\n]+main[ \t]*\(").ok());
 
-/// All but what NCCL's generators write.
+/// Arranges every file except the output of NCCL's generators.
 pub fn arrange(tree: &SourceTree, origin: &SourceOrigin) -> io::Result<SourceTree> {
     let mut prepared = SourceTree::default();
     for (path, bytes) in &tree.0 {
-        prepared.0.extend(
-            places(tree, path, bytes)
-                .into_iter()
-                .map(|place| (place, bytes.clone())),
-        );
+        for destination in destinations(tree, path, bytes) {
+            prepared.0.insert(destination, bytes.clone());
+        }
     }
     prepared
         .0
-        .insert("include/nccl.h".into(), header(tree)?.into());
+        .insert("include/nccl.h".into(), render_nccl_header(tree)?.into());
 
-    // 2.29.7 put `nccl_` before the name of this header and of its macros.
+    // NCCL 2.29.7 added an `nccl_` prefix to this header and its macros, so write both forms.
     let commit = if let SourceOrigin::Commit { commit, .. } = origin {
         commit
     } else {
@@ -50,25 +48,30 @@ pub fn arrange(tree: &SourceTree, origin: &SourceOrigin) -> io::Result<SourceTre
     Ok(prepared)
 }
 
-/// Where the file at `path` goes: nowhere, to one place, or also to where it is exported.
-fn places(tree: &SourceTree, path: &str, bytes: &[u8]) -> Vec<String> {
-    let own = path
+/// The paths that a file is copied to: none if it is not needed, and two for an exported header.
+fn destinations(tree: &SourceTree, path: &str, bytes: &[u8]) -> Vec<String> {
+    let internal_path = path
         .split_once("/doca-gpunetio/")
         .map_or(path.to_owned(), |(_, rest)| format!("doca/{rest}"));
+    if is_licence(path) {
+        return vec![format!("licenses/{path}")];
+    }
     match path.rsplit('.').next().unwrap_or_default() {
-        _ if is_licence(path) => vec![format!("licenses/{path}")],
-        "cu" if path.starts_with("src/device/") => vec![own + ".cc"],
-        "cc" | "cpp" if is_in_library(tree, path, bytes) => vec![own],
-        extension if HEADERS.contains(&extension) => {
-            exported(&own).into_iter().chain([own]).collect()
-        }
+        "cu" if path.starts_with("src/device/") => vec![internal_path + ".cc"],
+        "cc" | "cpp" if is_in_library(tree, path, bytes) => vec![internal_path],
+        extension if HEADER_EXTENSIONS.contains(&extension) => exported_path(&internal_path)
+            .into_iter()
+            .chain([internal_path])
+            .collect(),
         _ => Vec::new(),
     }
 }
 
 fn is_in_library(tree: &SourceTree, path: &str, bytes: &[u8]) -> bool {
     let name = path.rsplit('/').next().unwrap_or(path);
-    let is_program = MAIN.as_ref().is_some_and(|main| main.is_match(bytes));
+    let is_program = MAIN_FUNCTION
+        .as_ref()
+        .is_some_and(|main| main.is_match(bytes));
     let is_for_another_system = name.starts_with("windows")
         || path.strip_suffix("_stub.cc").is_some_and(|stem| {
             tree.0.contains_key(&format!("{stem}.cc"))
@@ -77,11 +80,12 @@ fn is_in_library(tree: &SourceTree, path: &str, bytes: &[u8]) -> bool {
                     .keys()
                     .any(|real| real.starts_with(&format!("{stem}/")))
         });
-    // That stands in for functions which an older runtime lacks. Here the runtime is the toolkit's own.
+    // enhcompat.cc supplies functions that older CUDA runtimes lack. This build uses the toolkit's
+    // own runtime, which has them.
     !is_program && !is_for_another_system && name != "enhcompat.cc"
 }
 
-fn exported(header: &str) -> Option<String> {
+fn exported_path(header: &str) -> Option<String> {
     if let Some(rest) = header.strip_prefix("doca/include/") {
         let is_for_devices = rest.starts_with("common/") || rest.contains("device");
         return is_for_devices
@@ -93,7 +97,7 @@ fn exported(header: &str) -> Option<String> {
         .map(str::to_owned)
 }
 
-fn header(tree: &SourceTree) -> io::Result<String> {
+fn render_nccl_header(tree: &SourceTree) -> io::Result<String> {
     let version = tree.version()?;
     let code = version
         .parts()

@@ -1,4 +1,4 @@
-//! The cache folder: prepared sources, the downloads behind them, and one run's work in progress.
+//! The cache folder, which holds prepared sources, downloaded archives and a staging folder.
 
 use std::{
     fs::{File, TryLockError},
@@ -14,24 +14,24 @@ use crate::{
     plan::NcclSource,
 };
 
-/// In a prepared folder: the size and path of each other file. `source.bzl` looks for it too.
-const CONTENTS: &str = "contents.txt";
-const STAGING: &str = "staging-";
+/// Lists the size and path of every other file in a prepared folder. `source.bzl` looks for it too.
+const CONTENTS_FILE: &str = "contents.txt";
+const STAGING_PREFIX: &str = "staging-";
 
-/// Whether every file is still there. Cache cleaners take the old ones and leave the rest.
-pub fn is_whole(prepared: &Path) -> bool {
+/// Whether every listed file exists with its listed size. Cache cleaners may delete single files.
+pub fn is_complete(prepared: &Path) -> bool {
     let is_there = |line: &str| {
         let size = |path| fs::metadata(prepared.join(path)).map(|file| file.len().to_string());
         line.split_once(' ')
             .is_some_and(|(listed, path)| size(path).is_ok_and(|size| size == listed))
     };
-    fs::read_to_string(prepared.join(CONTENTS))
+    fs::read_to_string(prepared.join(CONTENTS_FILE))
         .is_ok_and(|list| !list.is_empty() && list.lines().all(is_there))
 }
 
-/// The archive that an earlier run fetched, if it is still as that run left it.
+/// Reads the archive that an earlier run downloaded. Fails if it has changed since.
 pub fn read_download(source: &NcclSource) -> io::Result<Vec<u8>> {
-    let path = download_of(source);
+    let path = download_path(source);
     let bytes = read_file(&path)?;
     let is_intact = fs::read_to_string(path.with_extension("sha256"))? == sha256(&bytes);
     if is_intact {
@@ -41,13 +41,13 @@ pub fn read_download(source: &NcclSource) -> io::Result<Vec<u8>> {
     }
 }
 
-fn download_of(source: &NcclSource) -> PathBuf {
+fn download_path(source: &NcclSource) -> PathBuf {
     source
         .prepared
         .with_file_name(format!("{}.archive", source.origin.identity()))
 }
 
-/// A folder to work in, which goes when this does. One run at a time has one.
+/// A temporary work folder, which is deleted on drop. A lock allows only one at a time.
 pub struct Staging<'a> {
     source: &'a NcclSource,
     folder: tempfile::TempDir,
@@ -60,8 +60,8 @@ impl<'a> Staging<'a> {
         let mut open = || -> io::Result<Self> {
             fs::create_dir_all(cache)?;
             let lock = fs::File::create(cache.join("lock"))?.into_file();
-            // Where the file system has no locks, publishing is still one step.
-            let is_alone = match lock.try_lock() {
+            // Continue if the file system has no locks, because publishing is an atomic rename.
+            let has_lock = match lock.try_lock() {
                 Err(TryLockError::WouldBlock) => {
                     progress("wait for another cudaconf that is preparing NCCL");
                     lock.lock().is_ok()
@@ -69,14 +69,21 @@ impl<'a> Staging<'a> {
                 outcome => outcome.is_ok(),
             };
             for entry in fs::read_dir(cache)?.flatten() {
-                if is_alone && entry.file_name().to_string_lossy().starts_with(STAGING) {
-                    // A killed run left it. If it can't be removed, it does no harm.
+                if has_lock
+                    && entry
+                        .file_name()
+                        .to_string_lossy()
+                        .starts_with(STAGING_PREFIX)
+                {
+                    // A killed run left this folder behind. Failing to remove it does no harm.
                     let _ = fs::remove_dir_all(entry.path());
                 }
             }
             Ok(Self {
                 source,
-                folder: tempfile::Builder::new().prefix(STAGING).tempdir_in(cache)?,
+                folder: tempfile::Builder::new()
+                    .prefix(STAGING_PREFIX)
+                    .tempdir_in(cache)?,
                 _lock: lock,
             })
         };
@@ -97,31 +104,30 @@ impl<'a> Staging<'a> {
     }
 
     pub fn keep_download(&self, bytes: &[u8]) -> io::Result<()> {
-        let path = download_of(self.source);
+        let path = download_path(self.source);
         fs::write(self.path("archive"), bytes)?;
         fs::write(path.with_extension("sha256"), sha256(bytes))?;
         fs::rename(self.path("archive"), path)
     }
 
-    /// Makes `tree` the prepared folder, in place of a damaged one.
+    /// Writes `tree` as the prepared folder, replacing a damaged one.
     pub fn publish(&self, tree: &SourceTree) -> io::Result<()> {
-        let (new, prepared) = (self.path("new"), &self.source.prepared);
+        let new = self.path("new");
+        let prepared = &self.source.prepared;
         tree.write(&new)?;
         let list: String = tree
             .0
             .iter()
             .map(|(path, bytes)| format!("{} {path}\n", bytes.len()))
             .collect();
-        fs::write(new.join(CONTENTS), list)?;
-        if prepared.symlink_metadata().is_ok() && !is_whole(prepared) {
+        fs::write(new.join(CONTENTS_FILE), list)?;
+        if prepared.symlink_metadata().is_ok() && !is_complete(prepared) {
             fs::rename(prepared, self.path("damaged"))?;
         }
-        fs::rename(new, prepared).or_else(|error| {
-            if is_whole(prepared) {
-                Ok(())
-            } else {
-                Err(error)
-            }
-        })
+        match fs::rename(new, prepared) {
+            // Another run published the same source first.
+            Err(_) if is_complete(prepared) => Ok(()),
+            result => result,
+        }
     }
 }

@@ -1,4 +1,4 @@
-//! A remote source as an archive, checked against the hash that names it.
+//! Downloads a remote source as an archive, and checks it against its SHA-256 or commit hash.
 
 use std::path::Path;
 
@@ -8,8 +8,8 @@ use crate::{
     plan::{SourceOrigin, checksum_mismatch},
 };
 
-/// What a git hook's environment holds of the repository that the hook is in.
-const GIT_PLACES: [&str; 6] = [
+/// Inside a git hook these variables describe the user's repository, so they must be unset.
+const GIT_REPOSITORY_VARIABLES: [&str; 6] = [
     "GIT_DIR",
     "GIT_COMMON_DIR",
     "GIT_WORK_TREE",
@@ -18,7 +18,7 @@ const GIT_PLACES: [&str; 6] = [
     "GIT_DEFAULT_HASH",
 ];
 
-/// The archive at a URL.
+/// Downloads the archive at a URL.
 pub fn url(host: &Host, origin: &SourceOrigin) -> Result<Vec<u8>, Finding> {
     let mut curl = tool::command(host, "curl")?;
     curl.args([
@@ -41,13 +41,15 @@ pub fn url(host: &Host, origin: &SourceOrigin) -> Result<Vec<u8>, Finding> {
         &origin.to_string(),
     ]);
     let bytes = tool::output(&mut curl, Vec::new()).map_err(|error| failed(origin, &error))?;
-    match sha256(&bytes) {
-        found if found == origin.identity() => Ok(bytes),
-        found => Err(checksum_mismatch(origin, origin.identity(), &found)),
+    let found = sha256(&bytes);
+    if found != origin.identity() {
+        return Err(checksum_mismatch(origin, origin.identity(), &found));
     }
+    Ok(bytes)
 }
 
-/// One commit of `repository`. git checks each object against its hash. `scratch` does not exist yet.
+/// Fetches one commit of `repository` as a tar archive. git verifies each object's hash. `scratch`
+/// must not exist yet.
 pub fn commit(
     host: &Host,
     origin: &SourceOrigin,
@@ -56,7 +58,7 @@ pub fn commit(
 ) -> Result<Vec<u8>, Finding> {
     let git = |arguments: &[&str]| {
         let mut git = tool::command(host, "git")?;
-        for name in GIT_PLACES {
+        for name in GIT_REPOSITORY_VARIABLES {
             git.env_remove(name);
         }
         git.env("GIT_TERMINAL_PROMPT", "0")
@@ -94,7 +96,8 @@ fn failed(origin: &SourceOrigin, error: &std::io::Error) -> Finding {
 mod tests {
     use super::*;
 
-    /// No repository but NVIDIA's has a pinned commit, so a fetch that succeeds is tested here.
+    /// Only NVIDIA's repository has pinned commits, so integration tests cannot cover a successful
+    /// fetch.
     #[test]
     fn the_pinned_commit_is_fetched_and_not_the_newest() {
         let folder = tempfile::tempdir().unwrap();
@@ -109,10 +112,8 @@ mod tests {
             echo $minor >makefiles/version.mk; git add .; git -c user.name=t -c user.email=t@t commit -qm $minor
             done; git rev-parse HEAD~";
         let pin = tool::output(host.command("/bin/sh").args(["-ec", script]), Vec::new()).unwrap();
-        let (repository, pin) = (
-            format!("file://{}", folder.path().display()),
-            String::from_utf8(pin).unwrap(),
-        );
+        let pin = String::from_utf8(pin).unwrap();
+        let repository = format!("file://{}", folder.path().display());
         let origin = SourceOrigin::Commit {
             repository: repository.clone(),
             commit: pin.trim().into(),

@@ -13,10 +13,10 @@ use crate::base::{
 const GENERATOR: &str = "src/device/generate.py";
 const SYMMETRIC_GENERATOR: &str = "src/device/symmetric/generate.py";
 
-/// They take about a second.
+/// The generators normally take about a second.
 const TIME_LIMIT: Duration = Duration::from_secs(120);
 
-/// The contents of `generated/`. `scratch` does not exist yet.
+/// Returns the contents of `generated/`. `scratch` must not exist yet.
 pub fn sources(
     host: &Host,
     tree: &SourceTree,
@@ -26,7 +26,8 @@ pub fn sources(
     tree.write(scratch)
         .context("could not copy NCCL's source to the cache folder")?;
     let kept = run(host, scratch, GENERATOR, funcs, "kept")?;
-    if let Some(funcs) = funcs.filter(|_| kept.sources.keys().all(|name| name.contains("_table.")))
+    if let Some(funcs) = funcs
+        && kept.sources.keys().all(|name| name.contains("_table."))
     {
         return Err(Finding::error(
             FindingId::NcclFuncsInvalid,
@@ -42,18 +43,17 @@ pub fn sources(
         .into());
     }
     let mut files = kept.sources.clone();
-    files
-        .entry("device_table.cu".into())
-        .and_modify(|text| *text = for_both_compilers(text));
+    if let Some(table) = files.get_mut("device_table.cu") {
+        *table = patch_for_clang(table);
+    }
     if tree.0.contains_key(SYMMETRIC_GENERATOR) {
-        let all = funcs
-            .map(|_| run(host, scratch, GENERATOR, None, "all"))
-            .transpose()?;
-        let left_out = all
-            .iter()
-            .flat_map(|all| all.sources.keys())
-            .filter(|name| !kept.sources.contains_key(*name));
-        let left_out: Vec<_> = left_out
+        let unfiltered = match funcs {
+            Some(_) => run(host, scratch, GENERATOR, None, "all")?.sources,
+            None => BTreeMap::new(),
+        };
+        let left_out: Vec<_> = unfiltered
+            .keys()
+            .filter(|name| !kept.sources.contains_key(*name))
             .filter_map(|name| name.strip_suffix(".cu"))
             .collect();
         let generated = run(host, scratch, SYMMETRIC_GENERATOR, None, "symmetric")?;
@@ -63,7 +63,7 @@ pub fn sources(
             &left_out,
         )?);
     }
-    let place = |name: &str| {
+    let destination = |name: &str| {
         format!(
             "generated/{name}{}",
             if name.ends_with(".cu") { ".cc" } else { "" }
@@ -72,12 +72,13 @@ pub fn sources(
     Ok(SourceTree(
         files
             .into_iter()
-            .map(|(name, text)| (place(&name), text.into()))
+            .map(|(name, text)| (destination(&name), text.into()))
             .collect(),
     ))
 }
 
-fn for_both_compilers(table: &str) -> String {
+/// Makes the function table non-const under clang. `device_table_prefix.h` explains why.
+fn patch_for_clang(table: &str) -> String {
     let changed = table.replace("const ncclDevFuncTable[]", "TABLE_CONST ncclDevFuncTable[]");
     let prefix = if changed == table {
         ""
@@ -109,19 +110,20 @@ fn run(
     };
     let folder = root.join(into);
     let mut python = tool::command(host, "python3")?;
-    // The generators walk sets, and under CMake they write no rules.mk.
+    // A fixed hash seed makes the output reproducible, because the generators iterate over sets.
+    // With NCCL_USE_CMAKE set, they write no rules.mk.
     python
         .env("PYTHONHASHSEED", "0")
         .env_remove("NCCL_USE_CMAKE")
         .current_dir(root);
-    let said = process::run(
+    let output = process::run(
         python.args(["-B", script]).arg(&folder).args(funcs),
         TIME_LIMIT,
     );
-    let said = said.map_err(|error| failed(format!("python3 {error}")))?;
-    if !said.succeeded() {
+    let output = output.map_err(|error| failed(format!("python3 {error}")))?;
+    if !output.succeeded() {
         return Err(failed(
-            tool::error_line(&said.stderr).unwrap_or_else(|| "it gave no reason".into()),
+            tool::error_line(&output.stderr).unwrap_or_else(|| "it gave no reason".into()),
         ));
     }
 
@@ -129,7 +131,7 @@ fn run(
         fs_err::read_to_string(folder.join(name)).map_err(|error| failed(error.to_string()))
     };
     let rules = read("rules.mk")?;
-    let sources = compiled(&rules)
+    let sources = files_to_compile(&rules)
         .map(|name| Ok((name.to_owned(), read(name)?)))
         .collect::<Result<BTreeMap<_, _>, Finding>>()?;
     if sources.is_empty() {
@@ -138,8 +140,9 @@ fn run(
     Ok(Generated { rules, sources })
 }
 
-/// The names in `LIB_OBJS_GEN = $(patsubst %,…/%.o,a.cu b.cc)`. Other files serve only make's dependencies.
-fn compiled(rules: &str) -> impl Iterator<Item = &str> {
+/// The names in `LIB_OBJS_GEN = $(patsubst %,…/%.o,a.cu b.cc)`. The other generated files are only
+/// used for make's dependency tracking.
+fn files_to_compile(rules: &str) -> impl Iterator<Item = &str> {
     let lists = rules
         .lines()
         .filter(|line| line.starts_with("LIB_OBJS"))

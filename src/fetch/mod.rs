@@ -1,7 +1,8 @@
-//! Brings NCCL's source into the user's cache folder, in the shape that the generated BUILD file reads.
+//! Prepares NCCL's source in the user's cache folder, in the layout that the generated BUILD file
+//! expects.
 //!
-//! A prepared folder is named by its source's contents and never changes. It appears in one step,
-//! and the source itself is only ever read.
+//! A prepared folder is named after a hash of its source, is created atomically, and never changes.
+//! The original source is never modified.
 
 mod archive;
 mod arrange;
@@ -37,21 +38,20 @@ enum PreparationStep {
 }
 
 impl Preparation {
-    /// None where the prepared folder is there and whole. This changes nothing.
+    /// Returns None if the prepared folder is already complete. This writes nothing.
     pub fn of(source: &NcclSource) -> Option<Self> {
-        if cache::is_whole(&source.prepared) {
+        if cache::is_complete(&source.prepared) {
             return None;
         }
         let is_remote = matches!(
             source.origin,
             SourceOrigin::Url { .. } | SourceOrigin::Commit { .. }
         );
-        let download = (is_remote && cache::read_download(source).is_err())
-            .then_some(PreparationStep::Download);
-        let steps = download
-            .into_iter()
-            .chain([PreparationStep::Read, PreparationStep::Generate])
-            .collect();
+        let mut steps = Vec::new();
+        if is_remote && cache::read_download(source).is_err() {
+            steps.push(PreparationStep::Download);
+        }
+        steps.extend([PreparationStep::Read, PreparationStep::Generate]);
         Some(Self {
             source: source.clone(),
             steps,
@@ -78,21 +78,22 @@ impl Preparation {
             .collect()
     }
 
-    /// Does the steps, unless another run has done them since. `progress` hears of each before it starts.
+    /// Runs the steps that are still needed, and calls `progress` before each one.
     pub fn run(&self, host: &Host, progress: &mut dyn FnMut(&str)) -> Result<()> {
-        let remaining = || Self::of(&self.source);
-        let Some(missing) = remaining().map(|left| left.missing_programs(host)) else {
+        let Some(remaining) = Self::of(&self.source) else {
             return Ok(());
         };
+        let missing = remaining.missing_programs(host);
         if !missing.is_empty() {
             return Err(Error::Refused(missing));
         }
         let staging = cache::Staging::open(&self.source, progress)?;
-        let Some(left) = remaining() else {
+        // Another run may have done the work while this one waited for the lock.
+        let Some(remaining) = Self::of(&self.source) else {
             return Ok(());
         };
 
-        if left.steps.contains(&PreparationStep::Download) {
+        if remaining.steps.contains(&PreparationStep::Download) {
             progress(&self.describe(PreparationStep::Download));
             let origin = &self.source.origin;
             let bytes = match origin {
@@ -109,19 +110,15 @@ impl Preparation {
         let tree = self.read(host)?;
         let invalid = |error| source_tree::invalid(&self.source.origin, &error);
         let release = tree.version().map_err(invalid)?;
-        release_verdict(&release, &self.source.tools).map_or(Ok(()), Err)?;
+        if let Some(refusal) = release_verdict(&release, &self.source.tools) {
+            return Err(refusal.into());
+        }
 
         progress(&self.describe(PreparationStep::Generate));
         let mut prepared = arrange::arrange(&tree, &self.source.origin).map_err(invalid)?;
-        prepared.0.extend(
-            generators::sources(
-                host,
-                &tree,
-                self.source.funcs.as_deref(),
-                &staging.path("tree"),
-            )?
-            .0,
-        );
+        let funcs = self.source.funcs.as_deref();
+        let generated = generators::sources(host, &tree, funcs, &staging.path("tree"))?;
+        prepared.0.extend(generated.0);
         Ok(staging
             .publish(&prepared)
             .context("could not write NCCL's source to the cache folder")?)
@@ -148,26 +145,27 @@ impl Preparation {
         }
     }
 
-    /// The source's files, which must be the ones that the plan was made for.
+    /// Reads the source's files. Fails if they have changed since the plan was made.
     fn read(&self, host: &Host) -> Result<SourceTree, Finding> {
         let origin = &self.source.origin;
         let invalid = |error| source_tree::invalid(origin, &error);
-        let unchanged = |identity: String| match identity == origin.identity() {
-            true => Ok(()),
-            false => Err(Finding::error(
-                FindingId::ChangedSincePreview,
-                format!("{origin} changed after the preview"),
-            )
-            .advice("run cudaconf again")),
+        let check_unchanged = |identity: String| {
+            if identity == origin.identity() {
+                return Ok(());
+            }
+            let summary = format!("{origin} changed after the preview");
+            Err(Finding::error(FindingId::ChangedSincePreview, summary)
+                .advice("run cudaconf again"))
         };
         match origin {
             SourceOrigin::Folder { path, .. } => {
                 let tree = SourceTree::of_folder(path).map_err(invalid)?;
-                unchanged(tree.digest()).map(|()| tree)
+                check_unchanged(tree.digest())?;
+                Ok(tree)
             }
             SourceOrigin::Archive { path, .. } => {
                 let bytes = source_tree::read_file(path).map_err(invalid)?;
-                unchanged(sha256(&bytes))?;
+                check_unchanged(sha256(&bytes))?;
                 archive::read(host, bytes).map_err(invalid)
             }
             SourceOrigin::Url { .. } | SourceOrigin::Commit { .. } => {

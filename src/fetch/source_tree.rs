@@ -12,7 +12,7 @@ use crate::{
     machine::inventory::{LocalSource, NcclSources},
 };
 
-/// The most that a source may weigh, packed or unpacked. NCCL 2.29.7 weighs 6 MB.
+/// The size limit of a source, packed or unpacked. NCCL 2.29.7 is 6 MB.
 pub const BYTE_LIMIT: u64 = 256 << 20;
 pub const ENTRY_LIMIT: usize = 50_000;
 
@@ -23,9 +23,10 @@ pub const HEADER_TEMPLATE: &str = "src/nccl.h.in";
 #[derive(Debug, Clone, Default)]
 pub struct SourceTree(pub BTreeMap<String, Vec<u8>>);
 
-/// Finds the cache folder, and what is at the path that `--nccl-source` names. Nothing is unpacked or run.
+/// Finds the cache folder, and identifies the source that `--nccl-source` names. Nothing is
+/// unpacked or run.
 pub fn inspect_sources(host: &Host, named: Option<&Path>) -> NcclSources {
-    let seen = |path: &Path| {
+    let inspect = |path: &Path| {
         let source = if path.is_dir() {
             SourceTree::of_folder(path).and_then(|tree| {
                 Ok(LocalSource::Folder {
@@ -47,7 +48,7 @@ pub fn inspect_sources(host: &Host, named: Option<&Path>) -> NcclSources {
             .map(|folders| folders.cache.join("nccl")),
         local: named
             .into_iter()
-            .map(|path| (path.to_owned(), seen(path)))
+            .map(|path| (path.to_owned(), inspect(path)))
             .collect(),
     }
 }
@@ -64,15 +65,19 @@ pub fn too_large() -> io::Error {
     ))
 }
 
-/// An ordinary file's bytes. A pipe or a device might never end.
+/// Reads a regular file. Anything else is refused, because reading a pipe or a device might never
+/// end.
 pub fn read_file(path: &Path) -> io::Result<Vec<u8>> {
-    match std::fs::metadata(path)? {
-        file if !file.is_file() => Err(io::Error::other(
+    let metadata = std::fs::metadata(path)?;
+    if !metadata.is_file() {
+        return Err(io::Error::other(
             "it is neither a folder nor an ordinary file",
-        )),
-        file if file.len() > BYTE_LIMIT => Err(too_large()),
-        _ => read_limited(File::open(path)?, BYTE_LIMIT),
+        ));
     }
+    if metadata.len() > BYTE_LIMIT {
+        return Err(too_large());
+    }
+    read_limited(File::open(path)?, BYTE_LIMIT)
 }
 
 pub fn read_limited(reader: impl Read, limit: u64) -> io::Result<Vec<u8>> {
@@ -94,10 +99,10 @@ pub fn is_licence(path: &str) -> bool {
 
 /// Whether a build may read the file or folder at `path`.
 pub fn is_wanted(path: &str) -> bool {
-    let is_litter = path
+    let is_hidden_or_cache = path
         .split('/')
         .any(|part| part.starts_with('.') || part == "__pycache__");
-    !is_litter
+    !is_hidden_or_cache
         && !path.contains(char::is_control)
         && (matches!(path, "src" | "makefiles" | VERSION_FILE)
             || path.starts_with("src/")
@@ -107,15 +112,15 @@ pub fn is_wanted(path: &str) -> bool {
 impl SourceTree {
     /// Links are followed, since the folder is the user's own.
     pub fn of_folder(root: &Path) -> io::Result<Self> {
-        let (mut tree, mut folders, mut entries, mut bytes) =
-            (Self::default(), vec![String::new()], 0, 0);
+        let mut tree = Self::default();
+        let mut folders = vec![String::new()];
+        let mut entries = 0;
+        let mut bytes = 0;
         while let Some(folder) = folders.pop() {
             for entry in fs_err::read_dir(root.join(&folder))? {
                 let entry = entry?;
-                let (path, name) = (
-                    entry.path(),
-                    format!("{folder}{}", entry.file_name().to_string_lossy()),
-                );
+                let path = entry.path();
+                let name = format!("{folder}{}", entry.file_name().to_string_lossy());
                 if !is_wanted(&name) {
                     continue;
                 } else if path.is_dir() {
@@ -135,11 +140,12 @@ impl SourceTree {
     }
 
     pub fn write(&self, root: &Path) -> io::Result<()> {
-        self.0.iter().try_for_each(|(path, bytes)| {
+        for (path, bytes) in &self.0 {
             let path = root.join(path);
             fs_err::create_dir_all(path.parent().unwrap_or(root))?;
-            fs_err::write(path, bytes)
-        })
+            fs_err::write(path, bytes)?;
+        }
+        Ok(())
     }
 
     pub fn digest(&self) -> String {
@@ -176,6 +182,7 @@ impl SourceTree {
             self.version_part("MINOR")?,
             self.version_part("PATCH")?,
         ];
+        // A tree without this header is not NCCL's source.
         self.text(HEADER_TEMPLATE)?;
         parts
             .join(".")

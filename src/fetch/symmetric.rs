@@ -1,20 +1,23 @@
-//! The symmetric kernels: which are compiled for which GPUs, and which a filter leaves empty.
+//! Sorts NCCL's symmetric kernels by the GPUs that they are compiled for, and applies
+//! `--nccl-funcs` to them.
 //!
-//! NCCL's own filter does not reach them. A collective, operation and type of which it keeps no
-//! function already does nothing, so its symmetric kernels may do nothing too.
+//! NCCL's own filter skips the symmetric kernels. If it removes every function for a collective,
+//! operation and type, that combination already does nothing, so its symmetric kernels can be empty
+//! too.
 
 use std::collections::BTreeMap;
 
 use crate::base::{Finding, FindingId};
 
-/// The files by their place in `generated/`. `left_out` has the stem of each ordinary file that the
-/// filter dropped, such as `all_reduce_sum_f16`.
+/// Returns the files by their path in `generated/`. `left_out` has the stem of each non-symmetric
+/// file that the filter removed, such as `all_reduce_sum_f16`.
 pub fn arrange(
     sources: &BTreeMap<String, String>,
     rules: &str,
     left_out: &[&str],
 ) -> Result<BTreeMap<String, String>, Finding> {
-    let (mut files, mut empty) = (BTreeMap::new(), Vec::new());
+    let mut files = BTreeMap::new();
+    let mut empty = Vec::new();
     for (name, text) in sources {
         if is_left_out(name, left_out) {
             empty.push(text.as_str());
@@ -22,13 +25,14 @@ pub fn arrange(
             files.insert(format!("{}/{name}", folder_of(name, rules)?), text.clone());
         }
     }
-    files.extend(
-        (!empty.is_empty()).then(|| ("symmetric/left_out.cu".into(), without_bodies(&empty))),
-    );
+    if !empty.is_empty() {
+        files.insert("symmetric/left_out.cu".into(), without_bodies(&empty));
+    }
     Ok(files)
 }
 
-/// A symmetric file is named as the ordinary one is, with `_gin` in the middle or an algorithm at the end.
+/// A symmetric file has the name of its non-symmetric counterpart, possibly with `_gin` in the
+/// middle or an algorithm at the end.
 fn is_left_out(name: &str, left_out: &[&str]) -> bool {
     let Some(stem) = name.strip_suffix(".cu") else {
         return false;
@@ -40,7 +44,7 @@ fn is_left_out(name: &str, left_out: &[&str]) -> bool {
     left_out.contains(&words.collect::<Vec<_>>().join("_").as_str())
 }
 
-/// `rules.mk` gives each file the variable that holds its architectures.
+/// Picks a file's folder from the make variable that holds its architectures in `rules.mk`.
 fn folder_of(name: &str, rules: &str) -> Result<&'static str, Finding> {
     let call = rules
         .lines()
@@ -57,14 +61,16 @@ fn folder_of(name: &str, rules: &str) -> Result<&'static str, Finding> {
     }
 }
 
-/// One file with the kernels of all of `texts`, which the host's table still names, and no work in them.
+/// Merges `texts` into one file of empty kernels. They must still exist, because the host's table
+/// refers to them.
 fn without_bodies(texts: &[&str]) -> String {
     let mut lines = vec!["// Kernels that --nccl-funcs leaves out."];
     for line in texts.iter().flat_map(|text| text.lines()) {
-        let is_work = line.trim_start().starts_with("ncclSym")
+        let is_kernel_body = line.trim_start().starts_with("ncclSym")
             && line.contains("Run_")
             && line.ends_with(");");
-        if !(is_work || line.starts_with("#include") && lines.contains(&line)) {
+        let is_repeated_include = line.starts_with("#include") && lines.contains(&line);
+        if !is_kernel_body && !is_repeated_include {
             lines.push(line);
         }
     }
@@ -74,7 +80,7 @@ fn without_bodies(texts: &[&str]) -> String {
 #[cfg(test)]
 mod tests {
     #[test]
-    fn a_file_goes_only_with_the_ordinary_one_of_its_name() {
+    fn a_symmetric_file_is_left_out_only_if_its_counterpart_is() {
         let left_out = [
             "all_gather_v",
             "reduce_sum_f32",

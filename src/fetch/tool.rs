@@ -10,19 +10,20 @@ use crate::base::{
 
 pub fn command(host: &Host, name: &str) -> Result<Command, Finding> {
     let Some(program) = host.which(name) else {
-        let other = if name == "python3" {
+        let alternative = if name == "python3" {
             "use --nccl system"
         } else {
             "give --nccl-source a folder or a .tar.gz"
         };
         let summary = format!("preparing NCCL's source needs {name}, and it is not on PATH");
         return Err(Finding::error(FindingId::NcclProgramMissing, summary)
-            .advice(format!("install {name}, or {other}")));
+            .advice(format!("install {name}, or {alternative}")));
     };
     Ok(host.command(program))
 }
 
-/// What `command` prints when it is given `input`. If it fails, the error is its own message.
+/// Runs `command` with `input`, and returns its standard output. On failure, the error is the
+/// command's own message.
 pub fn output(command: &mut Command, input: Vec<u8>) -> io::Result<Vec<u8>> {
     let options = process::Options {
         input,
