@@ -1,4 +1,4 @@
-//! Places worth a look, each with the evidence for it. Listing them is apart from looking.
+//! Lists the places to search, each with the reason for searching it. Other modules examine them.
 
 use std::{
     fs,
@@ -20,13 +20,14 @@ use crate::base::{
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Confidence {
-    /// A hint.
+    /// A path that the user named, or that the last run used.
     Named,
     /// A variable that is meant to point at this kind of install.
     Variable,
-    /// Another part of the user's environment, or a folder of the system's.
+    /// Another path from the user's environment, or a system folder.
     Trusted,
-    /// Something that is merely there.
+    /// A place that the user did not point to. Its programs are not run if they are in the
+    /// workspace or the current folder.
     Incidental,
 }
 
@@ -39,7 +40,7 @@ pub struct Candidate {
     pub rank: Option<u32>,
 }
 
-/// The ranks after those of the variables that name one kind of install.
+/// These rank after variables such as `CUDA_HOME`, which name one kind of install.
 const ENVIRONMENT_RANK: u32 = 20;
 pub const PATH_RANK: u32 = 30;
 
@@ -65,7 +66,8 @@ impl Candidate {
         matches!(self.confidence, Confidence::Named | Confidence::Variable)
     }
 
-    /// How long its programs get. What the user named is worth a wait for a cold network disk.
+    /// The time limit for its programs. A named path gets longer, in case it is on a slow network
+    /// disk.
     pub fn time_limit(&self) -> Duration {
         if self.confidence == Confidence::Named {
             QUERY_TIME_LIMIT * 4
@@ -74,8 +76,8 @@ impl Candidate {
         }
     }
 
-    /// Records that this led to an install.
-    pub fn credit(&self, provenance: &mut Provenance) {
+    /// Records in `provenance` that this candidate led to the install.
+    pub fn record_in(&self, provenance: &mut Provenance) {
         if !provenance.found_by.contains(&self.source) {
             provenance.found_by.push(self.source.clone());
         }
@@ -89,9 +91,11 @@ impl Candidate {
         }
     }
 
-    /// What to say if this led to no `wanted`. A hint's failure is for whoever gave it to report.
-    pub fn complaint(&self, wanted: Sought) -> Option<Finding> {
-        let (path, why) = (self.path.display(), self.attempt(&[], wanted).outcome);
+    /// The warning to show if no `wanted` was found here. Failed hints are reported by the caller
+    /// that supplied them.
+    pub fn warning_if_empty(&self, wanted: Sought) -> Option<Finding> {
+        let path = self.path.display();
+        let why = self.attempt(&[], wanted).outcome;
         match self.confidence {
             Confidence::Variable
                 if files::name(&self.path).contains("clang") && self.path.is_file() =>
@@ -117,7 +121,8 @@ impl Candidate {
         }
     }
 
-    /// What came of it: the installs in `found`, or why there is no `wanted` here.
+    /// The search's result for this candidate: the installs in `found`, or why there is no `wanted`
+    /// here.
     pub fn attempt(&self, found: &[(Sought, Option<Version>)], wanted: Sought) -> Attempt {
         let outcome = match fs::metadata(&self.path) {
             _ if !found.is_empty() => Outcome::Installs(files::distinct(found.to_vec())),
@@ -127,12 +132,12 @@ impl Candidate {
                 Outcome::PermissionDenied
             }
             Ok(file) if file.is_dir() => Outcome::FolderWithout(wanted),
-            Ok(_) => Outcome::FileOfNo(wanted),
+            Ok(_) => Outcome::UnrelatedFile(wanted),
             Err(error) if error.kind() == ErrorKind::PermissionDenied => Outcome::PermissionDenied,
             Err(error) if error.raw_os_error() == Some(rustix::io::Errno::LOOP.raw_os_error()) => {
                 Outcome::SymlinkLoop
             }
-            Err(_) => fs::read_link(&self.path).map_or(Outcome::Nothing, Outcome::BrokenSymlink),
+            Err(_) => fs::read_link(&self.path).map_or(Outcome::NotFound, Outcome::BrokenSymlink),
         };
         Attempt {
             path: self.path.to_string_lossy().into_owned().into(),
@@ -151,14 +156,17 @@ pub fn explicit(context: &ProbeContext, hints: &[Hint], variables: &[String]) ->
     for (rank, variable) in (0..).zip(variables) {
         let value = context.host.var(variable).unwrap_or_default();
         // `CUDACXX` may be a bare name.
-        let on_path = (!value.is_empty() && !value.contains('/'))
-            .then(|| context.host.which(value))
-            .flatten();
+        let is_bare_name = !value.is_empty() && !value.contains('/');
+        let on_path = if is_bare_name {
+            context.host.which(value)
+        } else {
+            None
+        };
         let value = on_path.as_deref().and_then(Path::to_str).unwrap_or(value);
-        // A folder's own name may hold the signs that separate a list.
-        let whole = Path::new(value).exists();
+        // An existing path may itself contain `:` or `;`, so do not split it.
+        let is_one_path = Path::new(value).exists();
         let paths = value
-            .split(|c| !whole && matches!(c, ':' | ';'))
+            .split(|c| !is_one_path && matches!(c, ':' | ';'))
             .filter(|path| !path.is_empty());
         candidates.extend(paths.map(|path| {
             Candidate::new(
@@ -187,7 +195,7 @@ pub fn common(context: &ProbeContext, workspace: Option<&Path>) -> Vec<Candidate
     }
     for (rank, folder) in (PATH_RANK..).zip(context.host.path_list("PATH")) {
         let candidate = trusted(folder, FoundBy::Variable("PATH".into()));
-        // `/usr/bin` is on every `PATH`, and chooses nothing unless nvcc is in it.
+        // `/usr/bin` is on every `PATH`, so a folder only gets a rank if it contains nvcc.
         if candidate.path.join("nvcc").is_symlink() || candidate.path.join("nvcc").exists() {
             candidates.push(candidate.ranked(rank));
         } else if candidate.path.join("python3").exists()
@@ -197,7 +205,8 @@ pub fn common(context: &ProbeContext, workspace: Option<&Path>) -> Vec<Candidate
             candidates.push(candidate);
         }
     }
-    // A search path for libraries or modules is no leave to run what lies beside them.
+    // Being on a library or module search path does not show that the user trusts the programs
+    // there.
     let incidental = |path, source| Candidate::new(path, source, Confidence::Incidental);
     for variable in &SEARCH.variables.list {
         candidates.extend(
@@ -209,10 +218,14 @@ pub fn common(context: &ProbeContext, workspace: Option<&Path>) -> Vec<Candidate
         );
     }
     let main_libraries = Addon::all().map(Addon::library).chain([Library::CUDART]);
-    let starts: Vec<_> = main_libraries
+    let soname_prefixes: Vec<_> = main_libraries
         .map(|library| format!("lib{}.so.", library.recipe().shared))
         .collect();
-    let is_cuda = |soname: &str| starts.iter().any(|start| soname.starts_with(start));
+    let is_cuda = |soname: &str| {
+        soname_prefixes
+            .iter()
+            .any(|start| soname.starts_with(start))
+    };
     let cached = context
         .cache
         .entries
@@ -221,7 +234,7 @@ pub fn common(context: &ProbeContext, workspace: Option<&Path>) -> Vec<Candidate
     candidates
         .extend(cached.map(|(_, path)| trusted(context.system_path(path), FoundBy::LoaderCache)));
 
-    // The first few are listed even where they are absent, since people expect them to be tried.
+    // The first two are listed even if they do not exist, because users expect to see them tried.
     let expected = SEARCH
         .places
         .system
@@ -257,7 +270,7 @@ pub fn common(context: &ProbeContext, workspace: Option<&Path>) -> Vec<Candidate
     candidates
 }
 
-/// The existing paths that a kind of record mentions.
+/// The existing paths that `record`'s files mention, such as conda's list of environments.
 fn recorded(context: &ProbeContext, record: &RecordFiles) -> Vec<PathBuf> {
     let mut paths = Vec::new();
     for text in context.places(&record.files).iter().filter_map(files::text) {

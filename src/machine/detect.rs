@@ -1,4 +1,4 @@
-//! All the machine's probes, run side by side and put together.
+//! Runs all the probes in parallel, and combines their results into an inventory.
 
 use std::{
     path::{Path, PathBuf},
@@ -22,7 +22,8 @@ use crate::base::{
     Addon, Finding, FindingId, Format, Host, Origin, facts::places::SEARCH, parallel::wait,
 };
 
-/// Finds every toolkit, add-on, compiler, GPU and driver. What fails is a finding, never an error.
+/// Finds every toolkit, add-on, compiler, GPU and driver. A probe that fails adds a finding, so
+/// this never fails.
 pub fn detect(host: &Host, hints: &Hints) -> Inventory {
     let context = &ProbeContext::new(host);
     thread::scope(|scope| {
@@ -47,16 +48,14 @@ pub fn detect(host: &Host, hints: &Hints) -> Inventory {
 
         let beside_nvcc: Vec<PathBuf> = located
             .iter()
-            .filter(|s| s.may_run())
-            .map(|s| s.root().join("bin"))
+            .filter(|toolkit| toolkit.may_run())
+            .map(|toolkit| toolkit.root().join("bin"))
             .collect();
         let _ = send_folders.send(beside_nvcc);
-        let beside_toolkits: Vec<Candidate> = located.iter().map(beside).collect();
+        let beside_toolkits: Vec<Candidate> = located.iter().map(beside_toolkit).collect();
         let releases: Vec<_> = located
             .iter()
-            .filter_map(|toolkit_place| {
-                Some((toolkit_place.root().into(), toolkit_place.release()?))
-            })
+            .filter_map(|toolkit| Some((toolkit.root().into(), toolkit.release()?)))
             .collect();
         let search_for = |addon: Addon| {
             let explicit =
@@ -90,7 +89,7 @@ pub fn detect(host: &Host, hints: &Hints) -> Inventory {
         let (compilers, compiler_attempts) = wait(compilers);
         let (survey, (driver, driver_findings)) = wait(survey);
 
-        let (mut searched, dead_ends) = outcomes(searches);
+        let (mut searched, search_warnings) = outcomes(searches);
         searched.extend(compiler_attempts);
         for Attempt {
             path,
@@ -102,7 +101,7 @@ pub fn detect(host: &Host, hints: &Hints) -> Inventory {
         }
         let installs = toolkits
             .iter()
-            .map(|t| &t.files)
+            .map(|toolkit| &toolkit.files)
             .chain(addons.all().map(|addon| &addon.files));
         let mut system = context.system.clone();
         system.libraries =
@@ -111,16 +110,19 @@ pub fn detect(host: &Host, hints: &Hints) -> Inventory {
             .libraries
             .retain(|soname| context.system_library(soname).is_some());
         system.libraries.sort();
-        // The driver's own trouble is why `nvidia-smi` fails.
-        let symptom = survey.problem.filter(|_| {
-            driver_findings
-                .iter()
-                .all(|finding| finding.id != FindingId::DriverMismatch)
-        });
-        let findings = symptom
+        // A driver mismatch also makes `nvidia-smi` fail, so report only the mismatch.
+        let has_driver_mismatch = driver_findings
+            .iter()
+            .any(|finding| finding.id == FindingId::DriverMismatch);
+        let nvidia_smi_problem = if has_driver_mismatch {
+            None
+        } else {
+            survey.problem
+        };
+        let findings = nvidia_smi_problem
             .into_iter()
             .chain(driver_findings)
-            .chain(dead_ends)
+            .chain(search_warnings)
             .collect();
         Inventory {
             format: Format::MachineFile.version(),
@@ -137,7 +139,8 @@ pub fn detect(host: &Host, hints: &Hints) -> Inventory {
     })
 }
 
-/// The folders whose programs may be a stranger's. The home folder, and any above it, is the user's own.
+/// The workspace and the current folder, whose programs may come from an untrusted clone. The home
+/// folder and its parents are trusted.
 fn untrusted_folders(host: &Host, hints: &Hints) -> Vec<PathBuf> {
     let home = host
         .home()
@@ -152,20 +155,20 @@ fn untrusted_folders(host: &Host, hints: &Hints) -> Vec<PathBuf> {
 }
 
 /// Where a toolkit's own cuDNN and NCCL would be.
-fn beside(toolkit_place: &LocatedToolkit) -> Candidate {
-    let levels = match toolkit_place.provenance.origin {
+fn beside_toolkit(toolkit: &LocatedToolkit) -> Candidate {
+    let levels = match toolkit.provenance.origin {
         Origin::Pip | Origin::Archives => 1,
         Origin::HpcSdk => 2,
         _ => 0,
     };
-    let rank = toolkit_place
+    let rank = toolkit
         .provenance
         .environment_rank
-        .filter(|_| toolkit_place.provenance.origin != Origin::Distribution);
+        .filter(|_| toolkit.provenance.origin != Origin::Distribution);
     Candidate {
         rank,
         ..Candidate::new(
-            up(toolkit_place.root(), levels),
+            up(toolkit.root(), levels),
             FoundBy::BesideToolkit,
             Confidence::Incidental,
         )
@@ -179,46 +182,53 @@ struct FinishedSearch {
     found: Vec<FoundInstalls>,
 }
 
-/// What came of each explicit candidate and of each place that was searched for everything, and which were dead ends.
+struct TriedCandidate {
+    candidate: Candidate,
+    sought: Sought,
+    found: FoundInstalls,
+}
+
+/// Returns each candidate's outcome, and warnings for those that led to nothing. A place that was
+/// searched for several kinds of install is listed once, unless the user named it.
 fn outcomes(searches: Vec<FinishedSearch>) -> (Vec<Attempt>, Vec<Finding>) {
-    let mut tried: Vec<(Candidate, Sought, Vec<_>)> = Vec::new();
-    for FinishedSearch {
-        sought: wanted,
-        candidates,
-        found: reached,
-    } in searches
-    {
-        for (candidate, found) in candidates.into_iter().zip(reached) {
-            let is_same = |known: &Candidate| {
-                !known.is_explicit() && known.path.as_os_str() == candidate.path.as_os_str()
-            };
-            match tried
-                .iter_mut()
-                .find(|(known, ..)| !candidate.is_explicit() && is_same(known))
-            {
-                Some((.., all)) => all.extend(found),
-                None => tried.push((candidate, wanted, found)),
+    let mut tried: Vec<TriedCandidate> = Vec::new();
+    for search in searches {
+        for (candidate, found) in search.candidates.into_iter().zip(search.found) {
+            let same_place = tried.iter_mut().find(|known| {
+                !candidate.is_explicit()
+                    && !known.candidate.is_explicit()
+                    && known.candidate.path.as_os_str() == candidate.path.as_os_str()
+            });
+            match same_place {
+                Some(known) => known.found.extend(found),
+                None => tried.push(TriedCandidate {
+                    candidate,
+                    sought: search.sought,
+                    found,
+                }),
             }
         }
     }
-    tried.sort_by_key(|(candidate, ..)| !candidate.is_explicit());
-    // One dead end is one finding, however many candidates there are to it.
-    let mut dead_ends: Vec<&Path> = Vec::new();
-    let mut findings = Vec::new();
-    for (candidate, wanted, _) in tried.iter().filter(|(.., found)| found.is_empty()) {
-        if let Some(finding) = candidate
-            .complaint(*wanted)
-            .filter(|_| !dead_ends.contains(&candidate.path.as_path()))
+    tried.sort_by_key(|entry| !entry.candidate.is_explicit());
+
+    let mut attempts = Vec::new();
+    let mut warnings = Vec::new();
+    // Warn once for each path, however many candidates point to it.
+    let mut warned_paths = Vec::new();
+    for TriedCandidate {
+        candidate,
+        sought,
+        found,
+    } in tried
+    {
+        attempts.push(candidate.attempt(&found, sought));
+        if found.is_empty()
+            && !warned_paths.contains(&candidate.path)
+            && let Some(warning) = candidate.warning_if_empty(sought)
         {
-            dead_ends.push(&candidate.path);
-            findings.push(finding);
+            warned_paths.push(candidate.path);
+            warnings.push(warning);
         }
     }
-    (
-        tried
-            .iter()
-            .map(|(candidate, wanted, found)| candidate.attempt(found, *wanted))
-            .collect(),
-        findings,
-    )
+    (attempts, warnings)
 }

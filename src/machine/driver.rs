@@ -1,4 +1,5 @@
-//! The driver: its kernel module, and the real `libcuda.so.1`, which a toolkit's stub resembles.
+//! Finds the driver's kernel module and the real `libcuda.so.1`, which must not be confused with a
+//! toolkit's stub.
 
 use std::path::{Path, PathBuf};
 
@@ -37,18 +38,18 @@ pub fn find(context: &ProbeContext, reported: Option<Version>) -> (Option<Driver
         .find(|path| !is_stub(path) && path.to_str().is_some());
 
     let kernel = kernel_version(context);
-    let in_name = library.as_deref().and_then(version_in_name);
-    let mut findings = Vec::from_iter(
-        loaded
-            .first()
-            .filter(|path| is_stub(path))
-            .map(|stub| stub_first(context, stub)),
-    );
+    let library_version = library.as_deref().and_then(version_in_name);
+    let mut findings = Vec::new();
+    if let Some(first) = loaded.first()
+        && is_stub(first)
+    {
+        findings.push(stub_shadows_driver(context, first));
+    }
     let is_compat = library
         .as_ref()
         .and_then(files::real)
         .is_some_and(|real| real.iter().any(|part| part == "compat"));
-    if let (Some(kernel), Some(own), Some(library)) = (&kernel, &in_name, &library)
+    if let (Some(kernel), Some(own), Some(library)) = (&kernel, &library_version, &library)
         && kernel != own
         && !(is_compat || context.system.jetson || context.system.wsl)
     {
@@ -61,11 +62,12 @@ pub fn find(context: &ProbeContext, reported: Option<Version>) -> (Option<Driver
                 .run("sudo reboot"),
         );
     }
-    // A forward-compatibility package is in many images, and is no driver without a kernel's to rest on.
+    // Many container images have a forward-compatibility package. It only counts as a driver if a
+    // kernel driver is present too.
     let (own, compat) = if is_compat {
-        (None, in_name)
+        (None, library_version)
     } else {
-        (in_name, None)
+        (library_version, None)
     };
     let version = jetson_release(context).or(reported).or(kernel).or(own);
     let driver = (version.is_some() || library.is_some() && !is_compat).then(|| {
@@ -88,12 +90,12 @@ pub fn find(context: &ProbeContext, reported: Option<Version>) -> (Option<Driver
     (driver, findings)
 }
 
-/// Whether `library` is a toolkit's link-time stand-in for the driver, which has the same soname.
+/// Whether `library` is a toolkit's link-time stub of the driver, which has the same soname.
 pub fn is_stub(library: &Path) -> bool {
     let Some(real) = files::real(library) else {
         return false;
     };
-    let is_hollow = || {
+    let looks_like_stub = || {
         real.metadata().is_ok_and(|file| file.len() < 200_000)
             && version_in_name(&real).is_none()
             && elf::read(&real).is_ok_and(|file| {
@@ -107,10 +109,10 @@ pub fn is_stub(library: &Path) -> bool {
                     && file.needed.is_empty()
             })
     };
-    name(up(&real, 1)) == "stubs" || is_hollow()
+    name(up(&real, 1)) == "stubs" || looks_like_stub()
 }
 
-fn stub_first(context: &ProbeContext, stub: &Path) -> Finding {
+fn stub_shadows_driver(context: &ProbeContext, stub: &Path) -> Finding {
     let folder = up(stub, 1);
     let folders = context.host.path_list("LD_LIBRARY_PATH");
     let fix = match std::env::join_paths(folders.iter().filter(|other| *other != folder)) {

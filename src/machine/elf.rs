@@ -1,4 +1,5 @@
-//! What a program or shared library says of itself. Only its tables are read, whatever its size.
+//! Reads the dynamic linking information of a program or shared library. Only those tables are
+//! read, so large files are fast.
 
 use std::{collections::BTreeMap, path::Path};
 
@@ -16,10 +17,11 @@ pub struct Elf {
     pub cpu: String,
     pub soname: Option<String>,
     pub needed: Vec<String>,
-    /// The folders as written, `$ORIGIN` and all.
+    /// The folders as written, with `$ORIGIN` not expanded.
     pub rpath: Vec<String>,
     pub runpath: Vec<String>,
-    /// The symbol versions (`GLIBCXX_3.4.32`) that it needs, by the soname that is to define them.
+    /// The symbol versions that it needs, such as `GLIBCXX_3.4.32`, by the soname that must define
+    /// them.
     pub needs_versions: BTreeMap<String, Vec<String>>,
     pub defines_versions: Vec<String>,
 }
@@ -44,7 +46,7 @@ pub fn read(path: &Path) -> Result<Elf, ElfError> {
     .map_err(|_| ElfError::Damaged)
 }
 
-/// The newest of each family among symbol versions: `GLIBCXX` to 3.4.32.
+/// The newest symbol version of each family, such as 3.4.32 for `GLIBCXX`.
 pub fn newest_by_family<'a>(
     names: impl IntoIterator<Item = &'a String>,
 ) -> BTreeMap<String, Version> {
@@ -64,7 +66,7 @@ fn parse<'a, Header: FileHeader<Endian = Endianness>>(
 ) -> object::Result<Elf> {
     let header = Header::parse(data)?;
     let endian = header.endian()?;
-    // A table with no names: nothing here goes by them, and they would cost a read.
+    // Skip the section names. They are not used here, and would cost another read.
     let sections =
         SectionTable::<Header, _>::new(header.section_headers(endian, data)?, Default::default());
     let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();

@@ -17,7 +17,8 @@ const FOR_FAMILY: u64 = 1 << 21;
 /// nvcc's link step adds a fat binary with no kernels, whose images are smaller than this.
 const EMPTY_IMAGE_BYTES: u64 = 2 << 10;
 
-/// One fat binary: the forms of one source file's kernels. The driver picks one of them.
+/// One fat binary, which holds a source file's kernels for several targets. The driver picks one of
+/// them.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Module {
     pub machine_code: BTreeSet<Sm>,
@@ -27,21 +28,24 @@ pub struct Module {
     pub surely_has_kernels: bool,
 }
 
-/// What can be read of a damaged file is returned.
+/// Returns the fat binaries in a file. For a damaged file, returns those that can still be read.
 pub fn modules(path: &Path) -> Vec<Module> {
     let Some(file) = files::open(path) else {
         return Vec::new();
     };
     let mut modules = Vec::new();
     for Range { start: mut at, end } in sections(&file) {
-        while let Some(header) = read::<16>(&file, at).filter(|_| at < end) {
-            let (kind, header_bytes) = (number(&header[..4]), number(&header[6..8]));
+        while at < end
+            && let Some(header) = read::<16>(&file, at)
+        {
+            let kind = number(&header[..4]);
+            let header_bytes = number(&header[6..8]);
             if kind == MAGIC && header_bytes >= 16 {
                 let start = at + header_bytes;
                 at = start.saturating_add(number(&header[8..])).min(end);
                 modules.push(module(&file, start..at));
             } else if kind == 0 {
-                // The linker's padding between two of them.
+                // Skip the linker's padding between two fat binaries.
                 at += 8;
             } else {
                 break;
@@ -52,7 +56,7 @@ pub fn modules(path: &Path) -> Vec<Module> {
     modules
 }
 
-/// The release that the compiler names in machine code that is not compressed.
+/// The CUDA release in nvcc's banner, which uncompressed machine code contains.
 pub fn compiler_release(path: &Path) -> Option<Version> {
     files::find(path, b"tools, release ", 64 << 20, |_, after| {
         Version::leading(after)
@@ -74,14 +78,18 @@ fn sections(file: &File) -> Vec<Range<u64>> {
 
 fn module(file: &File, Range { start: mut at, end }: Range<u64>) -> Module {
     let mut module = Module::default();
-    while let Some(header) =
-        read::<48>(file, at).filter(|header| at < end && number(&header[4..8]) >= 48)
+    while let Some(header) = read::<48>(file, at)
+        && at < end
+        && number(&header[4..8]) >= 48
     {
-        let (image_bytes, flags) = (number(&header[8..16]), number(&header[40..48]));
-        let suffix = match flags {
-            _ if flags & FOR_EXACT_GPU != 0 => Suffix::Exact,
-            _ if flags & FOR_FAMILY != 0 => Suffix::Family,
-            _ => Suffix::None,
+        let image_bytes = number(&header[8..16]);
+        let flags = number(&header[40..48]);
+        let suffix = if flags & FOR_EXACT_GPU != 0 {
+            Suffix::Exact
+        } else if flags & FOR_FAMILY != 0 {
+            Suffix::Family
+        } else {
+            Suffix::None
         };
         let sm = Sm {
             number: number(&header[28..32]) as u32,
@@ -107,7 +115,8 @@ fn module(file: &File, Range { start: mut at, end }: Range<u64>) -> Module {
     module
 }
 
-/// PTX 7.8 came with CUDA 11.8. CUDA 12.6 brought no new PTX, so 8.7 is 12.8's; 10.0 began at 6.3.
+/// The CUDA release for a PTX version: PTX 7.8 is CUDA 11.8. There are two exceptions. CUDA 10.0
+/// started at PTX 6.3, and CUDA 12.6 added no PTX version, so PTX 8.7 is CUDA 12.8.
 fn release_of_ptx(major: u32, minor: u32) -> Version {
     match (major, minor) {
         (6, 3..) => Version::new(&[10, minor - 3]),

@@ -1,4 +1,4 @@
-//! Careful reading of files that may be missing, huge, or no files at all.
+//! Helpers for paths, and for reading files that may be missing, huge or not regular files.
 
 use std::{
     ffi::OsStr,
@@ -12,41 +12,44 @@ use memchr::memmem;
 
 use crate::base::Version;
 
-/// `path` with every link followed. Every format that cudaconf writes is text, so a path that is not counts as absent.
+/// `path` with all symlinks resolved. Returns None if it is not UTF-8, because cudaconf could not
+/// write it to a text file.
 pub fn real(path: impl AsRef<Path>) -> Option<PathBuf> {
     fs::canonicalize(path)
         .ok()
         .filter(|real| real.to_str().is_some())
 }
 
-/// `path` in its real folder, under its own name even if that is a link.
+/// Resolves the symlinks in `path`'s folder, but not in its last component.
 pub fn in_real_folder(path: &Path) -> Option<PathBuf> {
     Some(real(path.parent()?)?.join(path.file_name()?.to_str()?))
 }
 
-/// `path` without `.` and `..`, by its text alone.
+/// Removes `.` and `..` from `path`, without looking at the file system.
 pub fn normalized(path: &Path) -> PathBuf {
     let mut result = PathBuf::new();
     for part in path.components() {
         match part {
-            Component::ParentDir => drop(result.pop()),
+            Component::ParentDir => {
+                result.pop();
+            }
             part => result.push(part),
         }
     }
     result
 }
 
-/// The last part of `path`, or nothing.
+/// The last component of `path`, or an empty string.
 pub fn name(path: &Path) -> &str {
     path.file_name().and_then(OsStr::to_str).unwrap_or_default()
 }
 
-/// The folder `levels` above `path`, or the top one.
+/// The folder `levels` above `path`, stopping at the root.
 pub fn up(path: &Path, levels: usize) -> &Path {
     path.ancestors().take(levels + 1).last().unwrap_or(path)
 }
 
-/// What all the names of one file share, hard links included.
+/// The device and inode, which are the same for all links to one file.
 pub fn identity(path: &Path) -> Option<(u64, u64)> {
     fs::metadata(path).ok().map(|file| (file.dev(), file.ino()))
 }
@@ -55,18 +58,21 @@ pub fn is_program(path: &Path) -> bool {
     fs::metadata(path).is_ok_and(|file| file.is_file() && file.permissions().mode() & 0o111 != 0)
 }
 
-/// Whether `path` is a link to nothing, or to itself.
+/// Whether `path` is a symlink whose target is missing, or a symlink loop.
 pub fn is_broken_link(path: &Path) -> bool {
     path.is_symlink() && !path.exists()
 }
 
-/// A regular file. Opening a pipe would wait for ever.
+/// Opens `path` only if it is a regular file, because opening a pipe could block forever.
 pub fn open(path: &Path) -> Option<File> {
-    path.is_file().then(|| File::open(path).ok())?
+    if !path.is_file() {
+        return None;
+    }
+    File::open(path).ok()
 }
 
 /// At most the first `limit` bytes of a file.
-pub fn start(path: &Path, limit: usize) -> Option<String> {
+pub fn read_start(path: &Path, limit: usize) -> Option<String> {
     let mut bytes = Vec::with_capacity(limit.min(1 << 16));
     open(path)?
         .take(limit as u64)
@@ -78,12 +84,13 @@ pub fn start(path: &Path, limit: usize) -> Option<String> {
     )
 }
 
-/// A small text file.
+/// Reads a text file, up to its first megabyte.
 pub fn text(path: impl AsRef<Path>) -> Option<String> {
-    start(path.as_ref(), 1 << 20)
+    read_start(path.as_ref(), 1 << 20)
 }
 
-/// Streams the first `limit` bytes of a file, and offers `read` the text before and after each `marker`.
+/// Searches the first `limit` bytes of a file for `marker`. Calls `read` with the text before and
+/// after each match, until it returns a value.
 pub fn find<T>(
     path: &Path,
     marker: &[u8],
@@ -92,7 +99,8 @@ pub fn find<T>(
 ) -> Option<T> {
     const CHUNK: usize = 1 << 16;
     const CONTEXT: usize = 64;
-    let (file, finder) = (open(path)?, memmem::Finder::new(marker));
+    let file = open(path)?;
+    let finder = memmem::Finder::new(marker);
     let mut buffer = vec![0; CONTEXT + CHUNK + marker.len() + CONTEXT];
     for chunk in (0..limit).step_by(CHUNK) {
         let lead_in = if chunk == 0 { 0 } else { CONTEXT };
@@ -116,11 +124,14 @@ pub fn find<T>(
     None
 }
 
-/// The number that a header defines `name` as.
+/// The numeric value of the macro `name` in a header.
 pub fn defined(header: &Path, name: &str) -> Option<u32> {
     find(header, name.as_bytes(), 4 << 20, |before, after| {
         let is_definition = before.trim_end().ends_with("define") && after.starts_with([' ', '\t']);
-        is_definition.then(|| Some(Version::leading(after.trim_start())?.major()))?
+        if !is_definition {
+            return None;
+        }
+        Some(Version::leading(after.trim_start())?.major())
     })
 }
 
@@ -140,7 +151,7 @@ pub fn first_version(text: &str) -> Option<Version> {
         .find(|version| version.parts().len() > 1)
 }
 
-/// `items` in order, each once.
+/// `items` in their original order, without duplicates.
 pub fn distinct<T: PartialEq>(items: impl IntoIterator<Item = T>) -> Vec<T> {
     let mut kept = Vec::new();
     for item in items {
@@ -151,7 +162,7 @@ pub fn distinct<T: PartialEq>(items: impl IntoIterator<Item = T>) -> Vec<T> {
     kept
 }
 
-/// The real paths of those of `paths` that are folders, each once.
+/// The real paths of the folders among `paths`, without duplicates.
 pub fn real_folders(paths: impl IntoIterator<Item = PathBuf>) -> Vec<PathBuf> {
     distinct(
         paths

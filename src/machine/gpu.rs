@@ -1,4 +1,4 @@
-//! The GPUs, from `nvidia-smi`, and from the kernel's own files where that is absent or fails.
+//! Lists the GPUs with `nvidia-smi`, or from the kernel's files if it is missing or fails.
 
 use std::{path::Path, time::Instant};
 
@@ -17,7 +17,7 @@ use crate::base::{
 #[derive(Default)]
 pub struct GpuSurvey {
     pub gpus: Vec<Gpu>,
-    /// As `nvidia-smi` gave it.
+    /// The driver version that `nvidia-smi` reported.
     pub driver: Option<Version>,
     pub problem: Option<Finding>,
 }
@@ -31,28 +31,30 @@ pub fn find(context: &ProbeContext) -> GpuSurvey {
     let program = folders
         .map(|folder| folder.join("nvidia-smi"))
         .find(|path| files::is_program(path));
-    let mut survey = program
-        .as_deref()
-        .map_or(Ok(GpuSurvey::default()), |program| ask(context, program))
-        .unwrap_or_else(|what| {
-            let program = program.unwrap_or_default();
-            let fix = format!(
-                "run {} to see why; after a driver update, restart the machine",
-                shell_word(&program)
-            );
-            let finding =
-                Finding::warning(FindingId::NvidiaSmiFailed, format!("nvidia-smi {what}"));
-            GpuSurvey {
-                problem: Some(finding.evidence(program.display()).advice(fix)),
-                ..GpuSurvey::default()
+    let mut survey = GpuSurvey::default();
+    if let Some(program) = program {
+        match query_nvidia_smi(context, &program) {
+            Ok(reported) => survey = reported,
+            Err(what) => {
+                let fix = format!(
+                    "run {} to see why; after a driver update, restart the machine",
+                    shell_word(&program)
+                );
+                let finding =
+                    Finding::warning(FindingId::NvidiaSmiFailed, format!("nvidia-smi {what}"));
+                survey.problem = Some(finding.evidence(program.display()).advice(fix));
             }
-        });
+        }
+    }
     if survey
         .gpus
         .iter()
         .all(|gpu| gpu.compute_capability.is_none())
     {
-        let others = jetson(context).map_or_else(|| known_to_kernel(context), |gpu| vec![gpu]);
+        let others = match jetson(context) {
+            Some(gpu) => vec![gpu],
+            None => known_to_kernel(context),
+        };
         if survey.gpus.is_empty() || context.system.jetson && !others.is_empty() {
             survey.gpus = others;
         }
@@ -62,16 +64,16 @@ pub fn find(context: &ProbeContext) -> GpuSurvey {
 
 /// Whether an NVIDIA GPU is plugged in, with or without a driver.
 pub fn is_plugged_in(context: &ProbeContext) -> bool {
-    let says = |device: &Path, file, start| {
+    let file_starts_with = |device: &Path, file, start| {
         files::text(device.join(file)).is_some_and(|text| text.starts_with(start))
     };
     let devices = context.glob(&context.system_path("/sys/bus/pci/devices"), "*");
-    devices
-        .iter()
-        .any(|device| says(device, "vendor", "0x10de") && says(device, "class", "0x03"))
+    devices.iter().any(|device| {
+        file_starts_with(device, "vendor", "0x10de") && file_starts_with(device, "class", "0x03")
+    })
 }
 
-fn ask(context: &ProbeContext, program: &Path) -> Result<GpuSurvey, String> {
+fn query_nvidia_smi(context: &ProbeContext, program: &Path) -> Result<GpuSurvey, String> {
     let started = Instant::now();
     let query = |fields: &str| {
         let mut command = context.host.command(program);
@@ -121,18 +123,18 @@ fn ask(context: &ProbeContext, program: &Path) -> Result<GpuSurvey, String> {
         };
         if let Some(name) = fields.next() {
             survey.gpus.push(Gpu {
-                compute_capability: capability.or_else(|| by_name(name)),
+                compute_capability: capability.or_else(|| capability_by_name(name)),
                 name: name.into(),
             });
             survey.driver = survey.driver.or(driver);
         }
     }
-    let complaint = output
+    let first_line = output
         .stdout
         .lines()
         .chain(output.stderr.lines())
         .find(|line| !line.trim().is_empty());
-    match complaint {
+    match first_line {
         _ if !survey.gpus.is_empty() => Ok(survey),
         Some(line) if !line.contains("No devices") => Err(format!(
             "failed: {}",
@@ -143,7 +145,7 @@ fn ask(context: &ProbeContext, program: &Path) -> Result<GpuSurvey, String> {
     }
 }
 
-fn by_name(name: &str) -> Option<Version> {
+fn capability_by_name(name: &str) -> Option<Version> {
     gpus::by_name(name).map(|sm| sm.capability())
 }
 
@@ -160,7 +162,7 @@ fn jetson(context: &ProbeContext) -> Option<Gpu> {
     Some(Gpu {
         compute_capability: class
             .map(|class| class.sm.capability())
-            .or_else(|| by_name(&name)),
+            .or_else(|| capability_by_name(&name)),
         name,
     })
 }
@@ -177,7 +179,7 @@ fn known_to_kernel(context: &ProbeContext) -> Vec<Gpu> {
             .trim();
         Some(Gpu {
             name: name.into(),
-            compute_capability: by_name(name),
+            compute_capability: capability_by_name(name),
         })
     };
     records

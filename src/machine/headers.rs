@@ -1,4 +1,4 @@
-//! An install's own headers, told from those that merely share their folders.
+//! Separates an install's own headers from other headers in the same folders.
 
 use std::{
     collections::BTreeSet,
@@ -17,16 +17,18 @@ use crate::base::{
     facts::components::{cccl_folders, is_toolkit_header},
 };
 
-/// The toolkit's entries in `folders`, which are real paths. The first of each name counts.
+/// The toolkit's headers in `folders`, which must be real paths. If a name occurs twice, the first
+/// wins.
 pub fn of_toolkit(context: &ProbeContext, folders: &[PathBuf]) -> Vec<HeaderDir> {
     let mut seen = BTreeSet::new();
     let mut found = Vec::new();
     for folder in folders {
         let is_private = is_private(context, folder);
         let has_cccl = seen.contains("cccl");
-        let is_own = |name: &str| match is_private {
-            true => !name.starts_with("__") && !name.starts_with('.') && !is_addon_header(name),
-            false => {
+        let is_own = |name: &str| {
+            if is_private {
+                !name.starts_with("__") && !name.starts_with('.') && !is_addon_header(name)
+            } else {
                 is_toolkit_header(name) && !(has_cccl && cccl_folders().any(|moved| moved == name))
             }
         };
@@ -46,17 +48,17 @@ fn is_addon_header(name: &str) -> bool {
     Addon::all().any(|addon| Glob::any_matches(&addon.header_globs, name))
 }
 
-/// The sorted names in `folder` that are `wanted`, less links that lead nowhere.
+/// The sorted names in `folder` that are `wanted`, without broken symlinks.
 pub fn entries(folder: &Path, wanted: impl Fn(&str) -> bool) -> Vec<String> {
     let listed = fs::read_dir(folder)
         .into_iter()
         .flatten()
         .map_while(Result::ok);
-    let sound = |entry: &fs::DirEntry| {
+    let target_exists = |entry: &fs::DirEntry| {
         entry.file_type().is_ok_and(|kind| !kind.is_symlink()) || entry.path().exists()
     };
-    let kept =
-        listed.filter(|entry| entry.file_name().to_str().is_some_and(&wanted) && sound(entry));
+    let kept = listed
+        .filter(|entry| entry.file_name().to_str().is_some_and(&wanted) && target_exists(entry));
     let mut names: Vec<String> = kept
         .filter_map(|entry| entry.file_name().into_string().ok())
         .collect();
@@ -64,7 +66,8 @@ pub fn entries(folder: &Path, wanted: impl Fn(&str) -> bool) -> Vec<String> {
     names
 }
 
-/// Whether all that `folder` holds is CUDA's, so that headers newer than our table are kept too.
+/// Whether everything in `folder` belongs to CUDA. If so, headers that the fact tables do not list
+/// are kept too.
 fn is_private(context: &ProbeContext, folder: &Path) -> bool {
     name(up(folder, 2)) == "targets"
         || name(up(folder, 1)) == "CUPTI"

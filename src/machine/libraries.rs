@@ -1,6 +1,7 @@
-//! An install's own shared libraries and archives, and what else it brings for them.
+//! Finds an install's shared and static libraries, and the third-party libraries bundled with them.
 
 use std::{
+    cmp::Reverse,
     collections::BTreeMap,
     fs,
     path::{Path, PathBuf},
@@ -21,20 +22,21 @@ pub struct Fault {
     pub library: String,
     pub path: PathBuf,
     pub id: FindingId,
-    /// To follow the file's name in a sentence.
+    /// The problem, worded to follow the file's name in a sentence.
     pub what: String,
 }
 
 #[derive(Default)]
 pub struct Scan {
-    /// By name, the best first: by folder, then the one that `lib*.so` leads to, then the newest.
+    /// The versions of each library, best first: by folder, then the target of `lib*.so`, then the
+    /// newest.
     pub shared: BTreeMap<String, Vec<SharedLibrary>>,
     pub archives: BTreeMap<String, Archive>,
-    /// Only of libraries that have no sound file.
+    /// Faults are only listed for libraries that have no usable file.
     pub faults: Vec<Fault>,
 }
 
-/// `cudart` and `.12` for `libcudart.so.12`.
+/// Splits `libcudart.so.12` into `cudart` and `.12`.
 pub fn split(file: &str) -> Option<(&str, &str)> {
     let (library, suffix) = file.strip_prefix("lib")?.split_once(".so")?;
     (suffix.is_empty() || suffix.strip_prefix('.')?.parse::<Version>().is_ok())
@@ -46,7 +48,8 @@ pub fn suffix_version(file: &str) -> Option<Version> {
     split(file)?.1.strip_prefix('.')?.parse().ok()
 }
 
-/// The siblings that a dispatcher such as `libcudnn.so` names in its text: `cudnn_ops`, `cudnn_cnn`.
+/// The sub-libraries whose names occur in a library such as `libcudnn.so`: `cudnn_ops`,
+/// `cudnn_cnn`.
 pub fn siblings_named_in(file: &Path, library: &str) -> Vec<String> {
     let mut siblings = Vec::new();
     files::find(
@@ -65,7 +68,25 @@ pub fn siblings_named_in(file: &Path, library: &str) -> Vec<String> {
     files::distinct(siblings)
 }
 
-/// The libraries in the real folders `folders` whose names are `wanted`.
+/// The order in which a folder's library files are read. The lowest rank comes first.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct FileNameRank {
+    /// `libx.so` comes before `libx.so.1`, which comes before `libx.so.1.2`.
+    version_parts: usize,
+    newest_first: Reverse<Option<Version>>,
+}
+
+impl FileNameRank {
+    fn of(file: &str) -> Self {
+        let version = suffix_version(file);
+        Self {
+            version_parts: version.as_ref().map_or(0, |version| version.parts().len()),
+            newest_first: Reverse(version),
+        }
+    }
+}
+
+/// Finds the libraries whose names are `wanted` in `folders`, which must be real paths.
 pub fn scan(context: &ProbeContext, folders: &[PathBuf], wanted: impl Fn(&str) -> bool) -> Scan {
     let mut scan = Scan::default();
     let mut seen = Vec::new();
@@ -93,14 +114,10 @@ pub fn scan(context: &ProbeContext, folders: &[PathBuf], wanted: impl Fn(&str) -
                 shared.push(file);
             }
         }
-        shared.sort_by_cached_key(|file| {
-            suffix_version(file).map(|v| (v.parts().len(), std::cmp::Reverse(v)))
-        });
+        shared.sort_by_cached_key(|file| FileNameRank::of(file));
         for file in shared {
-            let (path, library) = (
-                folder.join(file),
-                split(file).map_or("", |(library, _)| library),
-            );
+            let path = folder.join(file);
+            let library = split(file).map_or("", |(library, _)| library);
             let identity = files::identity(&path);
             if identity.is_some() && seen.contains(&identity) {
                 continue;
@@ -169,7 +186,8 @@ fn read(context: &ProbeContext, path: &Path) -> Result<(SharedLibrary, Elf), (Fi
     Ok((library, file))
 }
 
-/// The libraries of others that `libraries` need and that are in `folders`, unless those are the system's.
+/// The third-party libraries in `folders` that `libraries` need. The distribution's folders are
+/// skipped.
 pub fn bundled(
     context: &ProbeContext,
     libraries: &BTreeMap<String, SharedLibrary>,
@@ -191,14 +209,11 @@ pub fn bundled(
         {
             continue;
         }
-        let present = folders
+        let mut present = folders
             .iter()
             .map(|folder| folder.join(&soname))
             .filter(|path| path.exists());
-        if let Some((mut library, file)) = present
-            .into_iter()
-            .find_map(|path| read(context, &path).ok())
-        {
+        if let Some((mut library, file)) = present.find_map(|path| read(context, &path).ok()) {
             library.defines_versions = elf::newest_by_family(&file.defines_versions);
             wanted.extend(file.needed);
             found.insert(soname, library);
@@ -207,7 +222,7 @@ pub fn bundled(
     found
 }
 
-/// CUDA's own libraries are chosen on their own, and glibc and the driver are always the system's.
+/// CUDA's libraries are selected separately, and glibc and the driver always come from the system.
 fn can_be_bundled(library: &str) -> bool {
     Component::with_library(library).is_none()
         && !library.starts_with("nvidia-")

@@ -14,7 +14,8 @@ use super::{
 };
 use crate::base::{Host, Version};
 
-/// The step of the loader's search that led to a file. A run path names the file that holds it.
+/// The step of the loader's search that found a file. `Rpath` and `Runpath` hold the name of the
+/// file that set the path.
 #[derive(Debug, Clone, PartialEq)]
 pub enum SearchStep {
     Path,
@@ -31,7 +32,7 @@ pub struct LibraryFile {
     pub path: PathBuf,
     pub real: PathBuf,
     pub found_by: SearchStep,
-    /// What the real file's name says.
+    /// The version in the real file's name.
     pub version: Option<Version>,
     pub is_stub: bool,
 }
@@ -41,14 +42,14 @@ pub struct LibraryFile {
 pub struct Dependency {
     pub name: String,
     pub needed_by: String,
-    /// Opened by its user while running, so that the program starts without it.
+    /// Whether it is loaded with `dlopen`, so that the program can start without it.
     pub on_demand: bool,
     pub found: Option<(LibraryFile, Result<Elf, ElfError>)>,
     /// Other files of that name that come later in the search.
     pub shadowed: Vec<LibraryFile>,
-    /// Files of that name for another CPU, which the loader passes over.
+    /// Files of that name that are built for another CPU, which the loader skips.
     pub foreign: Vec<PathBuf>,
-    /// Where one that was not found is, near the program.
+    /// If the library was not found, a copy near the program that the loader does not search.
     pub nearby: Option<PathBuf>,
 }
 
@@ -59,7 +60,7 @@ pub struct Process {
     pub dependencies: Vec<Dependency>,
 }
 
-/// A loaded file, as one that asks for others.
+/// A loaded file, with what is needed to search for its own dependencies.
 #[derive(Clone, Default)]
 struct LoadedFile {
     name: String,
@@ -68,6 +69,13 @@ struct LoadedFile {
     rpath: Vec<(PathBuf, SearchStep)>,
     runpath: Vec<(PathBuf, SearchStep)>,
     needed: Vec<String>,
+}
+
+/// A library that a loaded file asks for.
+struct Request {
+    /// The names to try, in order.
+    names: Vec<String>,
+    on_demand: bool,
 }
 
 pub struct Loader<'a> {
@@ -91,7 +99,8 @@ impl<'a> Loader<'a> {
         preloaded.unwrap_or_else(|| self.search(soname, &LoadedFile::default(), cpu))
     }
 
-    /// Everything that `path` loads, breadth first as the loader does, and then what CUDA opens later.
+    /// Lists everything that `path` loads, breadth first like the loader, and the libraries that
+    /// CUDA opens at run time.
     pub fn follow(&self, path: &Path) -> Result<Process, ElfError> {
         let elf = elf::read(path)?;
         let is_library = elf.soname.is_some() || name(path).contains(".so");
@@ -116,14 +125,15 @@ impl<'a> Loader<'a> {
                 .needed
                 .iter()
                 .filter(|name| !name.starts_with("ld-linux") && !name.starts_with("ld64."));
-            let wishes = needed
-                .map(|name| vec![name.clone()])
-                .map(|names| (names, false));
-            for (names, on_demand) in wishes.chain(
-                cudnn_parts(&loaded_file)
-                    .into_iter()
-                    .map(|names| (names, true)),
-            ) {
+            let at_start = needed.map(|name| Request {
+                names: vec![name.clone()],
+                on_demand: false,
+            });
+            let at_run_time = cudnn_parts(&loaded_file).into_iter().map(|names| Request {
+                names,
+                on_demand: true,
+            });
+            for Request { names, on_demand } in at_start.chain(at_run_time) {
                 let known = |name: &String| {
                     elf.soname.as_ref() == Some(name)
                         || dependencies.iter().any(|old| old.answers(name))
@@ -187,9 +197,9 @@ impl<'a> Loader<'a> {
             .chain(listed.split_whitespace());
         let preload = |name| {
             let mut dependency = self.search(name, program, cpu);
-            // The loader goes on without one that it can't load.
-            let (place, elf) = dependency.found.as_mut()?;
-            place.found_by = SearchStep::Preload;
+            // The loader skips a preload that it cannot load.
+            let (file, elf) = dependency.found.as_mut()?;
+            file.found_by = SearchStep::Preload;
             let soname = elf.as_ref().ok()?.soname.clone();
             let usual = self.search(soname.as_deref().unwrap_or(name), program, cpu);
             let others = usual
@@ -197,7 +207,7 @@ impl<'a> Loader<'a> {
                 .into_iter()
                 .map(|(other, _)| other)
                 .chain(usual.shadowed);
-            dependency.shadowed = others.filter(|other| other.real != place.real).collect();
+            dependency.shadowed = others.filter(|other| other.real != file.real).collect();
             Some(Dependency {
                 name: usual.name,
                 ..dependency
@@ -210,15 +220,16 @@ impl<'a> Loader<'a> {
     }
 
     fn loaded(&self, dependency: &Dependency, by: &LoadedFile) -> Option<LoadedFile> {
-        let (place, elf) = dependency.found.as_ref()?;
-        Some(self.loaded_file(&place.path, elf.as_ref().ok()?, by))
+        let (file, elf) = dependency.found.as_ref()?;
+        Some(self.loaded_file(&file.path, elf.as_ref().ok()?, by))
     }
 
     fn loaded_file(&self, path: &Path, elf: &Elf, by: &LoadedFile) -> LoadedFile {
-        let (name, origin) = (name(path).to_owned(), up(path, 1).to_owned());
-        let folders = |list: &[String], why: SearchStep| -> Vec<_> {
+        let name = name(path).to_owned();
+        let origin = up(path, 1).to_owned();
+        let folders = |list: &[String], step: SearchStep| -> Vec<_> {
             list.iter()
-                .map(|folder| (self.expanded(folder, &origin), why.clone()))
+                .map(|folder| (self.expanded(folder, &origin), step.clone()))
                 .collect()
         };
         let own = if elf.runpath.is_empty() {
@@ -236,7 +247,8 @@ impl<'a> Loader<'a> {
         }
     }
 
-    /// An empty or relative folder is in the current one.
+    /// Expands `$LIB`, `$PLATFORM` and `$ORIGIN`. An empty or relative path is relative to the
+    /// current folder.
     fn expanded(&self, folder: &str, origin: &Path) -> PathBuf {
         let lib = format!("lib/{}", self.context.triples()[0]);
         let lib = if self.context.system_path("/usr").join(&lib).is_dir() {
@@ -249,84 +261,78 @@ impl<'a> Loader<'a> {
             ("PLATFORM", &self.context.system.cpu),
             ("ORIGIN", &origin.to_string_lossy()),
         ];
-        let text = tokens
-            .iter()
-            .fold(folder.to_owned(), |text, (token, value)| {
-                text.replace(&format!("${{{token}}}"), value)
-                    .replace(&format!("${token}"), value)
-            });
+        let mut text = folder.to_owned();
+        for (token, value) in tokens {
+            text = text
+                .replace(&format!("${{{token}}}"), value)
+                .replace(&format!("${token}"), value);
+        }
         self.context.host.current_dir.join(text)
     }
 
-    fn search(&self, name: &str, loaded_file: &LoadedFile, cpu: &str) -> Dependency {
+    /// The paths that the loader tries when `loaded_file` needs `name`, in order.
+    fn paths_to_try(&self, name: &str, loaded_file: &LoadedFile) -> Vec<(PathBuf, SearchStep)> {
         let context = &self.context;
-        let variable = context
-            .host
-            .var("LD_LIBRARY_PATH")
-            .into_iter()
-            .flat_map(|list| list.split([':', ';']));
-        let folders = (loaded_file
-            .rpath
-            .iter()
-            .filter(|_| loaded_file.runpath.is_empty())
-            .cloned())
-        .chain(variable.map(|folder| {
-            (
-                self.expanded(folder, &loaded_file.origin),
-                SearchStep::Variable,
-            )
-        }))
-        .chain(loaded_file.runpath.iter().cloned());
-        let candidates: Vec<(PathBuf, SearchStep)> = match name.contains('/') {
-            true => vec![(self.expanded(name, &loaded_file.origin), SearchStep::Path)],
-            false => (folders.map(|(folder, why)| (folder.join(name), why)))
-                .chain(
-                    context
-                        .cache
-                        .paths(name)
-                        .map(|path| (context.system_path(path), SearchStep::Cache)),
-                )
-                .chain(
-                    context
-                        .default_library_folders()
-                        .into_iter()
-                        .map(|dir| (dir.join(name), SearchStep::DefaultFolder)),
-                )
-                .collect(),
-        };
-        let (mut found, mut shadowed, mut foreign) = (
-            None::<(LibraryFile, _)>,
-            Vec::<LibraryFile>::new(),
-            Vec::new(),
-        );
-        for (path, why) in candidates.into_iter().filter(|(path, _)| path.is_file()) {
+        if name.contains('/') {
+            return vec![(self.expanded(name, &loaded_file.origin), SearchStep::Path)];
+        }
+        let in_folder = |(folder, step): &(PathBuf, SearchStep)| (folder.join(name), step.clone());
+        let mut paths = Vec::new();
+        if loaded_file.runpath.is_empty() {
+            paths.extend(loaded_file.rpath.iter().map(in_folder));
+        }
+        if let Some(list) = context.host.var("LD_LIBRARY_PATH") {
+            for folder in list.split([':', ';']) {
+                let folder = self.expanded(folder, &loaded_file.origin);
+                paths.push((folder.join(name), SearchStep::Variable));
+            }
+        }
+        paths.extend(loaded_file.runpath.iter().map(in_folder));
+        for path in context.cache.paths(name) {
+            paths.push((context.system_path(path), SearchStep::Cache));
+        }
+        for folder in context.default_library_folders() {
+            paths.push((folder.join(name), SearchStep::DefaultFolder));
+        }
+        paths
+    }
+
+    fn search(&self, name: &str, loaded_file: &LoadedFile, cpu: &str) -> Dependency {
+        let mut found: Option<(LibraryFile, _)> = None;
+        let mut shadowed: Vec<LibraryFile> = Vec::new();
+        let mut foreign = Vec::new();
+        for (path, step) in self.paths_to_try(name, loaded_file) {
+            if !path.is_file() {
+                continue;
+            }
             let real = files::real(&path).unwrap_or(path.clone());
             if found
                 .iter()
-                .map(|(place, _)| place)
+                .map(|(file, _)| file)
                 .chain(&shadowed)
-                .any(|place| place.real == real)
+                .any(|file| file.real == real)
             {
                 continue;
             }
-            // `..` after a link can't be taken out by its text.
+            // `..` may follow a symlink, so it must be resolved on the file system.
             let path = files::in_real_folder(&path)
                 .filter(|_| path.iter().any(|part| part == ".."))
                 .unwrap_or(path);
             let version = libraries::suffix_version(files::name(&real));
-            let place = LibraryFile {
+            let file = LibraryFile {
                 is_stub: may_be_stub(name, &real) && is_stub(&path),
                 path,
                 real,
-                found_by: why,
+                found_by: step,
                 version,
             };
-            match elf::read(&place.path) {
+            match elf::read(&file.path) {
                 Err(ElfError::Unreadable) => {}
-                Ok(elf) if elf.cpu != cpu => foreign.push(place.path),
-                _ if found.is_some() => shadowed.push(place),
-                // A file that is no library ends the search, and the program.
-                elf => found = Some((place, elf)),
+                Ok(elf) if elf.cpu != cpu => foreign.push(file.path),
+                _ if found.is_some() => shadowed.push(file),
+                // The loader stops at a file that is not a valid library, and the program fails to
+                // start.
+                elf => found = Some((file, elf)),
             }
         }
         Dependency {
@@ -345,7 +351,8 @@ fn may_be_stub(soname: &str, real: &Path) -> bool {
     name(up(real, 1)) == "stubs" || soname.starts_with("libcuda.")
 }
 
-/// For each sub-library that cuDNN names in its text, the names that it tries: its own full version first.
+/// The file names that cuDNN tries for each of its sub-libraries, starting with its own full
+/// version.
 fn cudnn_parts(loaded_file: &LoadedFile) -> Vec<Vec<String>> {
     let Some(suffix) = loaded_file.name.strip_prefix("libcudnn.so") else {
         return Vec::new();
@@ -365,7 +372,8 @@ fn cudnn_parts(loaded_file: &LoadedFile) -> Vec<Vec<String>> {
         .collect()
 }
 
-/// Looks beside every loaded file and on every run path, which serves only its own file's needs.
+/// Looks for `soname` beside every loaded file and in every RUNPATH. The loader only uses a RUNPATH
+/// for that file's direct dependencies.
 fn nearby(soname: &str, loaded_files: &[LoadedFile], cpu: &str) -> Option<PathBuf> {
     let around = |loaded_file: &LoadedFile| {
         let real = files::real(loaded_file.origin.join(&loaded_file.name))
@@ -390,14 +398,14 @@ fn nearby(soname: &str, loaded_files: &[LoadedFile], cpu: &str) -> Option<PathBu
 
 impl Dependency {
     pub fn file(&self) -> Option<&LibraryFile> {
-        self.found.as_ref().map(|(place, _)| place)
+        self.found.as_ref().map(|(file, _)| file)
     }
 
     pub fn elf(&self) -> Option<&Elf> {
         self.found.as_ref()?.1.as_ref().ok()
     }
 
-    /// Whether the loader takes this for `name` with no new search.
+    /// Whether the loader reuses this library for `name`, without searching again.
     pub fn answers(&self, name: &str) -> bool {
         self.name == name
             || self
@@ -408,7 +416,7 @@ impl Dependency {
 
 impl fmt::Display for LibraryFile {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        // Bazel's links have names that tell a reader nothing.
+        // Show the real path, because the names of Bazel's `_solib_` symlinks are hard to read.
         let is_bazels_link = self
             .path
             .iter()

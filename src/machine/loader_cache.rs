@@ -20,7 +20,7 @@ pub struct LoaderCache {
 }
 
 impl LoaderCache {
-    /// A missing or damaged cache is an empty one, to the loader too.
+    /// A missing or damaged cache counts as empty, as it does for the loader.
     pub fn read(path: &Path) -> Self {
         let mut bytes = Vec::new();
         let read = files::open(path).and_then(|mut file| file.read_to_end(&mut bytes).ok());

@@ -1,5 +1,5 @@
-//! The shapes that installs share: where under a prefix its headers and libraries can be, which
-//! prefix a file belongs to, and who made it.
+//! Rules that all installs share: where a prefix keeps its headers and libraries, which prefix a
+//! file belongs to, and how a prefix was installed.
 
 use std::path::{Path, PathBuf};
 
@@ -14,7 +14,8 @@ pub fn of(path: &Path) -> &Path {
     let mut folder = if path.is_dir() { path } else { up(path, 1) };
     let is_standard = |name| matches!(name, "bin" | "include" | "lib" | "lib64");
     loop {
-        let (own, parent) = (name(folder), name(up(folder, 1)));
+        let own = name(folder);
+        let parent = name(up(folder, 1));
         folder = match own {
             _ if parent == "targets" && own.ends_with("-linux") => up(folder, 2),
             // A prefix may itself be called `lib`.
@@ -29,7 +30,8 @@ pub fn of(path: &Path) -> &Path {
     }
 }
 
-/// The folder under `targets` for this machine, or else another, whose files will say what is wrong.
+/// The folder under `targets` for this CPU. If there is none, another is returned, so that the
+/// health check can report the wrong CPU.
 pub fn target(context: &ProbeContext, prefix: &Path) -> Option<PathBuf> {
     let own = format!("{}-linux", context.system.cpu);
     let suitable = match (context.system.cpu.as_str(), context.system.jetson) {
@@ -52,7 +54,8 @@ pub fn include_folders(context: &ProbeContext, prefix: &Path) -> Vec<PathBuf> {
         .map(|target| target.join("include"))
         .into_iter()
         .collect();
-    // Fedora's packages once kept every header in `cuda`, which elsewhere is libcu++.
+    // Old Fedora packages keep every header in `include/cuda`. In other layouts that folder is
+    // libcu++.
     folders
         .extend(Some(include.join("cuda")).filter(|folder| folder.join("cuda_runtime.h").exists()));
     folders.push(include.clone());
@@ -145,7 +148,7 @@ pub fn outputs(context: &ProbeContext, prefix: &Path) -> Vec<PathBuf> {
     files::distinct([prefix.into()].into_iter().chain(siblings))
 }
 
-/// Who made the real prefix `prefix`.
+/// How `prefix`, which must be a real path, was installed.
 pub fn origin(context: &ProbeContext, prefix: &Path) -> Origin {
     let has = |entry| prefix.join(entry).exists();
     let is_wheel = || {

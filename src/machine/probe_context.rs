@@ -1,4 +1,4 @@
-//! What every probe of one run shares: the environment, the system, and folder listings read once.
+//! The state that all probes share: the environment, the system and a cache of folder listings.
 
 use std::{
     collections::HashMap,
@@ -11,7 +11,7 @@ use std::{
 use super::{elf, files, inventory::System, loader_cache::LoaderCache};
 use crate::base::{Glob, Host};
 
-/// How long a program gets to say what it is.
+/// The time limit for a query such as `--version`.
 pub const QUERY_TIME_LIMIT: Duration = Duration::from_millis(2500);
 
 /// The folders of libraries and headers by CPU type, as Debian names them.
@@ -31,7 +31,7 @@ pub struct ProbeContext<'a> {
 }
 
 impl<'a> ProbeContext<'a> {
-    /// The system is left undescribed, because describing it takes a context. See [`ProbeContext::new`].
+    /// Leaves `system` empty, because detecting it needs a context. See [`ProbeContext::new`].
     pub(super) fn without_system(host: &'a Host) -> Self {
         let root = host
             .var("CUDACONF_SYSROOT")
@@ -45,7 +45,7 @@ impl<'a> ProbeContext<'a> {
         }
     }
 
-    /// One of the system's own paths, such as `/usr/local`.
+    /// Maps a system path, such as `/usr/local`, into the sysroot.
     pub fn system_path(&self, path: impl AsRef<Path>) -> PathBuf {
         let path = path.as_ref();
         if path.starts_with(&self.root) {
@@ -75,7 +75,7 @@ impl<'a> ProbeContext<'a> {
             .clone()
     }
 
-    /// What exists under `folder` at `pattern`, a relative path in which `*` is any part of one name.
+    /// The paths under `folder` that match the relative `pattern`. A `*` does not match `/`.
     pub fn glob(&self, folder: &Path, pattern: &str) -> Vec<PathBuf> {
         let mut found = vec![folder.to_owned()];
         for part in pattern.split('/').filter(|part| !part.is_empty()) {
@@ -96,7 +96,7 @@ impl<'a> ProbeContext<'a> {
         found
     }
 
-    /// What exists at the patterns of `assets/facts/search.toml`.
+    /// The paths that match `patterns`, which come from `assets/facts/search.toml`.
     pub fn places(&self, patterns: &[String]) -> Vec<PathBuf> {
         let place = |pattern: &String| {
             let (head, rest) = pattern.split_once('/').unwrap_or((pattern, ""));
@@ -159,7 +159,7 @@ impl<'a> ProbeContext<'a> {
         path == self.root || under("/usr") && !under("/usr/local")
     }
 
-    /// Whether the real prefix `prefix` is one that all kinds of software are installed into.
+    /// Whether unrelated software is also installed in `prefix`, which must be a real path.
     pub fn is_shared(&self, prefix: &Path) -> bool {
         self.is_distribution(prefix) || prefix == self.system_path("/usr/local")
     }

@@ -73,7 +73,7 @@ impl<'a> ProbeContext<'a> {
 
     fn glibc(&self) -> Option<Version> {
         let (path, library) = self.system_library("libc.so.6")?;
-        // A release that added no symbol is known only by its banner.
+        // Prefer the banner, because some glibc releases add no symbol version.
         files::find(&path, b"release version ", 8 << 20, |_, after| {
             Version::leading(after)
         })

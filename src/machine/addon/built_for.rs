@@ -1,4 +1,5 @@
-//! Which CUDA an add-on was built for. Sonames don't say, so the files are asked, then their packaging.
+//! Finds the CUDA major version that an add-on was built for. Sonames do not say, so this checks
+//! the libraries' contents and then the package metadata.
 
 use std::path::Path;
 
@@ -12,10 +13,10 @@ use crate::{
     },
 };
 
-/// The marks are within the first few megabytes of files that may have a thousand.
+/// A library can be a gigabyte in size, but its version string is in the first few megabytes.
 const SEARCHED_BYTES: u64 = 32 << 20;
 
-/// The add-on's version and its CUDA major, from a mark such as NCCL's `2.32.3+cuda12.9`.
+/// The add-on's version and its CUDA major, from a version string such as NCCL's `2.32.3+cuda12.9`.
 pub fn version_mark(addon: Addon, library: &Path) -> Option<(Version, u32)> {
     files::find(
         library,
@@ -37,38 +38,34 @@ pub fn cuda_major(
     files: &Files,
 ) -> Option<u32> {
     by_dependency(files)
-        .or_else(|| by_mark(addon, files))
+        .or_else(|| by_embedded_text(addon, files))
         .or_else(|| by_packaging(context, addon, prefix))
 }
 
 fn by_dependency(files: &Files) -> Option<u32> {
     let needed = files.libraries.values().flat_map(|library| &library.needed);
-    let follows_cuda = |soname: &&String| {
+    let has_cuda_major_in_soname = |soname: &&String| {
         libraries::split(soname)
             .is_some_and(|(name, _)| matches!(name, "cudart" | "cublas" | "cublasLt" | "nvrtc"))
     };
     needed
-        .filter(follows_cuda)
+        .filter(has_cuda_major_in_soname)
         .find_map(|soname| Some(libraries::suffix_version(soname)?.major()))
 }
 
-fn by_mark(addon: Addon, files: &Files) -> Option<u32> {
+fn by_embedded_text(addon: Addon, files: &Files) -> Option<u32> {
     let shared = |name: &str| Some(files.libraries.get(name)?.path.as_path());
     if addon.facts().version_mark.is_some() {
-        let archive = || {
-            Some(
-                files
-                    .own_archives(addon.library())
-                    .ok()?
-                    .first()?
-                    .1
-                    .path
-                    .as_path(),
-            )
+        let static_library = || {
+            let archives = files.own_archives(addon.library()).ok()?;
+            let (_, archive) = *archives.first()?;
+            Some(archive.path.as_path())
         };
-        return Some(version_mark(addon, shared(&addon.recipe().shared).or_else(archive)?)?.1);
+        let library = shared(&addon.recipe().shared).or_else(static_library)?;
+        let (_, cuda_major) = version_mark(addon, library)?;
+        return Some(cuda_major);
     }
-    // The compiler's banner survives in the kernels.
+    // Compiled kernels contain nvcc's version banner.
     addon
         .facts()
         .kernel_libraries
@@ -87,18 +84,21 @@ fn by_packaging(context: &ProbeContext, addon: Addon, prefix: &Path) -> Option<u
             .skip(1)
             .find_map(|rest| Some(Version::leading(rest)?.major()).filter(|n| (7..100).contains(n)))
     };
-    let named = |folder: &Path, pattern: String, mark| {
+    let major_in_file_names = |folder: &Path, pattern: String, mark| {
         let records = context.glob(folder, &pattern);
         let majors = files::distinct(
             records
                 .iter()
                 .filter_map(|record| number_after(name(record), mark)),
         );
-        majors.first().copied().filter(|_| majors.len() == 1)
+        match majors[..] {
+            [major] => Some(major),
+            _ => None,
+        }
     };
-    let own = addon.name();
+    let addon_name = addon.name();
     let conda = || {
-        let records = context.glob(prefix, &format!("conda-meta/*{own}-*.json"));
+        let records = context.glob(prefix, &format!("conda-meta/*{addon_name}-*.json"));
         records.iter().filter_map(files::text).find_map(|record| {
             ["\"cuda-version >=", "\"cuda-version ", "\"cudatoolkit >="]
                 .iter()
@@ -106,15 +106,18 @@ fn by_packaging(context: &ProbeContext, addon: Addon, prefix: &Path) -> Option<u
         })
     };
     let debian = || {
-        let records = context
-            .is_distribution(prefix)
-            .then(|| context.system_path("/var/lib/dpkg/info"))?;
-        named(&records, format!("lib{own}*-cuda-*.list"), "-cuda-")
+        if !context.is_distribution(prefix) {
+            return None;
+        }
+        let records = context.system_path("/var/lib/dpkg/info");
+        major_in_file_names(&records, format!("lib{addon_name}*-cuda-*.list"), "-cuda-")
     };
     let wheel_records = format!("{}_cu*.dist-info", addon.facts().wheel_name);
     prefix::site_packages_of(prefix, addon)
-        .and_then(|packages| named(packages, wheel_records, "_cu"))
+        .and_then(|packages| major_in_file_names(packages, wheel_records, "_cu"))
         .or_else(conda)
-        .or_else(|| number_after(name(prefix), "cuda").filter(|_| name(prefix).contains(own)))
+        .or_else(|| {
+            number_after(name(prefix), "cuda").filter(|_| name(prefix).contains(addon_name))
+        })
         .or_else(debian)
 }

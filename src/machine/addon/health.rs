@@ -1,4 +1,4 @@
-//! What is wrong with an install of an add-on, whatever toolkit it is used with.
+//! Checks an add-on's install for problems that do not depend on the toolkit.
 
 use std::path::Path;
 
@@ -21,7 +21,7 @@ pub struct AddonCheck<'a> {
 }
 
 impl AddonCheck<'_> {
-    /// The first thing to fix.
+    /// Returns the problem to fix first, if there is one.
     pub fn problem(&self, installer: &Installer) -> Option<Finding> {
         let AddonInstall {
             version,
@@ -91,7 +91,7 @@ impl AddonCheck<'_> {
         )
     }
 
-    /// An error that says `what` of this install.
+    /// An error whose summary is the add-on's title and version, followed by `what`.
     fn error(&self, id: FindingId, what: String) -> Finding {
         let version = self
             .install
@@ -102,14 +102,13 @@ impl AddonCheck<'_> {
         Finding::error(id, format!("{}{version} {what}", self.addon.title())).brief(what)
     }
 
+    /// A sub-library that the main library loads at run time and that is not installed.
     fn missing_sibling(&self, library: &Path, version: &Version) -> Option<String> {
-        self.addon
-            .facts()
-            .dispatcher_since
-            .as_ref()
-            .filter(|since| version >= since)?;
+        let since = self.addon.facts().dispatcher_since.as_ref()?;
         let files = &self.install.files;
-        files.shared(self.addon.library())?;
+        if version < since || files.shared(self.addon.library()).is_none() {
+            return None;
+        }
         let siblings = libraries::siblings_named_in(library, &self.addon.recipe().shared);
         let missing = siblings
             .into_iter()

@@ -16,8 +16,8 @@ use super::{
 use crate::base::{Addon, Version, parallel};
 use locate::AddonFolders;
 
-/// The installs, and the names of those that each of `candidates` reached. `toolkits` has the root and
-/// release of each toolkit, the likeliest to be used first.
+/// Returns all installs, and for each of `candidates` the installs that it led to. `toolkits` has
+/// the root and release of each toolkit, starting with the one most likely to be used.
 pub fn find(
     context: &ProbeContext,
     addon: Addon,
@@ -30,9 +30,10 @@ pub fn find(
     let places = files::distinct(reached.iter().flatten());
     let read = |place: &AddonFolders| pair::installs_at(context, addon, place, toolkits);
     let mut contents = parallel::map(&places, |place| read(place));
-    join_halves(&places, &mut contents, read);
+    merge_split_installs(&places, &mut contents, read);
 
-    let (mut installs, mut names) = (Vec::<AddonInstall>::new(), Vec::new());
+    let mut installs = Vec::<AddonInstall>::new();
+    let mut found_by_candidate = Vec::new();
     for (candidate, own_places) in candidates.iter().zip(&reached) {
         let here = places
             .iter()
@@ -41,7 +42,7 @@ pub fn find(
         let mut found = Vec::new();
         for install in here
             .flat_map(|(_, installs)| installs)
-            .filter(|install| is_meant(candidate, install))
+            .filter(|install| matches_candidate(candidate, install))
         {
             let at = installs
                 .iter()
@@ -50,21 +51,22 @@ pub fn find(
                     installs.push(install.clone());
                     installs.len() - 1
                 });
-            candidate.credit(&mut installs[at].provenance);
+            candidate.record_in(&mut installs[at].provenance);
             found.push((Sought::Addon(addon), install.version.clone()));
         }
-        names.push(found);
+        found_by_candidate.push(found);
     }
     installs.sort_by(|a, b| {
         b.version
             .cmp(&a.version)
-            .then_with(|| (&a.library, &a.header).cmp(&(&b.library, &b.header)))
+            .then_with(|| a.library.cmp(&b.library))
+            .then_with(|| a.header.cmp(&b.header))
     });
-    (installs, names)
+    (installs, found_by_candidate)
 }
 
-/// Makes one install of a library with no headers and another place's headers of exactly its version.
-fn join_halves(
+/// Merges a library that has no headers with headers of exactly its version from another place.
+fn merge_split_installs(
     places: &[&AddonFolders],
     contents: &mut [Vec<AddonInstall>],
     read: impl Fn(&AddonFolders) -> Vec<AddonInstall>,
@@ -72,19 +74,19 @@ fn join_halves(
     let all: Vec<(&AddonFolders, AddonInstall)> = places
         .iter()
         .zip(&*contents)
-        .flat_map(|(place, installs)| installs.iter().map(|a| (*place, a.clone())))
+        .flat_map(|(place, installs)| installs.iter().map(|install| (*place, install.clone())))
         .collect();
-    for (place, bare) in all.iter().filter(|(_, install)| {
+    for (place, library_only) in all.iter().filter(|(_, install)| {
         install.header.is_none()
             && install
                 .version
                 .as_ref()
                 .is_some_and(|version| version.parts().len() > 2)
     }) {
-        let is_its = |(_, other): &&(_, AddonInstall)| {
-            other.library.is_none() && other.version == bare.version
+        let has_matching_headers = |(_, other): &&(_, AddonInstall)| {
+            other.library.is_none() && other.version == library_only.version
         };
-        let Some((_, headers)) = all.iter().find(is_its) else {
+        let Some((_, headers)) = all.iter().find(has_matching_headers) else {
             continue;
         };
         let includes = headers
@@ -97,18 +99,18 @@ fn join_halves(
             includes,
             ..(*place).clone()
         });
-        let Some(whole) = both
+        let Some(merged) = both
             .into_iter()
-            .find(|install| install.library == bare.library)
+            .find(|install| install.library == library_only.library)
         else {
             continue;
         };
         for half in contents
             .iter_mut()
             .flatten()
-            .filter(|install| *install == bare || *install == headers)
+            .filter(|install| *install == library_only || *install == headers)
         {
-            *half = whole.clone();
+            *half = merged.clone();
         }
     }
 }
@@ -117,8 +119,8 @@ fn identity(install: &AddonInstall) -> [Option<PathBuf>; 2] {
     [&install.library, &install.header].map(|path| files::real(path.as_ref()?).or(path.clone()))
 }
 
-/// A candidate that is a file means the install that has this file, and none beside it.
-fn is_meant(candidate: &Candidate, install: &AddonInstall) -> bool {
+/// A candidate that is a file matches only the install that contains that file.
+fn matches_candidate(candidate: &Candidate, install: &AddonInstall) -> bool {
     let Some(named) = files::real(&candidate.path).filter(|path| !path.is_dir()) else {
         return true;
     };

@@ -1,4 +1,5 @@
-//! The installs in one place: each library with the headers of its version, and what is left over.
+//! Pairs each library in one place with the headers of its version. Unpaired libraries and headers
+//! become incomplete installs.
 
 use std::{collections::BTreeMap, path::PathBuf};
 
@@ -17,7 +18,7 @@ use crate::{
 /// One version's headers.
 struct HeaderSet {
     main: PathBuf,
-    /// None if no macro gives it.
+    /// None if the headers define no version macro.
     version: Option<Version>,
     folder: HeaderDir,
 }
@@ -46,15 +47,15 @@ pub fn installs_at(
         .into_iter()
         .flatten()
     {
-        let marked = || Some(built_for::version_mark(addon, &library.path)?.0);
+        let embedded_version = || Some(built_for::version_mark(addon, &library.path)?.0);
         let version = library
             .version
             .clone()
-            .or_else(marked)
+            .or_else(embedded_version)
             .or_else(|| libraries::suffix_version(&library.soname));
         let version =
             version.map(|version| Version::new(&version.parts()[..version.parts().len().min(3)]));
-        // Headers with no version, and a library with none, are taken on trust.
+        // If either version is unknown, assume that they match.
         let agrees = |set: &HeaderSet| match (&version, &set.version) {
             (Some(own), Some(declared)) => declared.starts_with(own) || own.starts_with(declared),
             _ => true,
@@ -112,13 +113,13 @@ fn header_sets(addon: Addon, place: &AddonFolders) -> Vec<HeaderSet> {
                 if suffix.is_none() != wants_plain || !main.is_file() {
                     continue;
                 }
-                let mut stamped = addon
+                let mut version_headers = addon
                     .version_header
                     .iter()
                     .map(with_suffix)
                     .chain([main.clone()]);
-                let version =
-                    stamped.find_map(|file| files::defined_version(&file, &addon.version_macros));
+                let version = version_headers
+                    .find_map(|file| files::defined_version(&file, &addon.version_macros));
                 if sets.iter().all(|set| set.version != version) {
                     let entries = all
                         .iter()
@@ -203,7 +204,7 @@ impl Pairing<'_> {
         let major = |library: &SharedLibrary| {
             libraries::suffix_version(&library.soname).map(|version| version.major())
         };
-        let sibling = |(name, choices): (&String, &Vec<SharedLibrary>)| {
+        let matching_version = |(name, choices): (&String, &Vec<SharedLibrary>)| {
             let main = main?;
             let chosen = if *name == self.addon.recipe().shared {
                 main
@@ -212,10 +213,16 @@ impl Pairing<'_> {
             };
             Some((name.clone(), chosen.clone()))
         };
-        let shared: BTreeMap<_, _> = self.scan.shared.iter().filter_map(sibling).collect();
+        let shared: BTreeMap<_, _> = self
+            .scan
+            .shared
+            .iter()
+            .filter_map(matching_version)
+            .collect();
         let mut archives = self.scan.archives.clone();
-        // An archive with no version in its name goes with the shared library, where there is one.
-        let has_others =
+        // A static library with no version in its name belongs with the shared library, if there is
+        // one.
+        let belongs_to_another_install =
             main.is_none() && self.scan.shared.contains_key(&self.addon.recipe().shared);
         archives.retain(|name, _| {
             match name
@@ -223,7 +230,7 @@ impl Pairing<'_> {
                 .and_then(|(_, number)| number.parse::<u32>().ok())
             {
                 Some(number) => Some(number) == version.map(Version::major),
-                None => !has_others,
+                None => !belongs_to_another_install,
             }
         });
         Files {
@@ -234,16 +241,17 @@ impl Pairing<'_> {
         }
     }
 
-    /// A fix must not move CUDA to another release: it is for the toolkit here, or else the likeliest that fits.
+    /// A fix must not change the CUDA release. Use the release of the toolkit in the same prefix,
+    /// or else of the most likely compatible toolkit.
     fn installer(&self, install: &AddonInstall) -> Installer {
-        let fitting = || {
+        let compatible = || {
             self.toolkits
                 .iter()
                 .filter(|(_, cuda)| install.cuda_major.is_none_or(|own| own == cuda.major()))
         };
-        let toolkit = fitting()
+        let toolkit = compatible()
             .find(|(root, _)| *root == self.place.prefix)
-            .or_else(|| fitting().next());
+            .or_else(|| compatible().next());
         let cuda = toolkit
             .map(|(_, cuda)| cuda.clone())
             .or(install.cuda_major.map(|major| Version::new(&[major])));
@@ -253,7 +261,8 @@ impl Pairing<'_> {
     }
 
     fn origin(&self) -> Origin {
-        let (context, facts) = (self.context, self.addon.facts());
+        let context = self.context;
+        let facts = self.addon.facts();
         if let Some(packages) = prefix::site_packages_of(&self.place.prefix, self.addon)
             && !context
                 .glob(packages, &format!("{}*.dist-info", facts.wheel_name))

@@ -1,4 +1,4 @@
-//! From names, variables and folders to compilers, each by a path that works on its own.
+//! Finds compilers from names, variables and folders. Each resulting path works without `PATH`.
 
 use std::{
     fs,
@@ -15,7 +15,7 @@ use crate::{
     },
 };
 
-/// Programs that stand in front of a compiler under its name, and look it up on `PATH`.
+/// Wrappers that are linked under a compiler's name, and find the real compiler on `PATH`.
 const LAUNCHERS: [&str; 5] = ["ccache", "sccache", "distcc", "icecc", "buildcache"];
 
 pub fn candidates(context: &ProbeContext, hints: &[Hint]) -> Vec<Candidate> {
@@ -23,7 +23,7 @@ pub fn candidates(context: &ProbeContext, hints: &[Hint]) -> Vec<Candidate> {
         .iter()
         .map(|hint| Candidate::new(&hint.path, hint.source.clone(), Confidence::Named))
         .collect();
-    let injected = context
+    let from_ccbin_flag = context
         .host
         .var("NVCC_PREPEND_FLAGS")
         .and_then(|flags| Some(flags.split_once("-ccbin")?.1));
@@ -32,7 +32,8 @@ pub fn candidates(context: &ProbeContext, hints: &[Hint]) -> Vec<Candidate> {
         .compiler
         .iter()
         .map(|variable| (variable.as_str(), context.host.var(variable)));
-    for (rank, (variable, value)) in (0..).zip(variables.chain([("NVCC_PREPEND_FLAGS", injected)]))
+    for (rank, (variable, value)) in
+        (0..).zip(variables.chain([("NVCC_PREPEND_FLAGS", from_ccbin_flag)]))
     {
         let Some(value) = value.map(|value| value.trim_start_matches(['=', ' '])) else {
             continue;
@@ -120,7 +121,7 @@ fn in_folders(
     candidates
 }
 
-/// The plainest names first.
+/// The compilers in `folder`, shortest name first.
 fn compilers_in(context: &ProbeContext, folder: &Path) -> Vec<PathBuf> {
     let is_compiler = |file: &&String| {
         let Some((start, end)) = file.split_once("gcc").or_else(|| file.split_once("clang")) else {
@@ -142,26 +143,27 @@ fn compilers_in(context: &ProbeContext, folder: &Path) -> Vec<PathBuf> {
         .collect()
 }
 
-/// A compiler, and the launcher that was in front of it.
+/// A compiler, and the launcher (such as ccache) that it was found through.
 pub struct Located {
     pub path: PathBuf,
     pub launcher: Option<PathBuf>,
 }
 
 pub fn compiler(context: &ProbeContext, candidate: &Path) -> Option<Located> {
-    let entry = match candidate.components().count() {
-        _ if candidate.is_absolute() && candidate.is_dir() => {
-            [candidate.into(), candidate.join("bin")]
-                .iter()
-                .find_map(|folder| compilers_in(context, folder).into_iter().next())?
-        }
-        _ if candidate.is_absolute() => candidate.into(),
-        1 => context.host.which(candidate)?,
-        _ => return None,
+    let entry = if candidate.is_absolute() && candidate.is_dir() {
+        [candidate.into(), candidate.join("bin")]
+            .iter()
+            .find_map(|folder| compilers_in(context, folder).into_iter().next())?
+    } else if candidate.is_absolute() {
+        candidate.into()
+    } else if candidate.components().count() == 1 {
+        context.host.which(candidate)?
+    } else {
+        return None;
     };
     if !is_launcher(&entry) {
         return Some(Located {
-            path: standalone(&entry)?,
+            path: standalone_path(&entry)?,
             launcher: None,
         });
     }
@@ -174,7 +176,7 @@ pub fn compiler(context: &ProbeContext, candidate: &Path) -> Option<Located> {
         .map(|folder| folder.join(name(&entry)))
         .filter(|other| !is_launcher(other));
     Some(Located {
-        path: others.find_map(|other| standalone(&other))?,
+        path: others.find_map(|other| standalone_path(&other))?,
         launcher: Some(entry),
     })
 }
@@ -183,11 +185,12 @@ fn is_launcher(path: &Path) -> bool {
     files::real(path).is_some_and(|real| LAUNCHERS.contains(&name(&real)))
 }
 
-/// A compiler finds its parts from the folder that it was started in, so links from elsewhere are followed.
-fn standalone(entry: &Path) -> Option<PathBuf> {
+/// The path to run the C driver by. A compiler finds its files relative to that path, so symlinks
+/// from other folders are followed.
+fn standalone_path(entry: &Path) -> Option<PathBuf> {
     let real = files::real(entry).filter(|real| files::is_program(real))?;
     let mut path = files::in_real_folder(entry)?;
-    while up(&path, 1) != up(&real, 1) || leaves_folder(&path) {
+    while up(&path, 1) != up(&real, 1) || links_to_another_folder(&path) {
         path = files::in_real_folder(&up(&path, 1).join(fs::read_link(&path).ok()?))?;
     }
     let c_driver = [("clang++", "clang"), ("g++", "gcc"), ("c++", "cc")]
@@ -200,8 +203,8 @@ fn standalone(entry: &Path) -> Option<PathBuf> {
     Some(c_driver.filter(is_beside).unwrap_or(path))
 }
 
-/// Whether `path` is a link such as `cc`, which `/etc/alternatives` may turn to another compiler.
-fn leaves_folder(path: &Path) -> bool {
+/// Detects symlinks such as `cc`, which `/etc/alternatives` may later point at another compiler.
+fn links_to_another_folder(path: &Path) -> bool {
     let target = fs::read_link(path)
         .ok()
         .and_then(|target| files::in_real_folder(&up(path, 1).join(target)));

@@ -1,4 +1,4 @@
-//! gcc and clang: located, listed once, and asked what they are.
+//! Finds each gcc and clang, removes duplicates, and runs them to learn their versions and files.
 
 mod locate;
 mod parts;
@@ -22,17 +22,17 @@ use query::CompilerOutput;
 /// The last clang whose driver refuses the family targets that its backend lists.
 const LAST_CLANG_WITHOUT_FAMILIES: u32 = 22;
 
-/// Each candidate that was followed, and each program once, however many of them led to it.
+/// The candidates that were followed, and the distinct programs that they led to.
 #[derive(Default)]
 struct CompilerSearch {
-    candidates: Vec<Followed>,
+    candidates: Vec<FollowedCandidate>,
     programs: Vec<CompilerProgram>,
 }
 
-struct Followed {
+struct FollowedCandidate {
     candidate: Candidate,
-    /// Of the program that it led to.
-    index: Option<usize>,
+    /// An index into [`CompilerSearch::programs`], if the candidate led to a program.
+    program_index: Option<usize>,
     launcher: Option<PathBuf>,
 }
 
@@ -46,8 +46,9 @@ impl CompilerSearch {
     fn follow(&mut self, context: &ProbeContext, candidates: Vec<Candidate>) {
         for candidate in candidates {
             let found = locate::compiler(context, &candidate.path);
-            let index = found.as_ref().map(|found| {
-                // Fedora and Arch give gcc its other names by hard links; conda shares files between prefixes that way.
+            let program_index = found.as_ref().map(|found| {
+                // Fedora and Arch hard-link gcc's other names, so compare inodes. Compare folders
+                // too, because conda hard-links files between environments.
                 let is_same = |known: &CompilerProgram| {
                     known.path.parent() == found.path.parent()
                         && files::identity(&known.path) == files::identity(&found.path)
@@ -60,23 +61,25 @@ impl CompilerSearch {
                     self.programs.len() - 1
                 })
             });
-            self.candidates.push(Followed {
+            self.candidates.push(FollowedCandidate {
                 candidate,
-                index,
+                program_index,
                 launcher: found.and_then(|found| found.launcher),
             });
         }
     }
 }
 
-/// `toolkit_folders` may wait for a hung nvcc, so the other compilers are asked meanwhile.
+/// `toolkit_folders` may block on a hung nvcc, so the other compilers are queried in the meantime.
 pub fn find(
     context: &ProbeContext,
     hints: &[Hint],
     toolkit_folders: impl FnOnce() -> Vec<PathBuf>,
 ) -> (Vec<Compiler>, Vec<Attempt>) {
     let read_all = |programs: &[CompilerProgram]| {
-        parallel::map(programs, |one| read(context, &one.path, one.time_limit))
+        parallel::map(programs, |program| {
+            read(context, &program.path, program.time_limit)
+        })
     };
     let mut search = CompilerSearch::default();
     search.follow(context, locate::candidates(context, hints));
@@ -92,18 +95,20 @@ pub fn find(
     });
 
     let mut attempts = Vec::new();
-    for Followed {
+    for FollowedCandidate {
         candidate,
-        index,
+        program_index,
         launcher,
     } in search.candidates
     {
         let mut attempt = candidate.attempt(&[], Sought::Compiler);
-        match index.map(|index| &mut compilers[index]) {
+        match program_index.map(|index| &mut compilers[index]) {
             Some(Some(compiler)) => {
-                candidate.credit(&mut compiler.provenance);
+                candidate.record_in(&mut compiler.provenance);
                 attempt.outcome = Outcome::Compiler(compiler.kind, compiler.version.clone());
-                if let Some(launcher) = launcher.filter(|_| compiler.health.findings.is_empty()) {
+                if let Some(launcher) = launcher
+                    && compiler.health.findings.is_empty()
+                {
                     compiler
                         .health
                         .findings
@@ -128,19 +133,21 @@ pub fn find(
 
 fn behind_launcher(link: &Path, compiler: &Path) -> Finding {
     let launcher = files::real(link).unwrap_or_default();
-    let (link, launcher, compiler) = (link.display(), name(&launcher), compiler.display());
+    let link = link.display();
+    let launcher = name(&launcher);
+    let compiler = compiler.display();
     Finding::note(
         FindingId::CompilerBehindLauncher,
         format!("{link} is {launcher}, so builds use the compiler behind it, {compiler}"),
     )
 }
 
-/// None for a program that is some other thing.
+/// Returns None if the program is neither gcc nor clang.
 fn read(context: &ProbeContext, path: &Path, time_limit: Duration) -> Option<Compiler> {
     let is_called_clang = files::real(path).is_some_and(|real| name(&real).contains("clang"));
-    let (report, targets) =
+    let (output, targets) =
         match is_called_clang.then(|| CompilerOutput::with_targets(path, time_limit)) {
-            Some(Ok(Some((report, targets)))) => (Ok(report), Some(targets)),
+            Some(Ok(Some((output, targets)))) => (Ok(output), Some(targets)),
             Some(Err(error)) => (Err(error), None),
             Some(Ok(None)) | None => (CompilerOutput::of(path, &[], time_limit), None),
         };
@@ -158,11 +165,11 @@ fn read(context: &ProbeContext, path: &Path, time_limit: Duration) -> Option<Com
         },
         ..Compiler::default()
     };
-    let mut report = match report {
-        Ok(report) => report,
+    let mut output = match output {
+        Ok(output) => output,
         Err(error) => return Some(broken(context, compiler, &error.to_string())),
     };
-    match report
+    match output
         .identity()
         .or_else(|| query::identity_by_version_flag(path))
     {
@@ -170,18 +177,18 @@ fn read(context: &ProbeContext, path: &Path, time_limit: Duration) -> Option<Com
             compiler.kind = kind;
             compiler.version = Some(version);
         }
-        None if report.succeeded() || !is_called_clang && !name(path).contains("gcc") => {
+        None if output.succeeded() || !is_called_clang && !name(path).contains("gcc") => {
             return None;
         }
         None => {}
     }
-    if !report.succeeded() && !report.complaint().contains("cc1plus") {
+    if !output.succeeded() && !output.error_line().contains("cc1plus") {
         return Some(broken(
             context,
             compiler,
             &format!(
                 "fails in the environment that Bazel gives it: {}",
-                report.complaint()
+                output.error_line()
             ),
         ));
     }
@@ -192,17 +199,17 @@ fn read(context: &ProbeContext, path: &Path, time_limit: Duration) -> Option<Com
         compiler
             .architectures
             .retain(|sm| has_families || sm.suffix != Suffix::Family);
-        if let Some((flags, better)) = (!has_cxx_library(&report))
-            .then(|| other_gcc_for_clang(path, &report))
-            .flatten()
+        if !has_cxx_library(&output)
+            && let Some((flags, new_output)) = other_gcc_for_clang(path, &output)
         {
-            (compiler.flags, report) = (flags, better);
+            compiler.flags = flags;
+            output = new_output;
         }
     }
-    parts::fill(context, &mut compiler, &report);
-    if !report.succeeded() || !has_cxx_library(&report) {
+    parts::fill(context, &mut compiler, &output);
+    if !output.succeeded() || !has_cxx_library(&output) {
         let major = major.filter(|_| compiler.kind == CompilerKind::Gcc);
-        let lacking = if report.succeeded() {
+        let lacking = if output.succeeded() {
             "C++ library headers"
         } else {
             "cc1plus"
@@ -233,18 +240,19 @@ fn broken(context: &ProbeContext, mut compiler: Compiler, what: &str) -> Compile
     compiler
 }
 
-fn has_cxx_library(report: &CompilerOutput) -> bool {
-    let folders = report.include_folders();
+fn has_cxx_library(output: &CompilerOutput) -> bool {
+    let folders = output.include_folders();
     folders.is_empty() || folders.iter().any(|folder| folder.join("cmath").exists())
 }
 
-/// clang borrows the C++ library of the newest gcc, even one that was installed without it.
+/// clang uses the newest gcc's C++ library, even if that gcc was installed without one. Returns the
+/// flags that select a complete gcc, and clang's output with those flags.
 fn other_gcc_for_clang(
     clang: &Path,
-    report: &CompilerOutput,
+    output: &CompilerOutput,
 ) -> Option<(Vec<String>, CompilerOutput)> {
     let mut candidates = files::real_folders(
-        report
+        output
             .values("Found candidate GCC installation: ")
             .map(PathBuf::from),
     );
@@ -254,8 +262,8 @@ fn other_gcc_for_clang(
         "--gcc-install-dir={}",
         candidates.last()?.display()
     )];
-    let report = CompilerOutput::of(clang, &flags, QUERY_TIME_LIMIT)
+    let output = CompilerOutput::of(clang, &flags, QUERY_TIME_LIMIT)
         .ok()
-        .filter(|report| report.succeeded() && has_cxx_library(report))?;
-    Some((flags, report))
+        .filter(|output| output.succeeded() && has_cxx_library(output))?;
+    Some((flags, output))
 }

@@ -20,10 +20,11 @@ const BINUTILS: [&str; 9] = [
     "ar", "as", "ld", "nm", "objcopy", "objdump", "strip", "gcov", "dwp",
 ];
 
-pub fn fill(context: &ProbeContext, compiler: &mut Compiler, report: &CompilerOutput) {
-    let listed = report.include_folders();
-    // clang's sanitizers read their lists from `share`, and report them as headers.
-    let lists = listed
+pub fn fill(context: &ProbeContext, compiler: &mut Compiler, output: &CompilerOutput) {
+    let listed = output.include_folders();
+    // clang's sanitizers read their ignore lists from `share`, and list them as header
+    // dependencies.
+    let sanitizer_folders = listed
         .iter()
         .map(|dir| dir.with_file_name("share"))
         .filter(|dir| name(up(dir, 2)) == "clang" && dir.is_dir());
@@ -32,7 +33,7 @@ pub fn fill(context: &ProbeContext, compiler: &mut Compiler, report: &CompilerOu
         listed
             .iter()
             .cloned()
-            .chain(lists)
+            .chain(sanitizer_folders)
             .flat_map(spellings)
             .flatten(),
     );
@@ -43,10 +44,10 @@ pub fn fill(context: &ProbeContext, compiler: &mut Compiler, report: &CompilerOu
         )
     };
     compiler.glibc = listed.iter().find_map(glibc);
-    compiler.binutils = binutils(context, &compiler.path, report);
+    compiler.binutils = binutils(context, &compiler.path, output);
     compiler.backends = match compiler.kind {
         CompilerKind::Gcc => {
-            let both = report
+            let both = output
                 .backend()
                 .into_iter()
                 .flat_map(|cxx| [cxx.with_file_name("cc1"), cxx]);
@@ -55,7 +56,7 @@ pub fn fill(context: &ProbeContext, compiler: &mut Compiler, report: &CompilerOu
         CompilerKind::Clang => clang_libraries(context, &compiler.path),
     };
 
-    let Some((path, library)) = libstdcxx(context, report) else {
+    let Some((path, library)) = libstdcxx(context, output) else {
         return;
     };
     compiler.libstdcxx_versions = elf::newest_by_family(&library.defines_versions);
@@ -75,11 +76,11 @@ pub fn fill(context: &ProbeContext, compiler: &mut Compiler, report: &CompilerOu
 fn binutils(
     context: &ProbeContext,
     compiler: &Path,
-    report: &CompilerOutput,
+    output: &CompilerOutput,
 ) -> BTreeMap<String, PathBuf> {
-    let target = report.values("Target: ").next().unwrap_or_default();
+    let target = output.values("Target: ").next().unwrap_or_default();
     let beside = up(compiler, 1);
-    let others = report
+    let others = output
         .folders("COMPILER_PATH=")
         .into_iter()
         .chain(std::env::split_paths(STRICT_PATH));
@@ -109,12 +110,12 @@ fn clang_libraries(context: &ProbeContext, clang: &Path) -> Vec<PathBuf> {
     own.filter_map(find).collect()
 }
 
-/// The real file of the libstdc++ that it links.
-fn libstdcxx(context: &ProbeContext, report: &CompilerOutput) -> Option<(PathBuf, elf::Elf)> {
-    let selected = report.values("Selected GCC installation: ").map(Path::new);
+/// The real path and ELF data of the libstdc++ that the compiler links.
+fn libstdcxx(context: &ProbeContext, output: &CompilerOutput) -> Option<(PathBuf, elf::Elf)> {
+    let selected = output.values("Selected GCC installation: ").map(Path::new);
     let of_clang = selected
         .flat_map(|gcc| [".", "../../../../lib64", "../../.."].map(|folder| gcc.join(folder)));
-    let folders: Vec<PathBuf> = report
+    let folders: Vec<PathBuf> = output
         .folders("LIBRARY_PATH=")
         .into_iter()
         .chain(of_clang)
@@ -122,7 +123,8 @@ fn libstdcxx(context: &ProbeContext, report: &CompilerOutput) -> Option<(PathBuf
     let linked = folders
         .iter()
         .find_map(|folder| files::real(folder.join("libstdc++.so")));
-    // Red Hat's newer compilers have a linker script there, which leads to the system's.
+    // In Red Hat's newer compilers this file is a linker script that refers to the system's
+    // libstdc++.
     linked
         .and_then(|path| Some((path.clone(), elf::read(&path).ok()?)))
         .or_else(|| context.system_library("libstdc++.so.6"))

@@ -1,4 +1,5 @@
-//! What a compiler says when it preprocesses an empty C++ file, in the environment that Bazel gives it.
+//! Runs a compiler on an empty C++ file, in the environment that Bazel gives it, and parses the
+//! output.
 
 use std::{
     path::{Path, PathBuf},
@@ -27,8 +28,8 @@ impl CompilerOutput {
         .map(Self)
     }
 
-    /// The same from a clang, with its GPU targets too: starting it is so slow that one run is worth a trick. Its
-    /// driver sets up a build for the host, and its backend is then asked what it can target.
+    /// Like [`Self::of`], but also returns clang's GPU targets. clang starts slowly, so one run
+    /// does both: the driver sets up a host build, and the backend is told to list its targets.
     pub fn with_targets(
         clang: &Path,
         time_limit: Duration,
@@ -45,11 +46,11 @@ impl CompilerOutput {
         ] {
             command.args(["-Xclang", word]);
         }
-        let report = Self(process::run(&mut command, time_limit)?);
-        let targets = self_report::targets_in(report.0.stderr.lines());
+        let output = Self(process::run(&mut command, time_limit)?);
+        let targets = self_report::targets_in(output.0.stderr.lines());
         Ok(
-            (report.succeeded() && report.identity().is_some() && !targets.is_empty())
-                .then_some((report, targets)),
+            (output.succeeded() && output.identity().is_some() && !targets.is_empty())
+                .then_some((output, targets)),
         )
     }
 
@@ -57,7 +58,8 @@ impl CompilerOutput {
         self.0.succeeded()
     }
 
-    /// What the toolkit's headers will take it for: its macros, or with none its banner.
+    /// The compiler's kind and version. Its macros come first, because the toolkit's headers check
+    /// those. Its banner is the fallback.
     pub fn identity(&self) -> Option<(CompilerKind, Version)> {
         let macros = |names: [&str; 3]| {
             let value = |name| {
@@ -97,7 +99,7 @@ impl CompilerOutput {
         files::real_folders(self.values(label).flat_map(std::env::split_paths))
     }
 
-    /// As it spells them.
+    /// The include folders, exactly as the compiler prints them.
     pub fn include_folders(&self) -> Vec<PathBuf> {
         let lines = self
             .0
@@ -121,7 +123,7 @@ impl CompilerOutput {
         )
     }
 
-    pub fn complaint(&self) -> &str {
+    pub fn error_line(&self) -> &str {
         let lines = || {
             self.0
                 .stderr
@@ -135,7 +137,7 @@ impl CompilerOutput {
     }
 }
 
-/// For a script that answers nothing else.
+/// A fallback for wrapper scripts that only support `--version`.
 pub fn identity_by_version_flag(compiler: &Path) -> Option<(CompilerKind, Version)> {
     let output = process::run(
         Host::bare_command(compiler).arg("--version"),
@@ -155,7 +157,7 @@ pub fn identity_by_version_flag(compiler: &Path) -> Option<(CompilerKind, Versio
     ))
 }
 
-/// The targets of clang's NVPTX backend; none where it was built without one.
+/// The targets of clang's NVPTX backend. Empty if clang was built without that backend.
 pub fn gpu_targets(clang: &Path, time_limit: Duration) -> Vec<Sm> {
     let mut command = Host::bare_command(clang);
     let output = process::run(

@@ -13,8 +13,8 @@ pub struct Compiler {
     pub kind: CompilerKind,
     #[serde(with = "zero_if_unknown")]
     pub version: Option<Version>,
-    /// The C driver (`gcc`, never `g++`), by a path that works with no `PATH` and with
-    /// `-no-canonical-prefixes`: not ccache, nor a link from another folder.
+    /// The C driver (`gcc`, never `g++`). The path works without `PATH` and with
+    /// `-no-canonical-prefixes`, so it is never ccache or a symlink from another folder.
     pub path: PathBuf,
     #[serde(flatten)]
     pub health: Health,
@@ -30,13 +30,14 @@ pub struct Compiler {
     pub backends: Vec<PathBuf>,
     /// The newest symbol version of each family (`GLIBCXX`, `CXXABI`) in the libstdc++ that it links.
     pub libstdcxx_versions: BTreeMap<String, Version>,
-    /// That libstdc++, where it is newer than the system's, so that programs must be led to it.
+    /// That libstdc++, if it is newer than the system's. Programs must then load it instead.
     pub own_libstdcxx: Option<PathBuf>,
-    /// The glibc whose headers it uses, which in a sysroot is not the system's.
+    /// The version of the glibc headers that it uses. With a sysroot, this differs from the
+    /// system's.
     pub glibc: Option<Version>,
     /// For clang: the targets that it can compile device code for, sorted.
     pub architectures: Vec<Sm>,
-    /// Flags without which it does not work here, such as clang's `--gcc-install-dir`.
+    /// Flags that it needs on this machine, such as clang's `--gcc-install-dir`.
     pub flags: Vec<String>,
 }
 

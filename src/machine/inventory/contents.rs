@@ -1,4 +1,5 @@
-//! An install's files, and the one answer to "does it have this library, and can it link statically?".
+//! An install's files. All code asks here whether an install has a library and can link it
+//! statically.
 
 use std::{collections::BTreeMap, path::PathBuf};
 
@@ -55,7 +56,7 @@ pub struct Archive {
     pub bytes: u64,
 }
 
-/// What a static link lacks.
+/// A file or library that a static link needs and that is not installed.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Missing {
     /// The name of a file, or the title of a library.
@@ -178,7 +179,7 @@ mod tests {
     }
 
     #[test]
-    fn archives_come_in_link_order_and_a_missing_one_is_named() {
+    fn static_libraries_are_in_link_order_and_a_missing_one_is_named() {
         let cublas = archives(
             Library::CUBLAS,
             &["cublasLt_static", "cublas_static", "culibos"],
@@ -191,7 +192,7 @@ mod tests {
     }
 
     #[test]
-    fn cudnn_takes_one_name_for_each_archive() {
+    fn cudnn_links_each_static_library_under_only_one_name() {
         let present = [
             "cudnn_ops_static",
             "cudnn_ops_static_v9",

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::base::{Finding, FindingId};
 
-/// What is wrong with an install whatever it is combined with. An error makes it unusable.
+/// The problems of an install itself, whatever it is combined with. An error makes it unusable.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(from = "HealthFields", into = "HealthFields")]
 pub struct Health {
@@ -21,7 +21,7 @@ impl Health {
     }
 }
 
-/// Scripts read `usable` and `problems`; `findings` says the same in full.
+/// The JSON form. `usable` and `problems` summarise `findings` for scripts.
 #[derive(Serialize, Deserialize)]
 struct HealthFields {
     usable: Option<bool>,

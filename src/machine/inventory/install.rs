@@ -1,4 +1,4 @@
-//! Installs as sets of located parts: no fixed subfolders, since some layouts have no root.
+//! Toolkits and add-ons. Each part has its own path, because some layouts have no common root.
 
 use std::{
     collections::BTreeMap,
@@ -13,12 +13,12 @@ use crate::base::{Installer, Library, Sm, Version, zero_if_unknown};
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Toolkit {
-    /// nvcc's version, 12.8.93; the headers' or the runtime's where there is no nvcc.
+    /// nvcc's version, such as 12.8.93. Without nvcc, the version of the headers or of the runtime.
     #[serde(with = "zero_if_unknown")]
     pub version: Option<Version>,
-    /// The folder that people know the install by. Naming it with `--cuda` finds the install again.
+    /// The folder that is shown to users. Passing it to `--cuda` finds the install again.
     pub root: PathBuf,
-    /// The real program: not a link, nor a script in front of it.
+    /// The real program, never a symlink or a wrapper script.
     pub nvcc: Option<PathBuf>,
     #[serde(flatten)]
     pub health: Health,
@@ -33,11 +33,11 @@ pub struct Toolkit {
     pub link_stub: Option<PathBuf>,
     #[serde(flatten)]
     pub files: Files,
-    /// Link-time stand-ins for the driver's libraries, by name: `cuda`, `nvidia-ml`.
+    /// Link-time stubs of the driver's libraries, by name: `cuda`, `nvidia-ml`.
     pub stubs: BTreeMap<String, PathBuf>,
     /// What nvcc compiles for, suffixed targets included, sorted.
     pub architectures: Vec<Sm>,
-    /// The newest major versions that `crt/host_config.h` lets through; none where it has no check.
+    /// The newest major versions that `crt/host_config.h` accepts. None if it has no check.
     pub max_gcc: Option<u32>,
     pub max_clang: Option<u32>,
     /// Whether `fatbinary` still takes `--image`, which clang before 22 passes.
@@ -52,8 +52,8 @@ pub struct AddonInstall {
     pub version: Option<Version>,
     /// `cudnn.h` or `nccl.h`.
     pub header: Option<PathBuf>,
-    /// The shared library under its soname, or the archive where there is none. Naming it with
-    /// `--cudnn` or `--nccl-path` finds the install again.
+    /// The shared library under its soname, or else the static library. Passing it to `--cudnn` or
+    /// `--nccl-path` finds the install again.
     pub library: Option<PathBuf>,
     pub cuda_major: Option<u32>,
     #[serde(flatten)]
@@ -110,7 +110,7 @@ impl AddonInstall {
             .chain(&self.header)
     }
 
-    /// The path that people know it by.
+    /// The path that is shown to users.
     pub fn path(&self) -> Option<&Path> {
         self.library.as_deref().or(self.header.as_deref())
     }

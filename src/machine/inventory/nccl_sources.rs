@@ -1,4 +1,4 @@
-//! What building NCCL starts from on the machine that cudaconf runs on. No machine file holds it.
+//! The local inputs for building NCCL from source. They are not saved in machine files.
 
 use std::{collections::BTreeMap, path::PathBuf};
 
@@ -6,7 +6,7 @@ use crate::base::{Finding, Version};
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct NcclSources {
-    /// Where sources are prepared. None where the user has no home.
+    /// The folder in which sources are prepared. None if the user has no home folder.
     pub cache: Option<PathBuf>,
     /// What is at each path that `--nccl-source` names.
     pub local: BTreeMap<PathBuf, Result<LocalSource, Finding>>,

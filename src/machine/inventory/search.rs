@@ -39,7 +39,7 @@ pub struct Hint {
 pub struct Provenance {
     pub found_by: Vec<FoundBy>,
     pub origin: Origin,
-    /// Set if the environment points here. 0 is the strongest sign: `CUDA_HOME` comes before `PATH`.
+    /// Set if the environment points here. A lower rank wins: `CUDA_HOME` comes before `PATH`.
     pub environment_rank: Option<u32>,
     /// The path of each hint that led here, and other spellings of this place that the search met.
     pub named_by: BTreeSet<PathBuf>,
@@ -94,7 +94,7 @@ pub enum Outcome {
     Installs(FoundInstalls),
     Compiler(CompilerKind, Option<Version>),
     FolderWithout(Sought),
-    FileOfNo(Sought),
+    UnrelatedFile(Sought),
     OtherProgram,
     NotRunnable,
     NotOnPath,
@@ -104,7 +104,7 @@ pub enum Outcome {
     SymlinkLoop,
     /// A symlink to this path, which does not exist.
     BrokenSymlink(PathBuf),
-    Nothing,
+    NotFound,
     /// The text from a machine file, which is only ever shown.
     FromMachineFile(String),
 }
@@ -186,7 +186,7 @@ impl fmt::Display for Outcome {
                 write!(f, "{kind} {}", Version::or_unknown(version.as_ref()))
             }
             Self::FolderWithout(sought) => write!(f, "no {sought} here"),
-            Self::FileOfNo(sought) => write!(f, "not a file of any {sought}"),
+            Self::UnrelatedFile(sought) => write!(f, "not a file of any {sought}"),
             Self::OtherProgram => f.write_str("neither gcc nor clang"),
             Self::NotRunnable => f.write_str("not a compiler that can be run"),
             Self::NotOnPath => f.write_str("not on PATH"),
@@ -197,14 +197,15 @@ impl fmt::Display for Outcome {
             Self::BrokenSymlink(target) => {
                 write!(f, "a link to {}, which does not exist", target.display())
             }
-            Self::Nothing => f.write_str("no such file or folder"),
+            Self::NotFound => f.write_str("no such file or folder"),
             Self::FromMachineFile(text) => f.write_str(text),
         }
     }
 }
 
-/// In JSON these are the text that people read. It is never parsed: reading it gives `FromMachineFile`.
-macro_rules! stored_as_shown {
+/// JSON holds the display text of these types. It is never parsed, and is read back as
+/// `FromMachineFile`.
+macro_rules! serialize_as_display_text {
     ($($type:ty),*) => {$(
         impl From<String> for $type {
             fn from(text: String) -> Self {
@@ -220,4 +221,4 @@ macro_rules! stored_as_shown {
     )*};
 }
 
-stored_as_shown!(FoundBy, Outcome);
+serialize_as_display_text!(FoundBy, Outcome);

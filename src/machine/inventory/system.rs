@@ -13,17 +13,17 @@ use crate::base::{
 pub struct System {
     /// As `uname -m` prints it: `x86_64`, `aarch64`, `ppc64le`.
     pub cpu: String,
-    /// For people: "Ubuntu 24.04".
+    /// The display name, such as "Ubuntu 24.04".
     pub name: String,
     pub package_manager: Option<PackageManager>,
     pub glibc: Option<Version>,
     pub wsl: bool,
     pub jetson: bool,
-    /// Which of the installs' companions the system has a copy of, by soname.
+    /// The sonames of the installs' bundled libraries that the system also has.
     pub libraries: Vec<String>,
 }
 
-/// The release to suggest where nothing says which one is wanted.
+/// The release to suggest if no particular release is required.
 const SUGGESTED_RELEASE: [u32; 2] = [12, 8];
 
 impl System {
@@ -84,7 +84,8 @@ pub struct Driver {
     pub version: Option<Version>,
     /// The real `libcuda.so.1`, never a stub.
     pub library: Option<PathBuf>,
-    /// The newer driver that `library` stands in for, where the loader finds a forward-compatibility package first.
+    /// The version of a newer forward-compatibility package, if the loader finds that package
+    /// first.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub compat_version: Option<Version>,
 }

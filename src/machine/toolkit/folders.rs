@@ -12,13 +12,13 @@ use crate::{
     },
 };
 
-/// Every path is real, and every list has the best first.
+/// Every path has its symlinks resolved, and every list is in order of preference.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Layout {
     pub root: PathBuf,
     pub origin: Origin,
     pub nvcc: Option<PathBuf>,
-    /// Whether nvcc has hung already, and is not worth a second wait.
+    /// Whether nvcc has already timed out. If so, it is not run again.
     pub has_hung: bool,
     pub programs: Vec<PathBuf>,
     pub includes: Vec<PathBuf>,
@@ -28,7 +28,7 @@ pub struct Layout {
 }
 
 impl Layout {
-    /// The toolkit at the real prefix `root`, whose nvcc is at `entry` and leads to the real `program`.
+    /// The toolkit at the real path `root`. Its nvcc is at `entry`, which resolves to `program`.
     pub fn with_nvcc(context: &ProbeContext, root: &Path, entry: &Path, program: &Path) -> Self {
         let profile = Profile::read(entry, prefix::target(context, root).as_deref());
         Self {
@@ -44,12 +44,13 @@ impl Layout {
     fn new(context: &ProbeContext, root: &Path, compilers: &[&Path], profile: Profile) -> Self {
         let mut prefixes = vec![root.to_owned()];
         prefixes.extend(split_layout::siblings(context, root));
-        prefixes.extend(maths_of_hpc_sdk(root));
+        prefixes.extend(hpc_sdk_math_libs(root));
         prefixes.push(root.join("extras/CUPTI"));
         prefixes.retain(|prefix| prefix.is_dir());
-        // Where nvcc lives in another prefix, the other tools do too; a whole toolkit there lends nothing else.
-        let homes = compilers.iter().map(|nvcc| prefix::of(nvcc).to_owned());
-        let tool_prefixes = files::distinct(prefixes.iter().cloned().chain(homes));
+        // If nvcc is in another prefix, take the other tools from there too, but not the headers or
+        // libraries.
+        let nvcc_prefixes = compilers.iter().map(|nvcc| prefix::of(nvcc).to_owned());
+        let tool_prefixes = files::distinct(prefixes.iter().cloned().chain(nvcc_prefixes));
 
         let under = |prefixes: &[PathBuf], names: &[&str]| -> Vec<PathBuf> {
             prefixes
@@ -126,8 +127,8 @@ impl Layout {
         })
     }
 
-    /// A file that shows that there is some of a toolkit here, though it has no nvcc.
-    pub fn trace(&self, context: &ProbeContext) -> Option<PathBuf> {
+    /// A file that shows that part of a toolkit is here, even without nvcc.
+    pub fn marker_file(&self, context: &ProbeContext) -> Option<PathBuf> {
         (self
             .header("cuda_runtime.h")
             .or_else(|| self.header("cuda_runtime_api.h")))
@@ -141,6 +142,6 @@ impl Layout {
 }
 
 /// The HPC SDK keeps the maths libraries of `cuda/X.Y` in `math_libs/X.Y`.
-fn maths_of_hpc_sdk(root: &Path) -> Option<PathBuf> {
+fn hpc_sdk_math_libs(root: &Path) -> Option<PathBuf> {
     (name(up(root, 1)) == "cuda").then(|| up(root, 2).join("math_libs").join(name(root)))
 }

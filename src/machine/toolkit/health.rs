@@ -1,4 +1,4 @@
-//! What is wrong with a toolkit, whatever it is combined with. The root cause comes first.
+//! Checks a toolkit for problems that do not depend on other choices. The root cause comes first.
 
 use std::path::{Path, PathBuf};
 
@@ -22,8 +22,8 @@ pub struct ToolkitCheck<'a> {
     pub context: &'a ProbeContext<'a>,
     pub layout: &'a Layout,
     pub toolkit: &'a Toolkit,
-    /// None where the programs were not run.
-    pub answers: Option<&'a ToolOutputs>,
+    /// None if the programs were not run.
+    pub outputs: Option<&'a ToolOutputs>,
     /// The release that the headers give, and the header that gives it.
     pub headers: Option<&'a (Version, PathBuf)>,
     pub faults: &'a [Fault],
@@ -31,7 +31,7 @@ pub struct ToolkitCheck<'a> {
 
 impl ToolkitCheck<'_> {
     pub fn findings(&self) -> Vec<Finding> {
-        if let Some(finding) = self.compiler() {
+        if let Some(finding) = self.nvcc_problem() {
             return vec![finding];
         }
         let mut findings = self.missing_parts();
@@ -57,9 +57,10 @@ impl ToolkitCheck<'_> {
         format!("CUDA{release} at {}", self.layout.root.display())
     }
 
-    /// Why there is no nvcc that works. Nothing else matters until there is.
-    fn compiler(&self) -> Option<Finding> {
-        let (title, fix) = (self.title(), self.installer().install(Component::NVCC));
+    /// Why nvcc is missing or does not work. The other checks are skipped until it works.
+    fn nvcc_problem(&self) -> Option<Finding> {
+        let title = self.title();
+        let fix = self.installer().install(Component::NVCC);
         if self.layout.nvcc.is_none() {
             let expected = self.layout.root.join("bin/nvcc");
             return Some(if files::is_broken_link(&expected) {
@@ -93,7 +94,7 @@ impl ToolkitCheck<'_> {
                     .fix(fix)
             });
         }
-        let Some(answers) = self.answers else {
+        let Some(outputs) = self.outputs else {
             let summary = format!(
                 "{title} is in this project's folder, so its programs run only if you name it"
             );
@@ -102,8 +103,9 @@ impl ToolkitCheck<'_> {
                     .choose(Setting::Cuda(InstallWish::path(&self.layout.root))),
             );
         };
-        let failure = answers.failure.as_ref()?;
-        let (program, cpu) = (&failure.program, &self.context.system.cpu);
+        let failure = outputs.failure.as_ref()?;
+        let program = &failure.program;
+        let cpu = &self.context.system.cpu;
         let finding = match elf::read(program) {
             Ok(file) if file.cpu != *cpu => Finding::error(
                 FindingId::WrongCpu,
@@ -145,27 +147,28 @@ impl ToolkitCheck<'_> {
             .filter(lacks_tool)
             .collect();
         let mut nvvm: Vec<&str> = ["cicc"].into_iter().filter(lacks_tool).collect();
-        nvvm.extend(toolkit.libdevice.is_none().then_some("libdevice.10.bc"));
-        let mut runtime = Vec::from_iter(
-            self.layout
-                .header("cuda_runtime.h")
-                .is_none()
-                .then_some("cuda_runtime.h"),
-        );
-        let host_config = self.layout.header("crt/host_config.h").or_else(|| {
-            self.layout.header("host_config.h").filter(|_| {
-                toolkit
-                    .version
-                    .as_ref()
-                    .is_none_or(|version| version.major() < 10)
-            })
-        });
-        compiler
-            .extend((host_config.is_none() && runtime.is_empty()).then_some("crt/host_config.h"));
+        if toolkit.libdevice.is_none() {
+            nvvm.push("libdevice.10.bc");
+        }
+        let mut runtime = Vec::new();
+        if self.layout.header("cuda_runtime.h").is_none() {
+            runtime.push("cuda_runtime.h");
+        }
+        let may_be_before_cuda_10 = toolkit
+            .version
+            .as_ref()
+            .is_none_or(|version| version.major() < 10);
+        let has_host_config = self.layout.header("crt/host_config.h").is_some()
+            || may_be_before_cuda_10 && self.layout.header("host_config.h").is_some();
+        if !has_host_config && runtime.is_empty() {
+            compiler.push("crt/host_config.h");
+        }
         let has_runtime = toolkit.files.shared(Library::CUDART).is_some()
             || toolkit.files.own_archives(Library::CUDART).is_ok()
             || self.faults.iter().any(|fault| fault.library == "cudart");
-        runtime.extend((!has_runtime).then_some("libcudart"));
+        if !has_runtime {
+            runtime.push("libcudart");
+        }
 
         let groups = [
             (
@@ -190,7 +193,7 @@ impl ToolkitCheck<'_> {
         let nvcc_version = self.toolkit.version.as_ref()?;
         let own = nvcc_version.release();
         let mut versions: Vec<(&str, Version)> =
-            self.answers?.versions.clone().into_iter().collect();
+            self.outputs?.versions.clone().into_iter().collect();
         versions.extend(
             self.wheel_version("nvidia_nvvm")
                 .map(|version| ("cicc", version)),
@@ -202,7 +205,8 @@ impl ToolkitCheck<'_> {
             "{} mixes releases: nvcc is {nvcc_version}, and {tool} is {other}",
             self.title()
         );
-        // Each stage reads what an older one wrote, and nothing newer.
+        // Each stage accepts input from an older release, but not from a newer one. cicc is the
+        // first stage, so it may be older than nvcc, while ptxas and nvlink may be newer.
         let works = other.major() == own.major() && (*tool == "cicc") == (other.release() < own);
         let ptxas_is_newer_than_nvlink = || {
             let release = |wanted| {
@@ -218,30 +222,28 @@ impl ToolkitCheck<'_> {
         } else {
             Finding::error
         };
-        let files = self.layout.nvcc.iter().chain(self.toolkit.tools.get(*tool));
-        Some(
-            files
-                .fold(finding(FindingId::ToolsMismatch, summary), |f, path| {
-                    f.evidence(path.display())
-                })
-                .fix(self.align()),
-        )
+        let mut finding = finding(FindingId::ToolsMismatch, summary);
+        for path in self.layout.nvcc.iter().chain(self.toolkit.tools.get(*tool)) {
+            finding = finding.evidence(path.display());
+        }
+        Some(finding.fix(self.install_nvcc_release()))
     }
 
-    /// cicc has no `--version`, and pip is where it strays from the rest.
+    /// The version of a pip package. cicc has no `--version`, and a pip install may have it from a
+    /// different release.
     fn wheel_version(&self, package: &str) -> Option<Version> {
+        if self.layout.origin != Origin::Pip {
+            return None;
+        }
         let records = self
             .context
             .glob(up(&self.layout.root, 2), &format!("{package}-*.dist-info"));
-        files::first_version(name(
-            records
-                .first()
-                .filter(|_| self.layout.origin == Origin::Pip)?,
-        ))
+        files::first_version(name(records.first()?))
     }
 
     fn headers_disagree(&self) -> Option<Finding> {
-        let (nvcc, own) = (self.layout.nvcc.as_deref()?, self.toolkit.version.as_ref()?);
+        let nvcc = self.layout.nvcc.as_deref()?;
+        let own = self.toolkit.version.as_ref()?;
         let (release, header) = self
             .headers
             .filter(|(release, _)| *release != own.release())?;
@@ -252,14 +254,14 @@ impl ToolkitCheck<'_> {
         let finding = Finding::error(FindingId::NvccHeadersMismatch, summary);
         Some(
             finding
-                .evidence(seen(nvcc, own))
-                .evidence(seen(header, release))
-                .fix(self.align()),
+                .evidence(version_evidence(nvcc, own))
+                .evidence(version_evidence(header, release))
+                .fix(self.install_nvcc_release()),
         )
     }
 
     /// How to bring every package to nvcc's release.
-    fn align(&self) -> Fix {
+    fn install_nvcc_release(&self) -> Fix {
         let installer = self.installer();
         match self.layout.origin {
             Origin::Pip => Fix::Run(format!(
@@ -271,8 +273,8 @@ impl ToolkitCheck<'_> {
     }
 
     fn fault(&self, fault: &Fault) -> Finding {
-        let is_vital = fault.library == "cudart";
-        let finding = if is_vital {
+        let is_fatal = fault.library == "cudart";
+        let finding = if is_fatal {
             Finding::error
         } else {
             Finding::warning
@@ -289,7 +291,7 @@ impl ToolkitCheck<'_> {
     fn libraries_disagree(&self) -> Vec<Finding> {
         let files = &self.toolkit.files;
         let mut findings = Vec::new();
-        let stamps = Library::all()
+        let declared_versions = Library::all()
             .filter(|library| library.as_addon().is_none())
             .filter_map(|library| {
                 let header = files.header(
@@ -307,7 +309,7 @@ impl ToolkitCheck<'_> {
         let runtime = self
             .headers
             .map(|(release, header)| (Library::CUDART, release.clone(), header.clone()));
-        for (part, declared, header) in runtime.into_iter().chain(stamps) {
+        for (part, declared, header) in runtime.into_iter().chain(declared_versions) {
             let Some(library) = files.shared(part) else {
                 continue;
             };
@@ -318,11 +320,11 @@ impl ToolkitCheck<'_> {
             else {
                 continue;
             };
-            // Within a major version a newer library serves older headers.
+            // Within a major version, a newer library works with older headers.
             let is_older = library.version.is_some() && actual.release() < declared.release();
             if actual.major() != declared.major() || is_older {
-                let is_vital = part == Library::CUDART && actual.major() != declared.major();
-                let finding = if is_vital {
+                let is_fatal = part == Library::CUDART && actual.major() != declared.major();
+                let finding = if is_fatal {
                     Finding::error
                 } else {
                     Finding::warning
@@ -332,10 +334,10 @@ impl ToolkitCheck<'_> {
                     self.title()
                 );
                 let finding = finding(FindingId::HeaderLibraryMismatch, summary)
-                    .evidence(seen(&header, &declared));
+                    .evidence(version_evidence(&header, &declared));
                 findings.push(
                     finding
-                        .evidence(seen(&library.path, &actual))
+                        .evidence(version_evidence(&library.path, &actual))
                         .fix(self.reinstall(part.component())),
                 );
             }
@@ -344,6 +346,6 @@ impl ToolkitCheck<'_> {
     }
 }
 
-fn seen(path: &Path, version: &Version) -> String {
+fn version_evidence(path: &Path, version: &Version) -> String {
     format!("{}: {version}", path.display())
 }

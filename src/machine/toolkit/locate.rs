@@ -1,4 +1,4 @@
-//! From a candidate to the toolkits that it stands for.
+//! Finds the toolkits that a candidate path refers to.
 
 use std::path::{Path, PathBuf};
 
@@ -37,7 +37,8 @@ pub fn toolkits(context: &ProbeContext, candidate: &Candidate) -> Vec<Layout> {
     }
     let root = prefix::of(&real);
     let mut found = search.at(root);
-    // An environment may hold wheels besides its own toolkit; a name means one install.
+    // A Python environment may have wheels besides its own toolkit. If the user named the path,
+    // only its own toolkit counts.
     if !candidate.is_explicit() || found.iter().all(|layout| layout.nvcc.is_none()) {
         found.extend(search.within(root));
     }
@@ -50,13 +51,33 @@ pub fn toolkits(context: &ProbeContext, candidate: &Candidate) -> Vec<Layout> {
     found
 }
 
+/// How much of a toolkit was found, from best to worst.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Completeness {
+    WithNvcc,
+    WithoutNvcc,
+    Nothing,
+}
+
+impl Completeness {
+    fn of(found: &[Layout]) -> Self {
+        if found.is_empty() {
+            Self::Nothing
+        } else if found.iter().any(|layout| layout.nvcc.is_some()) {
+            Self::WithNvcc
+        } else {
+            Self::WithoutNvcc
+        }
+    }
+}
+
 struct ToolkitFinder<'a> {
     context: &'a ProbeContext<'a>,
     may_run: bool,
 }
 
 impl ToolkitFinder<'_> {
-    /// `file` is in its real folder.
+    /// The toolkits that `file` belongs to. The symlinks in its folder must already be resolved.
     fn by_file(&self, file: &Path) -> Vec<Layout> {
         let own = name(file);
         let real = files::real(file).unwrap_or_else(|| file.into());
@@ -76,28 +97,24 @@ impl ToolkitFinder<'_> {
             .into_iter()
             .filter(|file| is_cuda(file))
             .map(|file| self.at(prefix::of(file)));
-        // A stray link to a toolkit's library makes no toolkit of its folder.
-        let complete_first = |found: &Vec<Layout>| {
-            (
-                found.is_empty(),
-                found.iter().all(|layout| layout.nvcc.is_none()),
-            )
-        };
-        by_spelling.min_by_key(complete_first).unwrap_or_default()
+        // Prefer the result with an nvcc, so that a stray symlink to a library is not taken for a toolkit.
+        by_spelling
+            .min_by_key(|found| Completeness::of(found))
+            .unwrap_or_default()
     }
 
     fn by_nvcc(&self, entry: &Path) -> Vec<Layout> {
         let context = self.context;
         let outer = prefix::of(entry);
-        // The HPC SDK's own nvcc only passes on to one of its toolkits.
+        // The HPC SDK's nvcc is only a wrapper around the nvcc of one of its toolkits.
         if name(outer) == "compilers" {
             let toolkits = self.within(up(outer, 1));
             if !toolkits.is_empty() {
                 return toolkits;
             }
         }
-        let chain_to_program = nvcc::chain_to_program(entry);
-        let Some((program, earlier)) = chain_to_program.split_last() else {
+        let chain = nvcc::chain_to_program(entry);
+        let Some((program, earlier)) = chain.split_last() else {
             return Vec::new();
         };
         let mut home = Layout::with_nvcc(context, root_of(program), program, program);
@@ -110,9 +127,10 @@ impl ToolkitFinder<'_> {
                     Layout::with_nvcc(context, root_of(link), link, program),
                 )
             });
-        // Of a script and the link that it starts, both in one tree, the later has the profile.
+        // If a script starts a symlink in the same tree, take the symlink, because `nvcc.profile`
+        // is beside it.
         if let Some((_, tree)) =
-            trees.rfind(|(link, tree)| self.is_toolkit_of_its_own(tree, link, &home))
+            trees.rfind(|(link, tree)| self.is_separate_toolkit(tree, link, &home))
         {
             return vec![tree];
         }
@@ -126,8 +144,9 @@ impl ToolkitFinder<'_> {
         vec![home]
     }
 
-    /// Whether `tree`, whose nvcc at `link` leads on to `home`, is more than another way to get there.
-    fn is_toolkit_of_its_own(&self, tree: &Layout, link: &Path, home: &Layout) -> bool {
+    /// Whether `tree` is a separate toolkit from `home`, although its nvcc at `link` leads to
+    /// `home`'s nvcc.
+    fn is_separate_toolkit(&self, tree: &Layout, link: &Path, home: &Layout) -> bool {
         let header = |layout: &Layout| files::real(layout.header("cuda_runtime.h")?);
         tree.has_headers()
             && (tree.includes != home.includes || tree.libraries != home.libraries)
@@ -136,7 +155,8 @@ impl ToolkitFinder<'_> {
                 || !self.context.is_shared(&tree.root) && header(tree) != header(home))
     }
 
-    /// The nvcc that a script which can't be read starts, by the folder that it says it is in.
+    /// Finds the nvcc behind a wrapper script that could not be parsed. `--dryrun` prints nvcc's
+    /// folder as `_HERE_`.
     fn by_dry_run(&self, script: &Path) -> Result<Option<PathBuf>, RunError> {
         let mut command = self.context.host.command(script);
         let output = process::run(
@@ -164,11 +184,10 @@ impl ToolkitFinder<'_> {
             root.join("bin/nvcc"),
             root.join(DEBIAN_HOME).join("bin/nvcc"),
         ] {
-            let found = if entry.is_file() {
-                self.by_nvcc(&entry)
-            } else {
-                Vec::new()
-            };
+            if !entry.is_file() {
+                continue;
+            }
+            let found = self.by_nvcc(&entry);
             if !found.is_empty() {
                 return found;
             }
@@ -177,31 +196,35 @@ impl ToolkitFinder<'_> {
             return self.at(&up(root, 2).join("cuda").join(name(root)));
         }
         if split_layout::is_component(root) {
-            let heads = split_layout::heads(context, up(root, 1));
-            if !heads.iter().any(|head| head == root) {
-                let has_root = |head: &&PathBuf| {
-                    split_layout::siblings(context, head)
+            let main_folders = split_layout::main_folders(context, up(root, 1));
+            if !main_folders.iter().any(|main_folder| main_folder == root) {
+                let has_root = |main_folder: &&PathBuf| {
+                    split_layout::siblings(context, main_folder)
                         .iter()
                         .any(|part| part == root)
                 };
-                return heads
+                return main_folders
                     .iter()
                     .filter(has_root)
-                    .flat_map(|head| self.at(head))
+                    .flat_map(|main_folder| self.at(main_folder))
                     .collect();
             }
         }
         let layout = Layout::without_nvcc(context, root);
-        let Some(trace) = layout.trace(context) else {
+        let Some(marker) = layout.marker_file(context) else {
             return Vec::new();
         };
-        // People link a toolkit's files into the system's folders, which makes no second toolkit.
-        let source = files::real(trace)
-            .filter(|real| context.is_shared(root) && !context.is_shared(prefix::of(real)));
-        source
-            .map(|real| self.at(prefix::of(&real)))
-            .filter(|found| !found.is_empty())
-            .unwrap_or(vec![layout])
+        // Symlinks from a system folder into a toolkit do not make a second toolkit.
+        if let Some(real) = files::real(marker)
+            && context.is_shared(root)
+            && !context.is_shared(prefix::of(&real))
+        {
+            let found = self.at(prefix::of(&real));
+            if !found.is_empty() {
+                return found;
+            }
+        }
+        vec![layout]
     }
 
     /// The toolkits in a folder of installs: wheels, archives side by side, or an HPC SDK.
@@ -212,30 +235,23 @@ impl ToolkitFinder<'_> {
             .into_iter()
             .chain(prefix::wheels(context, folder))
         {
-            roots.extend(split_layout::heads(context, &parent));
-            roots.extend(
-                context
-                    .glob(&parent, "cu1*")
-                    .into_iter()
-                    .filter(|_| name(&parent) == "nvidia"),
-            );
+            roots.extend(split_layout::main_folders(context, &parent));
+            if name(&parent) == "nvidia" {
+                roots.extend(context.glob(&parent, "cu1*"));
+            }
         }
-        let releases = [folder.to_owned()]
-            .into_iter()
-            .chain(context.glob(folder, "Linux_*/*"));
-        let releases = releases.chain(
-            context
-                .glob(folder, "*")
-                .into_iter()
-                .filter(|_| name(folder).starts_with("Linux_")),
-        );
-        let sdks = releases.chain(
-            [up(folder, 1).into()]
-                .into_iter()
-                .filter(|_| matches!(name(folder), "cuda" | "compilers")),
-        );
+        // `folder` may be an HPC SDK release, or lie above or inside one.
+        let mut sdks = vec![folder.to_owned()];
+        sdks.extend(context.glob(folder, "Linux_*/*"));
+        if name(folder).starts_with("Linux_") {
+            sdks.extend(context.glob(folder, "*"));
+        }
+        if matches!(name(folder), "cuda" | "compilers") {
+            sdks.push(up(folder, 1).into());
+        }
         roots.extend(
-            sdks.filter(|sdk| sdk.join("math_libs").is_dir())
+            sdks.into_iter()
+                .filter(|sdk| sdk.join("math_libs").is_dir())
                 .flat_map(|sdk| context.glob(&sdk, "cuda/*.*")),
         );
         files::real_folders(roots)
@@ -245,7 +261,7 @@ impl ToolkitFinder<'_> {
             .collect()
     }
 
-    /// The toolkit that a folder of a few links stands in for, such as Debian's `/usr/lib/cuda`.
+    /// The toolkit that a folder of symlinks points to, such as Debian's `/usr/lib/cuda`.
     fn by_links(&self, root: &Path) -> Vec<Layout> {
         let targets = ["include/cuda.h", "nvvm/libdevice"]
             .into_iter()
@@ -261,7 +277,7 @@ fn root_of(nvcc: &Path) -> &Path {
     shared_prefix(prefix::of(nvcc))
 }
 
-/// The prefix that holds the rest, where `root` is only the compiler's private folder in it.
+/// Maps Debian's private nvcc folder to the prefix that holds the rest of the toolkit.
 fn shared_prefix(root: &Path) -> &Path {
     if root.ends_with(DEBIAN_HOME) {
         up(root, 2)

@@ -1,4 +1,4 @@
-//! CUDA toolkits: located from candidates, each listed once, then read part by part.
+//! Locates CUDA toolkits from candidates, removes duplicates, and reads each toolkit's parts.
 
 mod folders;
 mod health;
@@ -51,7 +51,8 @@ impl LocatedToolkit {
     }
 }
 
-/// The toolkits that `candidates` stand for. Programs under `untrusted_folders` are run only if a candidate vouches for them.
+/// Locates the toolkits that `candidates` refer to. Programs under `untrusted_folders` are only run
+/// if the user's choices or environment point to them.
 pub fn locate(
     context: &ProbeContext,
     candidates: &[Candidate],
@@ -68,8 +69,8 @@ pub fn locate(
             };
             let is_outside =
                 candidate.source != FoundBy::Workspace && !layout.programs.iter().any(is_untrusted);
-            let known = located.iter().position(|toolkit_place| {
-                toolkit_place.layout.root == layout.root && toolkit_place.layout.nvcc == layout.nvcc
+            let known = located.iter().position(|place| {
+                place.layout.root == layout.root && place.layout.nvcc == layout.nvcc
             });
             let at = known.unwrap_or_else(|| {
                 let provenance = Provenance {
@@ -85,14 +86,14 @@ pub fn locate(
                 });
                 located.len() - 1
             });
-            let toolkit_place = &mut located[at];
-            toolkit_place.may_run |= candidate.confidence != Confidence::Incidental || is_outside;
-            toolkit_place.candidates.push(index);
-            candidate.credit(&mut toolkit_place.provenance);
-            if candidate.path != toolkit_place.layout.root
-                && files::real(&candidate.path).as_ref() == Some(&toolkit_place.layout.root)
+            let place = &mut located[at];
+            place.may_run |= candidate.confidence != Confidence::Incidental || is_outside;
+            place.candidates.push(index);
+            candidate.record_in(&mut place.provenance);
+            if candidate.path != place.layout.root
+                && files::real(&candidate.path).as_ref() == Some(&place.layout.root)
             {
-                toolkit_place
+                place
                     .provenance
                     .named_by
                     .extend(candidate.path.to_str().map(PathBuf::from));
@@ -102,29 +103,30 @@ pub fn locate(
     located
 }
 
-/// Reads each toolkit_place, and names what was reached by each of the `candidates` that they were located from.
+/// Reads each located toolkit. Also returns, for each of `candidates`, the toolkits that it led to.
 pub fn read_all(
     context: &ProbeContext,
     located: &[LocatedToolkit],
     candidates: &[Candidate],
 ) -> (Vec<Toolkit>, Vec<FoundInstalls>) {
-    let mut toolkits = parallel::map(located, |toolkit_place| read(context, toolkit_place));
+    let mut toolkits = parallel::map(located, |place| read(context, place));
     let mut reached = vec![Vec::new(); candidates.len()];
-    for (toolkit_place, toolkit) in located.iter().zip(&toolkits) {
-        for index in &toolkit_place.candidates {
+    for (place, toolkit) in located.iter().zip(&toolkits) {
+        for index in &place.candidates {
             reached[*index].push((Sought::Toolkit, toolkit.version.clone()));
         }
     }
     toolkits.sort_by(|a, b| {
         b.version
             .cmp(&a.version)
-            .then_with(|| (&a.root, &a.nvcc).cmp(&(&b.root, &b.nvcc)))
+            .then_with(|| a.root.cmp(&b.root))
+            .then_with(|| a.nvcc.cmp(&b.nvcc))
     });
     (toolkits, reached)
 }
 
-fn read(context: &ProbeContext, toolkit_place: &LocatedToolkit) -> Toolkit {
-    let layout = &toolkit_place.layout;
+fn read(context: &ProbeContext, place: &LocatedToolkit) -> Toolkit {
+    let layout = &place.layout;
     let first = |folders: &[PathBuf], name: &str| {
         folders
             .iter()
@@ -136,11 +138,11 @@ fn read(context: &ProbeContext, toolkit_place: &LocatedToolkit) -> Toolkit {
         .flat_map(|component| &component.row().tools)
         .filter_map(tool)
         .collect();
-    let answers = layout
+    let outputs = layout
         .nvcc
         .as_ref()
-        .filter(|_| toolkit_place.may_run)
-        .map(|nvcc| self_report::ask(nvcc, &tools, toolkit_place.time_limit, layout.has_hung));
+        .filter(|_| place.may_run)
+        .map(|nvcc| self_report::query(nvcc, &tools, place.time_limit, layout.has_hung));
     let header_release = layout.release();
     let scan = libraries::scan(context, &layout.libraries, is_toolkit_library);
 
@@ -150,21 +152,26 @@ fn read(context: &ProbeContext, toolkit_place: &LocatedToolkit) -> Toolkit {
             .clone()
             .or_else(|| libraries::suffix_version(&choices[0].soname))
     });
-    let version = (answers
+    let version = (outputs
         .as_ref()
-        .and_then(|answers| answers.versions.get("nvcc").cloned()))
+        .and_then(|outputs| outputs.versions.get("nvcc").cloned()))
     .or_else(|| Some(header_release.as_ref()?.0.clone()))
     .or(runtime);
     let shared: BTreeMap<_, _> = scan
         .shared
         .into_iter()
-        .map(|(name, choices)| (name.clone(), best_for(version.as_ref(), &name, choices)))
+        .map(|(name, choices)| {
+            (
+                name.clone(),
+                version_for_toolkit(version.as_ref(), &name, choices),
+            )
+        })
         .collect();
     let architectures = architectures(
         version.as_ref(),
-        answers
+        outputs
             .as_ref()
-            .map_or(&[], |answers| &answers.architectures),
+            .map_or(&[], |outputs| &outputs.architectures),
     );
     let host_config = layout
         .header("crt/host_config.h")
@@ -183,7 +190,7 @@ fn read(context: &ProbeContext, toolkit_place: &LocatedToolkit) -> Toolkit {
     let mut toolkit = Toolkit {
         root: layout.root.clone(),
         nvcc: layout.nvcc.clone(),
-        provenance: toolkit_place.provenance.clone(),
+        provenance: place.provenance.clone(),
         libdevice: first(&layout.libdevice, "libdevice.10.bc"),
         link_stub: first(&layout.programs, "crt/link.stub"),
         files: Files {
@@ -198,20 +205,21 @@ fn read(context: &ProbeContext, toolkit_place: &LocatedToolkit) -> Toolkit {
         architectures,
         max_gcc,
         max_clang,
-        fatbinary_takes_image: (answers
+        fatbinary_takes_image: (outputs
             .as_ref()
-            .and_then(|answers| answers.fatbinary_takes_image))
+            .and_then(|outputs| outputs.fatbinary_takes_image))
         .unwrap_or(version.as_ref().is_none_or(releases::fatbinary_takes_image)),
         tools,
         version,
         ..Toolkit::default()
     };
-    let (answers, headers) = (answers.as_ref(), header_release.as_ref());
+    let outputs = outputs.as_ref();
+    let headers = header_release.as_ref();
     let check = health::ToolkitCheck {
         context,
         layout,
         toolkit: &toolkit,
-        answers,
+        outputs,
         headers,
         faults: &scan.faults,
     };
@@ -219,7 +227,8 @@ fn read(context: &ProbeContext, toolkit_place: &LocatedToolkit) -> Toolkit {
     toolkit
 }
 
-/// What nvcc `listed`, and from the table what it can't have: `--list-gpu-code` has no suffixed targets.
+/// The targets that nvcc `listed`. Suffixed targets are added from the release table if needed,
+/// because `--list-gpu-code` omits them.
 fn architectures(version: Option<&Version>, listed: &[Sm]) -> Vec<Sm> {
     let mut all = version
         .and_then(releases::at_or_before)
@@ -235,8 +244,8 @@ fn architectures(version: Option<&Version>, listed: &[Sm]) -> Vec<Sm> {
     all
 }
 
-/// Of several versions of one library in a shared folder, the one that is this toolkit's.
-fn best_for(
+/// Picks the toolkit's own version of a library, because a shared folder may hold several.
+fn version_for_toolkit(
     toolkit: Option<&Version>,
     name: &str,
     mut choices: Vec<SharedLibrary>,
@@ -254,7 +263,7 @@ fn best_for(
     choices.swap_remove(choices.iter().position(fits).unwrap_or(0))
 }
 
-/// The newest gcc and clang that `host_config.h` lets through: the guards just before its two errors.
+/// The newest gcc and clang that `host_config.h` accepts, read from the `#if` before each `#error`.
 fn compiler_limits(header: &str) -> (Option<u32>, Option<u32>) {
     let limit = |message: &str, name: &str| {
         let lines: Vec<&str> = header.lines().map(str::trim_start).collect();
@@ -284,7 +293,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_list_with_no_suffixes_gains_those_of_its_own_targets() {
+    fn suffixed_targets_are_added_only_if_nvcc_lists_none() {
         let of = |listed: &[Sm]| {
             crate::base::text::listed(architectures(Some(&Version::new(&[12, 8])), listed))
         };

@@ -11,8 +11,8 @@ use crate::machine::files::{self, name, up};
 /// Where Debian keeps the real nvcc, under the prefix that holds the rest.
 pub const DEBIAN_HOME: &str = "lib/nvidia-cuda-toolkit";
 
-/// Each link and script from `entry` to the real program, which comes last, as far as reading tells.
-/// Empty if there is no nvcc at the end.
+/// Follows symlinks and wrapper scripts from `entry`, without running anything, and returns each
+/// path on the way. The real program comes last. Empty if the last path is not an nvcc.
 pub fn chain_to_program(entry: &Path) -> Vec<PathBuf> {
     let step = |link: &PathBuf| {
         let next = match fs::read_link(link) {
@@ -21,25 +21,24 @@ pub fn chain_to_program(entry: &Path) -> Vec<PathBuf> {
         };
         files::in_real_folder(&next)
     };
-    let chain_to_program = files::distinct(successors(files::in_real_folder(entry), step).take(16));
-    // A link to ccache is called nvcc too.
-    let ends_well = chain_to_program
+    let chain = files::distinct(successors(files::in_real_folder(entry), step).take(16));
+    // Check the last name, because a symlink called nvcc may point to ccache.
+    let ends_at_nvcc = chain
         .last()
         .is_some_and(|last| name(last).contains("nvcc") && last.is_file() && !last.is_symlink());
-    if ends_well {
-        chain_to_program
-    } else {
-        Vec::new()
-    }
+    if ends_at_nvcc { chain } else { Vec::new() }
 }
 
 pub fn is_script(program: &Path) -> bool {
-    files::start(program, 2).is_some_and(|start| start == "#!")
+    files::read_start(program, 2).is_some_and(|start| start == "#!")
 }
 
 fn started_by_script(script: &Path) -> Option<PathBuf> {
-    let text = is_script(script).then(|| files::start(script, 1 << 16))??;
-    // Debian's script names its true path, which is another where the package was only unpacked.
+    if !is_script(script) {
+        return None;
+    }
+    let text = files::read_start(script, 1 << 16)?;
+    // Debian's script has an absolute path, which is wrong if the package was unpacked elsewhere.
     let debian = up(script, 2).join(DEBIAN_HOME).join("bin/nvcc");
     if debian.is_file() && text.contains(DEBIAN_HOME) {
         return Some(debian);
@@ -80,7 +79,8 @@ impl Profile {
         let target = target
             .map(|target| format!("targets/{}", name(target)))
             .unwrap_or_default();
-        // The folder goes in last, so that nothing in its name is taken for the profile's own syntax.
+        // A placeholder for nvcc's folder. It is replaced last, so that the folder's name is never
+        // parsed as profile syntax.
         const HERE: &str = "/\0";
         let mut values: Vec<(String, String)> = [
             ("_HERE_", HERE),
@@ -93,37 +93,30 @@ impl Profile {
         let mut profile = Self::default();
         for (key, value) in text.lines().filter_map(|line| line.split_once('=')) {
             let key = key.trim_end_matches(['+', '?']).trim();
-            let value = value
+            let mut value = value
                 .trim_start_matches('+')
                 .trim()
                 .replace("$(_SPACE_)", " ");
-            let value = values.iter().fold(value, |text, (name, value)| {
-                text.replace(&format!("$({name})"), value)
-            });
-            let (list, words) = match key {
-                "PATH" | "CICC_PATH" => (
-                    Some(&mut profile.programs),
-                    value.split(':').map(str::to_owned).collect(),
-                ),
-                "NVVMIR_LIBRARY_DIR" => (Some(&mut profile.libdevice), vec![value.clone()]),
-                "INCLUDES" => (
-                    Some(&mut profile.includes),
-                    shlex::split(&value).unwrap_or_default(),
-                ),
-                "LIBRARIES" => (
-                    Some(&mut profile.libraries),
-                    shlex::split(&value).unwrap_or_default(),
-                ),
-                _ => (None, Vec::new()),
+            for (name, replacement) in &values {
+                value = value.replace(&format!("$({name})"), replacement);
+            }
+            let as_path = |word: &str| {
+                let path = word.trim_start_matches("-I").trim_start_matches("-L");
+                path.starts_with('/')
+                    .then(|| PathBuf::from(path.replace(HERE, &here.to_string_lossy())))
             };
-            let paths = words
-                .iter()
-                .map(|word| word.trim_start_matches("-I").trim_start_matches("-L"));
-            let paths = paths.filter(|path| path.starts_with('/'));
-            if let Some(list) = list {
-                list.extend(
-                    paths.map(|path| PathBuf::from(path.replace(HERE, &here.to_string_lossy()))),
-                );
+            let paths_in_flags = || {
+                let words = shlex::split(&value).unwrap_or_default();
+                words.into_iter().filter_map(|word| as_path(&word))
+            };
+            match key {
+                "PATH" | "CICC_PATH" => profile
+                    .programs
+                    .extend(value.split(':').filter_map(as_path)),
+                "NVVMIR_LIBRARY_DIR" => profile.libdevice.extend(as_path(&value)),
+                "INCLUDES" => profile.includes.extend(paths_in_flags()),
+                "LIBRARIES" => profile.libraries.extend(paths_in_flags()),
+                _ => {}
             }
             if value.len() < 4096 {
                 values.push((key.into(), value));

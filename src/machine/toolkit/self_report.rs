@@ -1,4 +1,4 @@
-//! What a toolkit's programs say of themselves.
+//! Runs a toolkit's programs to learn their versions and targets.
 
 use std::{
     collections::BTreeMap,
@@ -27,32 +27,32 @@ pub struct ToolOutputs {
 #[derive(Debug)]
 pub struct ToolFailure {
     pub program: PathBuf,
-    /// To follow the program's name in a sentence.
+    /// The problem, worded to follow the program's name in a sentence.
     pub what: String,
 }
 
-/// Asks until a program fails, so that a hung install costs one wait.
-pub fn ask(
+/// Stops at the first program that fails, so that a hung install causes only one timeout.
+pub fn query(
     nvcc: &Path,
     tools: &BTreeMap<String, PathBuf>,
     time_limit: Duration,
     has_hung: bool,
 ) -> ToolOutputs {
-    let mut answers = ToolOutputs::default();
+    let mut outputs = ToolOutputs::default();
     let hung = ToolFailure {
         program: nvcc.into(),
         what: RunError::TimedOut(QUERY_TIME_LIMIT).to_string(),
     };
-    answers.failure = if has_hung {
+    outputs.failure = if has_hung {
         Some(hung)
     } else {
-        fill(&mut answers, nvcc, tools, time_limit).err()
+        fill(&mut outputs, nvcc, tools, time_limit).err()
     };
-    answers
+    outputs
 }
 
 fn fill(
-    answers: &mut ToolOutputs,
+    outputs: &mut ToolOutputs,
     nvcc: &Path,
     tools: &BTreeMap<String, PathBuf>,
     time_limit: Duration,
@@ -65,7 +65,8 @@ fn fill(
             }
         })
     };
-    // One run answers both, unless nvcc is a script that takes one question at a time.
+    // Pass both flags to save a run. A wrapper script may accept only one, so fall back to
+    // `--version`.
     let mut output = run(nvcc, &["--version", "--help"])?;
     if !output.succeeded() || version_in(&output.stdout).is_none() {
         output = run(nvcc, &["--version"])?;
@@ -73,14 +74,14 @@ fn fill(
     let version = version_in(&output.stdout)
         .filter(|_| output.succeeded())
         .ok_or_else(|| failure(nvcc, &output))?;
-    answers.versions.insert("nvcc", version);
+    outputs.versions.insert("nvcc", version);
 
-    // Only the help has the suffixed targets. It quotes the values that it allows.
+    // Only `--help` lists the suffixed targets. They are in single quotes.
     let targets = |text: &str| targets_in(text.split(['\'', '\n']));
-    answers.architectures = targets(&output.stdout);
-    for question in ["--help", "--list-gpu-code"] {
-        if answers.architectures.is_empty() {
-            answers.architectures = targets(&run(nvcc, &[question])?.stdout);
+    outputs.architectures = targets(&output.stdout);
+    for flag in ["--help", "--list-gpu-code"] {
+        if outputs.architectures.is_empty() {
+            outputs.architectures = targets(&run(nvcc, &[flag])?.stdout);
         }
     }
 
@@ -92,13 +93,13 @@ fn fill(
         if !output.succeeded() {
             return Err(failure(program, &output));
         }
-        answers
+        outputs
             .versions
             .extend(version_in(&output.stdout).map(|version| (name, version)));
     }
     if let Some(fatbinary) = tools.get("fatbinary") {
         let help = run(fatbinary, &["--help"])?.stdout;
-        answers.fatbinary_takes_image = help.contains("--image").then(|| help.contains("--image "));
+        outputs.fatbinary_takes_image = help.contains("--image").then(|| help.contains("--image "));
     }
     Ok(())
 }

@@ -77,8 +77,9 @@ pub fn is_component(prefix: &Path) -> bool {
     Folder::new(prefix.into()).is_some()
 }
 
-/// The folders in `parent` that each stand for a toolkit: the compilers, or with none the runtimes.
-pub fn heads(context: &ProbeContext, parent: &Path) -> Vec<PathBuf> {
+/// One folder for each toolkit in `parent`: the nvcc folders, or the runtime folders if there are
+/// none.
+pub fn main_folders(context: &ProbeContext, parent: &Path) -> Vec<PathBuf> {
     let all = folders(context, parent);
     let of = |components: &[&str]| -> Vec<PathBuf> {
         all.iter()
@@ -100,12 +101,12 @@ pub fn heads(context: &ProbeContext, parent: &Path) -> Vec<PathBuf> {
     }
 }
 
-/// The other folders of the toolkit that `head` stands for.
-pub fn siblings(context: &ProbeContext, head: &Path) -> Vec<PathBuf> {
-    let Some(own) = Folder::new(head.into()) else {
+/// All component folders of the toolkit that `main_folder` belongs to.
+pub fn siblings(context: &ProbeContext, main_folder: &Path) -> Vec<PathBuf> {
+    let Some(own) = Folder::new(main_folder.into()) else {
         return Vec::new();
     };
-    let all = folders(context, up(head, 1));
+    let all = folders(context, up(main_folder, 1));
     let releases = |component: &str| {
         let fitting = all
             .iter()
@@ -128,7 +129,8 @@ pub fn siblings(context: &ProbeContext, head: &Path) -> Vec<PathBuf> {
                 .as_ref()
                 .is_some_and(|own| own.release() == version.release())
         };
-        // A library with numbers of its own goes by age: the second newest with the second newest toolkit.
+        // A library with its own version numbers is matched by order: the second newest goes with
+        // the second newest toolkit.
         let chosen = (versions
             .iter()
             .find(|version| Some(*version) == own.version.as_ref()))
