@@ -30,7 +30,7 @@ struct Rank {
     newest_first: Reverse<Option<Version>>,
 }
 
-/// For any add-on but NCCL, which has more modes.
+/// Picks any add-on except NCCL, which has more modes and a step of its own.
 pub(super) fn pick(
     context: &Context,
     wishes: &Wishes,
@@ -80,7 +80,7 @@ pub(super) fn pick(
     }
 }
 
-/// `required_by` is the choice that makes a missing install an error. Without one, the build does without.
+/// `required_by` is the choice that makes a missing install an error. If it is None, a missing add-on is left out.
 pub(super) fn pick_installed(
     context: &Context,
     wishes: &Wishes,
@@ -90,25 +90,27 @@ pub(super) fn pick_installed(
 ) -> Pick<Selected<AddonInstall>> {
     let wish = wishes.addon(addon);
     let locator = wish.as_ref().and_then(|wish| wish.value.locator());
-    let (mut matching, mut others, mut errors) = (Vec::new(), Vec::new(), Vec::new());
+    let mut matching = Vec::new();
+    let mut others = Vec::new();
+    let mut errors = Vec::new();
     for install in context.inventory.addons.of(addon) {
         let place = listed(install.path().map(|path| path.display()));
         let error = addon_verdict(context.inventory, addon, toolkit, install)
             .into_iter()
             .find(Finding::is_error);
-        match (is_wanted(locator, install), error) {
-            (true, None) => matching.push(install),
-            (true, Some(error)) => {
-                debug!("{} {place} is skipped: {}", addon.title(), error.summary);
-                errors.push(error);
+        if !is_wanted(locator, install) {
+            debug!(
+                "{} {place} is skipped: it is not the one that was chosen",
+                addon.title()
+            );
+            if error.is_none() {
+                others.push(install);
             }
-            (false, error) => {
-                debug!(
-                    "{} {place} is skipped: it is not the one that was chosen",
-                    addon.title()
-                );
-                others.extend(error.is_none().then_some(install));
-            }
+        } else if let Some(error) = error {
+            debug!("{} {place} is skipped: {}", addon.title(), error.summary);
+            errors.push(error);
+        } else {
+            matching.push(install);
         }
     }
     let rank = |install: &&AddonInstall| rank(context, wishes, addon, toolkit, install);

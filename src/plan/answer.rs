@@ -84,7 +84,7 @@ impl Resolution {
         }
     }
 
-    /// Where on the machine a step's answer is.
+    /// The path on this machine of a step's answer.
     pub fn place(&self, step: Step) -> Option<&Path> {
         match step {
             Step::Toolkit => self.toolkit()?.root(),

@@ -17,7 +17,8 @@ use crate::{
 };
 
 /// Thor's target is sm_101 before CUDA 13 and sm_110 from then on.
-const THOR: (Sm, Sm) = (Sm::plain(110), Sm::plain(101));
+const THOR: Sm = Sm::plain(110);
+const THOR_BEFORE_CUDA_13: Sm = Sm::plain(101);
 
 /// How a build's kernels run on one GPU.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -31,7 +32,7 @@ pub enum Fit {
 pub fn fit(archs: &[Arch], gpu: Sm) -> Fit {
     if archs
         .iter()
-        .any(|arch| arch.sm.code_runs_on(gpu) || (gpu, arch.sm) == THOR)
+        .any(|arch| arch.sm.code_runs_on(gpu) || (gpu == THOR && arch.sm == THOR_BEFORE_CUDA_13))
     {
         Fit::MachineCode
     } else if archs
@@ -47,20 +48,17 @@ pub fn fit(archs: &[Arch], gpu: Sm) -> Fit {
 /// The targets that these tools compile for, sorted.
 pub fn supported_archs(draft: &Draft) -> Vec<Sm> {
     let mut supported = draft.toolkit.architectures();
-    let clang = draft
-        .compilers
-        .as_ref()
-        .filter(|compilers| compilers.device == DeviceCompiler::Clang);
-    if let Some(clang) = clang
-        .and_then(|compilers| compilers.host.installed())
-        .filter(|clang| !clang.architectures.is_empty())
+    if let Some(compilers) = &draft.compilers
+        && compilers.device == DeviceCompiler::Clang
+        && let Some(clang) = compilers.host.installed()
+        && !clang.architectures.is_empty()
     {
         supported.retain(|sm| clang.architectures.contains(sm));
     }
     supported
 }
 
-/// ArchPicker for the GPUs that are in common use, or else the newest of `supported`.
+/// Targets for the GPUs that are in common use, or else the newest of `supported`.
 pub fn common_archs(supported: &[Sm]) -> Vec<Arch> {
     let plain = supported.iter().copied().filter(|sm| sm.is_plain());
     let mut common: Vec<_> = plain
@@ -86,21 +84,21 @@ pub(super) fn pick(
     gpus: &[Sm],
 ) -> Pick<Vec<Arch>> {
     let toolkit = &draft.toolkit;
-    let targets = ArchPicker {
+    let picker = ArchPicker {
         toolkit,
         compilers: draft.compilers.as_ref(),
         supported: supported_archs(draft),
     };
-    let native = Arch::with_newest_ptx(gpus.iter().filter_map(|gpu| targets.nearest(*gpu)));
+    let native = Arch::with_newest_ptx(gpus.iter().filter_map(|gpu| picker.nearest(*gpu)));
     let pick = match &wishes.arch {
-        Some(choice) => targets.chosen(choice, &native),
+        Some(choice) => picker.chosen(choice, &native),
         None if native.is_empty() => Pick::of(
-            common_archs(&targets.supported),
+            common_archs(&picker.supported),
             "no GPU here to build for, so the common ones",
         ),
         None => Pick::of(native, "this machine's GPUs, with PTX for later ones"),
     };
-    let warnings = match &pick.value {
+    let findings = match &pick.value {
         Some(archs) if archs.is_empty() => {
             let summary = format!(
                 "CUDA {} and the compiler have no architecture in common",
@@ -114,14 +112,14 @@ pub(super) fn pick(
         Some(archs) => {
             let warnings = gpus
                 .iter()
-                .filter_map(|gpu| targets.coverage(context, archs, *gpu));
+                .filter_map(|gpu| picker.coverage_warning(context, archs, *gpu));
             warnings
                 .chain(gpus_dropped_by_addons(draft, gpus))
                 .collect()
         }
         None => Vec::new(),
     };
-    pick.with(warnings)
+    pick.with(findings)
 }
 
 impl ArchPicker<'_> {
@@ -131,10 +129,13 @@ impl ArchPicker<'_> {
 
     /// The best target for `gpu`: its own, else the newest whose machine code or PTX runs on it.
     fn nearest(&self, gpu: Sm) -> Option<Sm> {
-        let thor = self
-            .plain()
-            .find(|sm| (gpu, *sm) == THOR && !self.supported.contains(&gpu));
-        thor.or(self.plain().rfind(|sm| sm.number <= gpu.number))
+        if gpu == THOR
+            && !self.supported.contains(&THOR)
+            && self.supported.contains(&THOR_BEFORE_CUDA_13)
+        {
+            return Some(THOR_BEFORE_CUDA_13);
+        }
+        self.plain().rfind(|sm| sm.number <= gpu.number)
     }
 
     fn all_major(&self) -> Vec<Arch> {
@@ -207,7 +208,7 @@ impl ArchPicker<'_> {
             finding.evidence.extend(
                 unsupported
                     .iter()
-                    .filter_map(|arch| history(arch.sm, &self.toolkit.version)),
+                    .filter_map(|arch| supporting_releases(arch.sm, &self.toolkit.version)),
             );
         }
         finding = finding.evidence(format!("{tool} compiles for {}", listed(&self.supported)));
@@ -234,16 +235,11 @@ impl ArchPicker<'_> {
         })
     }
 
-    fn coverage(&self, context: &Context, archs: &[Arch], gpu: Sm) -> Option<Finding> {
+    /// Warns if kernels that are built for `archs` will not run on `gpu`.
+    fn coverage_warning(&self, context: &Context, archs: &[Arch], gpu: Sm) -> Option<Finding> {
         let inventory = context.inventory;
-        let name = format!(
-            "the {} ({gpu})",
-            inventory
-                .gpus
-                .iter()
-                .find(|here| here.sm() == Some(gpu))?
-                .name
-        );
+        let device = inventory.gpus.iter().find(|here| here.sm() == Some(gpu))?;
+        let name = format!("the {} ({gpu})", device.name);
         let cuda = self.toolkit.version.release();
         let newer_driver = driver::driver_for_ptx(inventory, &self.toolkit.version);
         let finding = match (fit(archs, gpu), newer_driver) {
@@ -269,7 +265,7 @@ impl ArchPicker<'_> {
                     archs.iter().copied().chain([arch]),
                 ))),
                 None if finding.fix.is_none() => {
-                    let advice = history(gpu, &self.toolkit.version)
+                    let advice = supporting_releases(gpu, &self.toolkit.version)
                         .unwrap_or_else(|| format!("CUDA {cuda} has no {gpu}"));
                     finding.advice(format!("use another toolkit: {advice}"))
                 }
@@ -279,8 +275,8 @@ impl ArchPicker<'_> {
     }
 }
 
-/// Which releases have `sm`, seen from one that does not.
-fn history(sm: Sm, toolkit: &Version) -> Option<String> {
+/// Says which CUDA releases support `sm`, if `toolkit` is too old or too new for it.
+fn supporting_releases(sm: Sm, toolkit: &Version) -> Option<String> {
     let (first, last) = releases::range_of(sm)?;
     if *toolkit < first.version {
         return Some(format!("{sm} needs CUDA {} or newer", first.version));

@@ -1,4 +1,4 @@
-//! `--cuda-config-repo`: a configuration that was made elsewhere. Nothing on this machine is chosen then.
+//! `--cuda-config-repo`: a configuration that was generated elsewhere, so no local install is chosen.
 
 use super::{
     context::{Context, Pick},

@@ -1,4 +1,4 @@
-//! What the planner is given besides the wishes, and how each step hands back its result.
+//! What the planner is given besides the wishes, and the result that each step returns.
 
 use std::path::PathBuf;
 
@@ -32,7 +32,7 @@ pub struct FailedTrial {
 
 /// The result of one step.
 pub(super) struct Pick<T> {
-    /// None if the step does without, or if `findings` has an error.
+    /// None if the step has no value, such as an add-on that is left out, or if `findings` has an error.
     pub value: Option<T>,
     /// Why this is the answer, for the summary.
     pub reason: Option<String>,
@@ -48,7 +48,7 @@ impl<T> Pick<T> {
         }
     }
 
-    /// The step goes without a value, and that is no error.
+    /// A result with no value and no error.
     pub fn without(reason: impl Into<String>) -> Self {
         Self {
             value: None,
@@ -58,10 +58,10 @@ impl<T> Pick<T> {
     }
 
     pub fn refused(error: Finding) -> Self {
-        Self::refused_for_all(vec![error])
+        Self::refused_with_errors(vec![error])
     }
 
-    pub fn refused_for_all(errors: Vec<Finding>) -> Self {
+    pub fn refused_with_errors(errors: Vec<Finding>) -> Self {
         Self {
             value: None,
             reason: None,
@@ -83,7 +83,7 @@ impl<T> Pick<T> {
     }
 }
 
-/// An error for a choice that the project's own CUDA rules have no way to follow.
+/// An error for a choice that the project's own CUDA rules do not support.
 pub(super) fn cannot_honour(summary: impl Into<String>) -> Finding {
     Finding::error(FindingId::ProjectCannotHonour, summary)
 }
@@ -104,7 +104,7 @@ pub(super) fn in_cuda_paths<'a>(wishes: &Wishes, paths: impl Iterator<Item = &'a
         .any(|path| globs.iter().any(|glob| glob.matches_path(path)))
 }
 
-/// Sorts the things that the environment points at before the others, the strongest sign first.
+/// Sorts the installs that the environment points at before the others, with the strongest hint first.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum EnvironmentRank {
     PointedAt(u32),

@@ -17,7 +17,7 @@ pub struct Cuda<C = Compilers> {
     pub compilers: C,
     /// Sorted and merged.
     pub archs: Vec<Arch>,
-    /// How each library is linked. One that is absent has no entry.
+    /// How each library is linked. A missing library has no entry.
     pub linkage: BTreeMap<Library, Linkage>,
 }
 
@@ -27,7 +27,7 @@ pub type Draft = Cuda<Option<Compilers>>;
 #[derive(Debug, Clone, PartialEq)]
 pub struct Compilers {
     pub device: DeviceCompiler,
-    /// What compiles and links host code. If the device compiler is clang, this is that clang.
+    /// The compiler that compiles and links host code. If the device compiler is clang, this is the same clang.
     pub host: Selected<Compiler>,
 }
 
@@ -52,10 +52,10 @@ pub struct NcclSource {
     pub prepared: PathBuf,
 }
 
-/// The tools, as far as they decide whether a release of NCCL can be built.
+/// The facts about the tools that decide whether an NCCL release can be built.
 #[derive(Debug, Clone, PartialEq)]
 pub struct SourceTools {
-    /// Major and minor.
+    /// The toolkit's major and minor version.
     pub cuda: Version,
     pub device: DeviceCompiler,
 }
@@ -83,7 +83,7 @@ pub enum SourceOrigin {
 }
 
 impl<C> Cuda<C> {
-    /// Returns None if it is not used, or if it is an NCCL that the build itself supplies.
+    /// Returns None if the add-on is not used, or if it is an NCCL that the build compiles or downloads.
     pub fn addon(&self, addon: Addon) -> Option<&Selected<AddonInstall>> {
         match &self.nccl {
             Nccl::System(nccl) if addon == Addon::NCCL => Some(nccl),
@@ -95,7 +95,7 @@ impl<C> Cuda<C> {
         Addon::all().filter_map(|addon| Some((addon, self.addon(addon)?)))
     }
 
-    /// The files of the toolkit and of each add-on, as far as they are installed.
+    /// The files of the toolkit and of each add-on, leaving out downloads.
     pub fn installed_files(&self) -> impl Iterator<Item = &Files> {
         let addons = self
             .addons()

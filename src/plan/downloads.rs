@@ -34,7 +34,7 @@ pub(super) fn toolkit(
     let workspace = context.workspace;
     let default = hermetic::default_version(workspace, CUDA_VERSION, None)
         .unwrap_or(downloads().default_cuda.clone());
-    // If a GPU here is newer than the checkout's default, take the first release that knows that GPU.
+    // If a local GPU is too new for the checkout's default, take the first release that supports that GPU.
     let needed = gpus
         .iter()
         .filter_map(|gpu| releases::range_of(*gpu))
@@ -72,10 +72,9 @@ pub(super) fn cudnn(
         .or_else(|| hermetic::default_version(workspace, CUDNN_VERSION, None))
         .unwrap_or(downloads().default_cudnn.clone());
     let pick = pick_version(workspace, Download::Cudnn, wish, default, reason);
-    if let (Some(version), Some(first)) = (
-        &pick.value,
-        hermetic::first_version_for(CUDNN_VERSION, major),
-    ) && version < first
+    if let Some(version) = &pick.value
+        && let Some(first) = hermetic::first_version_for(CUDNN_VERSION, major)
+        && version < first
     {
         let summary =
             format!("cuDNN {version} has no build for CUDA {major}; the first that has is {first}");
@@ -139,7 +138,9 @@ fn pick_version(
             Setting::Addon(Addon::CUDNN, InstallWish::Download(None)),
         ),
     };
-    if let (Some(version), None) = (requirement.exact(), &own_list) {
+    if let Some(version) = requirement.exact()
+        && own_list.is_none()
+    {
         let summary = format!(
             "cudaconf can't tell whether the checkout's rules can download {title} {version}"
         );

@@ -91,26 +91,20 @@ struct Linker<'a> {
     installer: Installer,
     linkages: BTreeMap<Library, Linkage>,
     findings: Vec<Finding>,
-    /// The libraries that a blanket `static` could not apply to, and what each one lacks.
+    /// The libraries that stay shared despite `--link static`, and the file that each one lacks.
     kept_shared: Vec<(Library, Missing)>,
 }
 
 impl Linker<'_> {
-    /// A download comes in both forms. Hermetic rules never link NCCL statically, so a blanket `static` skips it.
+    /// A download has both forms. Hermetic rules never link NCCL statically, so `--link static` skips NCCL.
     fn add_download(&mut self, library: Library) {
-        let blanket = if library == Library::NCCL {
+        let default = if library == Library::NCCL {
             Linkage::Shared
         } else {
             self.wish.default
         };
-        self.linkages.insert(
-            library,
-            self.wish
-                .exceptions
-                .get(&library)
-                .copied()
-                .unwrap_or(blanket),
-        );
+        let exception = self.wish.exceptions.get(&library).copied();
+        self.linkages.insert(library, exception.unwrap_or(default));
     }
 
     fn add_installed(&mut self, draft: &Draft, library: Library) {

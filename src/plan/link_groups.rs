@@ -1,4 +1,4 @@
-//! Static linking as hermetic rules have it: not at all, or by three switches that each cover a group of libraries.
+//! Static linking with hermetic rules. They either lack it, or have three switches that each cover a group of libraries.
 
 use std::collections::BTreeMap;
 
@@ -17,7 +17,7 @@ pub(super) fn only_shared(source: Option<&Source>) -> Finding {
     .evidence("static linking came to rules_ml_toolchain in March 2026")
 }
 
-/// Makes each library shared that the switches cannot make static. Returns a warning about those,
+/// Changes to shared each library that the switches cannot make static. Returns a warning about those,
 /// or an error if the user asked for one of them by name.
 pub(super) fn apply(
     linkages: &mut BTreeMap<Library, Linkage>,

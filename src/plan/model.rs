@@ -48,7 +48,7 @@ pub struct ConfigRepo {
 /// A container image. The toolkit is known only by its paths inside it.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Image {
-    /// What the build farm picks a worker by.
+    /// The properties that the remote execution service selects a worker by.
     pub exec_properties: BTreeMap<String, String>,
     /// Whether a profile's own `--config` also selects the image's platform.
     pub remote: bool,
@@ -82,7 +82,7 @@ impl Plan {
             .unwrap_or_else(|| layout::configuration_folder(self.profile.as_deref()))
     }
 
-    /// Fails if this plan cannot be written as packages of text alone.
+    /// Fails if this plan cannot be exported, since an export holds only text files.
     pub fn check_can_be_exported(&self) -> Result<()> {
         if self
             .own_cuda()

@@ -27,7 +27,7 @@ pub(super) fn pick(
             .map(|nccl| Nccl::System(Box::new(nccl)))
     };
     let path_source = wishes.source(Key::NcclPath);
-    // The checkout's @nccl_archive has a source of its own, and takes no filter.
+    // The checkout's @nccl_archive pins its own source, and cannot filter functions.
     let checkout_builds_it =
         capabilities.builds_nccl && wishes.nccl_source.is_none() && wishes.nccl_funcs.is_none();
     let Some(mode) = &wishes.nccl else {

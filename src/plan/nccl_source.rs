@@ -16,7 +16,7 @@ use crate::{
     machine::inventory::{LocalSource, Toolkit},
 };
 
-/// Raised whenever a prepared folder would differ for the same source, so that no old one is used.
+/// Increase this when the prepared folder for the same source changes, so that old folders are not reused.
 const LAYOUT: u32 = 2;
 
 const SCHEMES: [&str; 3] = ["https://", "http://", "file://"];
@@ -39,12 +39,12 @@ pub(super) fn pick(
     let findings = [
         verdict,
         missing_tools(context, toolkit),
-        wanted_shared(wishes),
-        Some(cost(&source)),
+        shared_link_error(wishes),
+        Some(build_time_note(&source)),
     ];
     Pick::of(Nccl::Source(Box::new(source)), reason)
         .with(findings.into_iter().flatten())
-        .with(filter(wishes))
+        .with(filter_warning(wishes))
 }
 
 /// Why this release can't be built with these tools, where that is known.
@@ -66,14 +66,16 @@ pub fn release_verdict(release: &Version, tools: &SourceTools) -> Option<Finding
 
 fn needs_nvcc(release: &Version, device: DeviceCompiler) -> Option<Finding> {
     let first = &RELEASES.nvcc_only_from;
+    if device != DeviceCompiler::Clang || release < first {
+        return None;
+    }
     let summary = format!(
         "NCCL {release} can't be built with clang: from {first} on, only nvcc accepts its device code"
     );
     let finding = Finding::error(FindingId::NcclNeedsNvcc, summary).evidence(
         "with `--nccl-source auto`, clang gets the newest pinned release that it can build",
     );
-    (device == DeviceCompiler::Clang && release >= first)
-        .then(|| finding.choose(Setting::Compiler(DeviceCompiler::Nvcc)))
+    Some(finding.choose(Setting::Compiler(DeviceCompiler::Nvcc)))
 }
 
 fn source(context: &Context, wishes: &Wishes, tools: SourceTools) -> Result<NcclSource, Finding> {
@@ -94,14 +96,14 @@ fn source(context: &Context, wishes: &Wishes, tools: SourceTools) -> Result<Nccl
         .nccl_funcs
         .as_ref()
         .map(|pattern| pattern.value.trim().to_owned());
-    // An archive's release is judged as it is unpacked, so other tools must have it unpacked again.
-    let judged_for = if origin.version().is_none() {
+    // An archive's release is checked against the tools while it is unpacked, so other tools need a new folder.
+    let checked_with = if origin.version().is_none() {
         format!("{} {}", tools.cuda, tools.device)
     } else {
         String::new()
     };
     let name = sha256(format!(
-        "{LAYOUT} {} {judged_for}\n{}",
+        "{LAYOUT} {} {checked_with}\n{}",
         origin.identity(),
         funcs.as_deref().unwrap_or_default()
     ));
@@ -138,7 +140,7 @@ fn origin(
             Err(checksum_mismatch(&origin, &wanted.value, sha256)
                 .evidence(format!("expected by {}", wanted.source)))
         }
-        // One that a file holds was meant for the source that has since been replaced.
+        // A checksum from a TOML file is ignored, because it was meant for an earlier source.
         (SourceOrigin::Folder { .. } | SourceOrigin::Commit { .. }, Some(wanted))
             if wanted.source.is_from_this_run() =>
         {
@@ -168,40 +170,27 @@ fn pinned(tools: &SourceTools) -> Result<SourceOrigin, Finding> {
             Finding::error(FindingId::NcclReleaseUnsupported, summary)
                 .advice("name a source with --nccl-source, or use --nccl system")
         })?;
-    let (repository, commit) = (RELEASES.repository.clone(), pin.commit.clone());
     Ok(SourceOrigin::Commit {
-        repository,
-        commit,
+        repository: RELEASES.repository.clone(),
+        commit: pin.commit.clone(),
         version: pin.version.clone(),
     })
 }
 
 fn local(context: &Context, path: &Path) -> Result<SourceOrigin, Finding> {
-    let unseen = || {
-        Finding::error(
-            FindingId::NcclSourceInvalid,
-            format!("{} has not been scanned", path.display()),
-        )
+    let Some(scanned) = context.inventory.nccl_sources.local.get(path) else {
+        let summary = format!("{} has not been scanned", path.display());
+        return Err(Finding::error(FindingId::NcclSourceInvalid, summary).advice("scan again"));
     };
-    let seen = context
-        .inventory
-        .nccl_sources
-        .local
-        .get(path)
-        .cloned()
-        .unwrap_or_else(|| Err(unseen().advice("scan again")));
-    match seen {
-        Ok(LocalSource::Folder { digest, version }) => Ok(SourceOrigin::Folder {
-            path: path.into(),
+    let path = path.to_owned();
+    Ok(match scanned.clone()? {
+        LocalSource::Folder { digest, version } => SourceOrigin::Folder {
+            path,
             digest,
             version,
-        }),
-        Ok(LocalSource::Archive { sha256 }) => Ok(SourceOrigin::Archive {
-            path: path.into(),
-            sha256,
-        }),
-        Err(finding) => Err(finding),
-    }
+        },
+        LocalSource::Archive { sha256 } => SourceOrigin::Archive { path, sha256 },
+    })
 }
 
 fn url(
@@ -236,8 +225,16 @@ fn url(
 }
 
 fn missing_tools(context: &Context, toolkit: &Toolkit) -> Option<Finding> {
-    let mut missing = Vec::from_iter((!toolkit.tools.contains_key("nvlink")).then_some("nvlink"));
-    missing.extend(toolkit.link_stub.is_none().then_some("crt/link.stub"));
+    let mut missing = Vec::new();
+    if !toolkit.tools.contains_key("nvlink") {
+        missing.push("nvlink");
+    }
+    if toolkit.link_stub.is_none() {
+        missing.push("crt/link.stub");
+    }
+    if missing.is_empty() {
+        return None;
+    }
     let summary = format!(
         "NCCL's kernels can't be linked: the toolkit has no {}",
         listed(&missing)
@@ -245,18 +242,19 @@ fn missing_tools(context: &Context, toolkit: &Toolkit) -> Option<Finding> {
     let install = toolkit
         .installer(&context.inventory.system)
         .install(Component::NVCC);
-    (!missing.is_empty()).then(|| Finding::error(FindingId::ToolMissing, summary).fix(install))
+    Some(Finding::error(FindingId::ToolMissing, summary).fix(install))
 }
 
-fn wanted_shared(wishes: &Wishes) -> Option<Finding> {
+fn shared_link_error(wishes: &Wishes) -> Option<Finding> {
     let mut wish = wishes.link_wish();
-    let is_shared = wish.exceptions.remove(&Library::NCCL)? == Linkage::Shared;
+    if wish.exceptions.remove(&Library::NCCL) != Some(Linkage::Shared) {
+        return None;
+    }
     let summary = "NCCL can't be linked as a shared library: from source it is built as an archive";
-    is_shared
-        .then(|| Finding::error(FindingId::NcclSourceIsStatic, summary).choose(Setting::Link(wish)))
+    Some(Finding::error(FindingId::NcclSourceIsStatic, summary).choose(Setting::Link(wish)))
 }
 
-fn cost(source: &NcclSource) -> Finding {
+fn build_time_note(source: &NcclSource) -> Finding {
     let length = if source.funcs.is_some() {
         "minutes, even with a filter"
     } else {
@@ -269,7 +267,7 @@ fn cost(source: &NcclSource) -> Finding {
     .advice("name only the architectures that you need; Bazel's --disk_cache keeps the result")
 }
 
-fn filter(wishes: &Wishes) -> Option<Finding> {
+fn filter_warning(wishes: &Wishes) -> Option<Finding> {
     let choice = wishes.nccl_funcs.as_ref()?;
     let summary = format!(
         "only the NCCL functions that match `{}` are built{}; any other does nothing at run time, and reports no error",

@@ -1,4 +1,4 @@
-//! What a project's own rules cannot follow, and what its code cannot do without.
+//! Findings for choices that a project's own rules do not support, and for missing libraries that its code needs.
 
 use super::{
     addon,
@@ -23,7 +23,7 @@ use crate::{
     },
 };
 
-/// The project's objections to what the CUDA steps have chosen.
+/// Checks the results of the CUDA steps against the project.
 pub(super) fn cuda_findings(
     context: &Context,
     wishes: &Wishes,
@@ -52,7 +52,7 @@ pub(super) fn cuda_findings(
         .collect()
 }
 
-/// The project's objections that belong to no step.
+/// The findings about the project that belong to no step.
 pub(super) fn workspace_findings(context: &Context, wishes: &Wishes) -> Vec<Finding> {
     let (workspace, project) = (context.workspace, &context.workspace.project);
     let mut findings = flags_without_effect(project, wishes);
@@ -63,7 +63,8 @@ pub(super) fn workspace_findings(context: &Context, wishes: &Wishes) -> Vec<Find
     let Some(script) = project.script else {
         return findings;
     };
-    if let Some(tensorrt) = wishes.tensorrt.as_ref().filter(|tensorrt| tensorrt.value)
+    if let Some(tensorrt) = &wishes.tensorrt
+        && tensorrt.value
         && !(workspace.capabilities().tensorrt && workspace.defines_config("tensorrt"))
     {
         let finding = cannot_honour(format!("this {} has no TensorRT support", script.title));
@@ -73,7 +74,9 @@ pub(super) fn workspace_findings(context: &Context, wishes: &Wishes) -> Vec<Find
                 .choose(Setting::Auto(Key::Tensorrt)),
         );
     }
-    if let (None, Some(usual)) = (workspace.untracked_rc_file(), script.import_from.first()) {
+    if workspace.untracked_rc_file().is_none()
+        && let Some(usual) = script.import_from.first()
+    {
         let note = Finding::note(
             FindingId::NoUntrackedRc,
             "this checkout imports no untracked rc file, so .bazelrc gains a line",
@@ -98,7 +101,7 @@ pub(super) fn workspace_findings(context: &Context, wishes: &Wishes) -> Vec<Find
     findings
 }
 
-/// Counts what the project would miss with `toolkit`, so that the default is one that it builds with.
+/// Counts the project's problems with `toolkit`, so that the default is a toolkit that the project builds with.
 pub(super) fn count_drawbacks(
     context: &Context,
     wishes: &Wishes,
@@ -165,7 +168,7 @@ fn flags_without_effect(project: &Project, wishes: &Wishes) -> Vec<Finding> {
     flags.filter(has_no_effect).map(warning).collect()
 }
 
-/// Hermetic rules link with the driver's stub, which pip's wheels lack. The driver itself will do instead.
+/// Hermetic rules link with the driver's stub, or else with the real driver. pip's wheels have no stub.
 fn no_driver_to_link(context: &Context, toolkit: &Selected<Toolkit>) -> Option<Finding> {
     let has_stub = toolkit.installed()?.stubs.contains_key("cuda");
     let has_driver = context
@@ -244,10 +247,9 @@ fn local_install_discouraged(context: &Context, toolkit: &Selected<Toolkit>) -> 
 
 fn toolkit_too_new(context: &Context, cuda: &Version) -> Option<Finding> {
     let workspace = context.workspace;
-    if let (Some(script), Some(newest)) = (
-        workspace.project.script,
-        workspace.capabilities().newest_cuda_major,
-    ) && cuda.major() > newest
+    if let Some(script) = workspace.project.script
+        && let Some(newest) = workspace.capabilities().newest_cuda_major
+        && cuda.major() > newest
     {
         let brief = format!("this {} is older than CUDA {}", script.title, cuda.major());
         let finding = Finding::warning(
@@ -303,7 +305,7 @@ fn project_names_another_toolkit(
 
 fn rejected_archs(context: &Context, archs: &[Arch]) -> Option<Finding> {
     let capabilities = context.workspace.capabilities();
-    // Hermetic rules learned to read three-digit targets when they gained CUDA 12.8.
+    // Hermetic rules accept three-digit targets only since they added CUDA 12.8.
     let listed_cuda = hermetic::listed_versions(context.workspace, Download::Toolkit);
     let reads_only_two_digits =
         listed_cuda.is_some_and(|versions| !versions.iter().any(|version| version.at_least(12, 8)));

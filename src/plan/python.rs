@@ -27,8 +27,9 @@ pub(super) fn pick(context: &Context, wishes: &Wishes) -> Pick<Pythons> {
     let project = &context.workspace.project;
     let (installed, locked) = (&project.tools.pythons, &project.files.python_versions);
     let wanted = wishes.python_version.as_ref();
-    if let Some(wanted) =
-        wanted.filter(|wanted| !locked.is_empty() && !locked.contains(&wanted.value))
+    if let Some(wanted) = wanted
+        && !locked.is_empty()
+        && !locked.contains(&wanted.value)
     {
         let finding = cannot_honour(format!(
             "{} has no locked requirements for Python {}",
@@ -104,7 +105,7 @@ pub(super) fn pick(context: &Context, wishes: &Wishes) -> Pick<Pythons> {
     .with(warning)
 }
 
-/// The newest ordinary locked version that is no newer than `version`, or else the oldest.
+/// The newest locked version that is not free-threaded and not newer than `version`, or else the oldest.
 fn nearest_locked(locked: &[PythonVersion], version: &Version) -> Option<PythonVersion> {
     locked
         .iter()

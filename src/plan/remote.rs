@@ -16,12 +16,10 @@ const IMAGE_PROPERTY: &str = "container-image";
 /// The pick has a value for `--remote` and for an export.
 pub(super) fn pick(context: &Context, wishes: &Wishes) -> Pick<Image> {
     let image = image(wishes);
-    let findings = if !wishes.is_remote() {
-        if context.is_export {
-            Vec::new()
-        } else {
-            unused_settings(wishes)
-        }
+    let findings = if !wishes.is_remote() && context.is_export {
+        Vec::new()
+    } else if !wishes.is_remote() {
+        unused_settings(wishes)
     } else if wishes.machine.is_none() {
         let finding = Finding::error(
             FindingId::RemoteNeedsMachine,
@@ -78,7 +76,7 @@ fn unused_settings(wishes: &Wishes) -> Vec<Finding> {
         let Some(source) = wishes.source(key) else {
             continue;
         };
-        // A file may hold it for `cudaconf export` or for one of its profiles.
+        // A TOML file may hold the setting for `cudaconf export` or for a profile, so that is only a note.
         let severity = if source.is_from_this_run() {
             Severity::Warning
         } else {

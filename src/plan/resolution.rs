@@ -1,4 +1,4 @@
-//! How far the wishes got: each step's result, the reason for it, and what was found wrong.
+//! The planner's result: each step's answer, the reason for it, and the findings.
 
 use std::collections::BTreeMap;
 
@@ -70,10 +70,11 @@ impl Resolution {
         }
     }
 
-    /// Files the reason and the findings of `pick` under `step`, and returns its value.
+    /// Stores the reason and the findings of `pick` under `step`, and returns its value.
     pub(super) fn record<T>(&mut self, step: Step, pick: Pick<T>) -> Option<T> {
-        self.reasons
-            .extend(pick.reason.map(|reason| (step, reason)));
+        if let Some(reason) = pick.reason {
+            self.reasons.insert(step, reason);
+        }
         self.add_findings(Scope::Step(step), pick.findings);
         pick.value
     }
@@ -142,11 +143,13 @@ impl Resolution {
         self.errors().next().is_none()
     }
 
-    /// The plan, or every error that stands in its way.
+    /// Returns the plan, or all the errors that prevent one.
     pub fn plan(&self, context: &Context) -> Result<Plan> {
         let refusal = || Error::Refused(self.errors().cloned().collect());
+        if !self.works() {
+            return Err(refusal());
+        }
         let cuda = match &self.cuda {
-            _ if !self.works() => return Err(refusal()),
             CudaState::Failed => return Err(refusal()),
             CudaState::Off => CudaPlan::Off,
             CudaState::Elsewhere(repository) => CudaPlan::Elsewhere(repository.clone()),
@@ -171,7 +174,7 @@ impl Resolution {
         })
     }
 
-    /// What the next run is to remember of this one.
+    /// The record to save for the next run.
     pub fn to_record(&self, workspace: &Workspace) -> Record {
         let draft = self.draft();
         let host = self

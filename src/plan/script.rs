@@ -58,16 +58,15 @@ pub(super) fn resolve(context: &Context, wishes: &Wishes, resolution: &mut Resol
         shlex::split(default_flags).unwrap_or_default(),
     );
     let opt_flags = resolution.record(Step::OptFlags, opt_flags);
-    let test_filters = script.tests.as_ref().and_then(|tests| {
+    let mut test_filters = None;
+    if let Some(tests) = &script.tests {
         let chosen = wishes
             .test_filters
             .as_ref()
             .map(|tags| tags.with(tags.value.names.clone()));
-        resolution.record(
-            Step::TestFilters,
-            chosen_or_default(script, chosen, tests.tags(cuda_is_on)),
-        )
-    });
+        let pick = chosen_or_default(script, chosen, tests.tags(cuda_is_on));
+        test_filters = resolution.record(Step::TestFilters, pick);
+    }
 
     let tensorrt = cuda_is_on
         && wishes
@@ -105,7 +104,7 @@ fn chosen_or_default(
 
 fn variables(wishes: &Wishes, tensorrt: bool) -> Vec<(&'static str, String)> {
     let mut variables = Vec::new();
-    if let Some(place) = wishes.tensorrt_path.as_ref().filter(|_| tensorrt) {
+    if tensorrt && let Some(place) = &wishes.tensorrt_path {
         let name = match place.value {
             Locator::Path(_) => "TENSORRT_INSTALL_PATH",
             Locator::Version(_) => "TF_TENSORRT_VERSION",

@@ -32,7 +32,7 @@ impl<T: Clone> Selected<T> {
         }
     }
 
-    /// Returns None if the version is unknown, which only a broken install's is.
+    /// Returns None if the version is unknown, which happens only for a broken install.
     fn new(version: Option<&Version>, install: &T) -> Option<Self> {
         Some(Self {
             version: version?.clone(),
@@ -85,7 +85,7 @@ impl Selected<Toolkit> {
         }
     }
 
-    /// The newest major version of this kind of compiler that nvcc's headers let through, if they check.
+    /// The newest major version of this kind of compiler that nvcc's headers accept. None if they do not check.
     pub fn enforced_limit(&self, kind: CompilerKind) -> Option<u32> {
         match (&self.supply, kind) {
             (Supply::Installed(toolkit), CompilerKind::Gcc) => toolkit.max_gcc,
@@ -191,12 +191,9 @@ pub fn toolkit_selector(inventory: &Inventory, toolkit: &Toolkit) -> InstallWish
     {
         return InstallWish::version(release);
     }
-    let shares_root = others().any(|other| other.root == toolkit.root);
-    InstallWish::path(
-        toolkit
-            .nvcc
-            .as_ref()
-            .filter(|_| shares_root)
-            .unwrap_or(&toolkit.root),
-    )
+    // Toolkits that share a root can be told apart only by their nvcc.
+    match &toolkit.nvcc {
+        Some(nvcc) if others().any(|other| other.root == toolkit.root) => InstallWish::path(nvcc),
+        _ => InstallWish::path(&toolkit.root),
+    }
 }

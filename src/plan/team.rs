@@ -20,15 +20,16 @@ impl Resolution {
         let (chosen, wishes) = (layers.chosen(), layers.wishes());
         let mut team = chosen.clone();
         team.retain(|_, choice| choice.value.paths().is_empty());
-        let mut state = |setting| team.insert(setting, Source::Answer);
+        let mut require = |setting| team.insert(setting, Source::Answer);
 
-        if let Some(machine) = &wishes.machine {
+        if let Some(machine) = &wishes.machine
+            && !layers
+                .team
+                .contains(&Setting::Machine(machine.value.clone()))
+        {
             match machine.value.0.strip_prefix(root) {
-                _ if layers
-                    .team
-                    .contains(&Setting::Machine(machine.value.clone())) => {}
-                // A path in the team's file starts at the workspace's root.
-                Ok(relative) => state(Setting::Machine(FilePath(relative.into()))),
+                // A path in the team's file is relative to the workspace's root.
+                Ok(relative) => require(Setting::Machine(FilePath(relative.into()))),
                 Err(_) if wishes.is_remote() => {
                     return Err(machine_file_outside(&machine.value).into());
                 }
@@ -41,7 +42,7 @@ impl Resolution {
         let is_path =
             |wish: &Chosen<InstallWish>| matches!(wish.value.locator(), Some(Locator::Path(_)));
         if wishes.cuda.as_ref().is_none_or(is_path) {
-            state(Setting::Cuda(InstallWish::version(
+            require(Setting::Cuda(InstallWish::version(
                 draft.toolkit.version.release(),
             )));
         }
@@ -51,13 +52,13 @@ impl Resolution {
             .is_none_or(|arch| arch.value.0.contains(&ArchWish::Native))
             && !draft.archs.is_empty()
         {
-            state(Setting::Arch(ArchList::of(draft.archs.clone())));
+            require(Setting::Arch(ArchList::of(draft.archs.clone())));
         }
         for (addon, used) in draft.addons() {
             if chosen.get(Key::Addon(addon)).is_some()
                 && wishes.addon(addon).as_ref().is_some_and(is_path)
             {
-                state(Setting::Addon(
+                require(Setting::Addon(
                     addon,
                     InstallWish::version(Version::new(&[used.version.major()])),
                 ));

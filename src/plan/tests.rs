@@ -261,7 +261,7 @@ fn only_rules_that_can_download_supply_a_version_that_is_not_installed() {
 }
 
 #[test]
-fn the_settings_of_remote_execution_are_not_ignored_in_silence() {
+fn remote_settings_without_remote_give_a_warning() {
     for flags in ["container-image=cuda@sha256:1", "exec-properties=Pool=gpu"] {
         assert_eq!(
             ids(&Case::new().resolve(flags), Severity::Warning),

@@ -1,4 +1,4 @@
-//! What the workspace itself means for a configuration.
+//! Checks of the workspace itself: its Bazel version, and its own C++ toolchain.
 
 use crate::{
     base::{Finding, FindingId},
@@ -41,47 +41,51 @@ fn bazel_version(workspace: &Workspace) -> Option<Finding> {
 }
 
 fn own_toolchain(workspace: &Workspace) -> Option<Finding> {
-    let is_cc = |text: &str| rc::names_cc_toolchain(text) && !text.contains("local_config_");
-    let in_rc = rc::build_options(&workspace.rc)
-        .into_iter()
-        .find_map(|(line, option)| {
-            let value = option
-                .value
-                .filter(|value| !value.contains("local_config_"))?;
-            let is_toolchain = option.name == "crosstool_top"
-                || option.name == "extra_toolchains" && is_cc(&value);
-            is_toolchain.then(|| format!("{}: --{}={value}", line.place(), option.name))
-        });
-    let in_code = [
-        ("MODULE.bazel", workspace.module_code()),
-        ("WORKSPACE", workspace.workspace_code()),
-    ]
-    .into_iter()
-    .find_map(|(file, code)| {
-        let calls = code.match_indices("register_toolchains(").map(|(at, _)| {
-            let start = code[..at].rfind('\n').map_or(0, |index| index + 1);
-            code[start..]
-                .split_inclusive(')')
-                .next()
-                .unwrap_or_default()
-                .split_whitespace()
-                .collect::<String>()
-        });
-        let local = |call: &String| {
-            call.contains("\"//")
-                && !["py", "java", "go", "rust", "proto"]
-                    .iter()
-                    .any(|word| call.contains(word))
-        };
-        calls
-            .into_iter()
-            .find(|call| is_cc(call) || local(call))
-            .map(|call| format!("{file}: {call}"))
-    });
+    let evidence = toolchain_in_rc(workspace).or_else(|| toolchain_in_root_files(workspace))?;
     let summary = "this project registers a toolchain of its own; for C++, cudaconf's takes its place in CUDA builds";
     Some(
         Finding::note(FindingId::OwnToolchainReplaced, summary)
-            .evidence(in_rc.or(in_code)?)
+            .evidence(evidence)
             .advice("bazel build --config=nocuda uses the project's own again"),
     )
+}
+
+/// The first rc option that selects one of the project's own C++ toolchains, with its place.
+fn toolchain_in_rc(workspace: &Workspace) -> Option<String> {
+    for (line, option) in rc::build_options(&workspace.rc) {
+        let Some(value) = option.value else {
+            continue;
+        };
+        let is_toolchain = option.name == "crosstool_top"
+            || option.name == "extra_toolchains" && rc::names_cc_toolchain(&value);
+        if is_toolchain && !value.contains("local_config_") {
+            return Some(format!("{}: --{}={value}", line.place(), option.name));
+        }
+    }
+    None
+}
+
+/// The first `register_toolchains` call that seems to be for C++, with its file.
+fn toolchain_in_root_files(workspace: &Workspace) -> Option<String> {
+    const OTHER_LANGUAGES: [&str; 5] = ["py", "java", "go", "rust", "proto"];
+    for (file, code) in [
+        ("MODULE.bazel", workspace.module_code()),
+        ("WORKSPACE", workspace.workspace_code()),
+    ] {
+        for (at, _) in code.match_indices("register_toolchains(") {
+            let line_start = code[..at].rfind('\n').map_or(0, |index| index + 1);
+            let call = code[line_start..]
+                .split_inclusive(')')
+                .next()
+                .unwrap_or_default();
+            let call: String = call.split_whitespace().collect();
+            let names_cc = rc::names_cc_toolchain(&call) && !call.contains("local_config_");
+            let may_be_local_cc =
+                call.contains("\"//") && !OTHER_LANGUAGES.iter().any(|word| call.contains(word));
+            if names_cc || may_be_local_cc {
+                return Some(format!("{file}: {call}"));
+            }
+        }
+    }
+    None
 }

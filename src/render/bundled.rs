@@ -1,4 +1,4 @@
-//! When a library must come with another that its install brings, such as a conda prefix's libstdc++.
+//! Decides which of an install's bundled libraries must be linked too, such as a conda prefix's libstdc++.
 
 use crate::{
     machine::inventory::{SharedLibrary, System},
@@ -43,7 +43,7 @@ fn has_sysroot(cuda: &Cuda, system: &System) -> bool {
     matches!((linked, &system.glibc), (Some(linked), Some(loaded)) if linked != loaded)
 }
 
-/// A program loads one library of a name, so all installs share the newest.
+/// A program loads only one library for each soname, so all installs share the newest copy.
 fn newest<'a>(cuda: &'a Cuda, soname: &str) -> Option<&'a SharedLibrary> {
     let copies = cuda
         .installed_files()

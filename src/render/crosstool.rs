@@ -27,9 +27,9 @@ const BINUTILS: [&str; 8] = [
 pub struct ToolchainFlags {
     pub compile: Vec<String>,
     pub cxx: Vec<String>,
-    /// Before the libraries.
+    /// Linker flags that come before the libraries.
     pub link: Vec<String>,
-    /// After them.
+    /// Linker flags that come after the libraries.
     pub link_libs: Vec<String>,
 }
 
@@ -39,7 +39,7 @@ impl ToolchainFlags {
         let words = |text: &str| text.split(' ').map(str::to_owned).collect::<Vec<_>>();
         let mut compile =
             words("-U_FORTIFY_SOURCE -fstack-protector -Wall -fno-omit-frame-pointer");
-        // Bazel knows a header by the path that it gave, so no link on that path may be resolved.
+        // Bazel identifies a header by the path that it passed, so the compiler must not resolve symlinks.
         compile.extend(words("-no-canonical-prefixes"));
         if host.kind == CompilerKind::Gcc {
             compile.extend(words("-fno-canonical-system-headers"));
@@ -82,12 +82,11 @@ pub fn package(plan: &Plan, cuda: Option<&LocalCuda>) -> Result<Tree> {
     let (host, flags) = (cuda.host, ToolchainFlags::of(cuda)?);
     let mut tools = BTreeMap::from([("cpp", wrapper::PATH), ("gcc", wrapper::PATH)]);
     for name in BINUTILS {
-        tools.insert(
-            name,
-            host.binutils
-                .get(name)
-                .map_or(Ok("/bin/false"), |path| quote::path(path))?,
-        );
+        let path = match host.binutils.get(name) {
+            Some(path) => quote::path(path)?,
+            None => "/bin/false",
+        };
+        tools.insert(name, path);
     }
     let mut build = fill!("local_config_cuda/crosstool/BUILD.j2", {
         "in_image": plan.image.is_some(),
@@ -134,8 +133,8 @@ pub fn bazel_cpu(machine: &str) -> &str {
     }
 }
 
-/// Where a header may be that Bazel is not told of: the compiler's folders, and the toolkit's in
-/// both spellings, for projects that name those themselves.
+/// The folders whose headers need not be declared to Bazel: the compiler's and the toolkit's. The
+/// toolkit's `include` is listed too, for projects that add that path themselves.
 fn include_dirs(cuda: &LocalCuda) -> Result<BTreeSet<String>> {
     let toolkit = cuda
         .toolkit
@@ -151,7 +150,7 @@ fn include_dirs(cuda: &LocalCuda) -> Result<BTreeSet<String>> {
         .collect()
 }
 
-/// A link to each file that decides what the host compiler and the linker put out.
+/// A symlink to each file that affects the output of the host compiler and the linker.
 fn host_links(cuda: &LocalCuda) -> Tree {
     let host = cuda.host;
     let binutils = ["ar", "as", "ld"]
@@ -161,12 +160,11 @@ fn host_links(cuda: &LocalCuda) -> Tree {
         .into_iter()
         .chain(&host.backends)
         .chain(binutils);
-    files
-        .filter_map(|path| {
-            Some((
-                PathBuf::from("host").join(path.file_name()?),
-                Entry::Link(path.clone()),
-            ))
-        })
-        .collect()
+    let mut links = Tree::new();
+    for path in files {
+        if let Some(name) = path.file_name() {
+            links.insert(PathBuf::from("host").join(name), Entry::Link(path.clone()));
+        }
+    }
+    links
 }

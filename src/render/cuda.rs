@@ -47,7 +47,7 @@ pub fn repository(plan: &Plan, cuda: Option<&LocalCuda>) -> Result<Repository> {
     })
 }
 
-/// "CUDA 12.8.93, cuDNN 9.10.2".
+/// A title such as "CUDA 12.8.93, cuDNN 9.10.2".
 pub fn title(cuda: Option<&Cuda>) -> String {
     let Some(cuda) = cuda else {
         return "CUDA is off".into();
@@ -189,6 +189,10 @@ fn config_module(cuda: Option<&LocalCuda>) -> Result<String> {
 /// What a program appends to `libNAME.so.` to open `library`.
 fn soname_suffix(cuda: &LocalCuda, library: Library) -> Option<String> {
     let shared = cuda.files_of(library)?.shared(library);
-    let in_soname = shared.and_then(|shared| Some(shared.soname.split_once(".so.")?.1.to_owned()));
-    in_soname.or_else(|| Some(cuda.addon(library.as_addon()?)?.version.major().to_string()))
+    if let Some(shared) = shared
+        && let Some((_, suffix)) = shared.soname.split_once(".so.")
+    {
+        return Some(suffix.to_owned());
+    }
+    Some(cuda.addon(library.as_addon()?)?.version.major().to_string())
 }

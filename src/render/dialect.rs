@@ -1,4 +1,4 @@
-//! What generated Starlark must say differently from one Bazel to another.
+//! The differences in generated Starlark between Bazel versions.
 
 use crate::{
     base::Version,
@@ -6,7 +6,7 @@ use crate::{
 };
 
 pub struct Dialect {
-    /// The repository to load the C++ rules from; none where the built-in ones serve.
+    /// The repository to load the C++ rules from, or None to use the built-in rules.
     pub rules_cc: Option<String>,
     /// Whether `cc_common` and `CcInfo` are loaded from there too.
     pub cc_common: bool,
@@ -22,7 +22,7 @@ impl Dialect {
         let rules_cc = match workspace.rules_cc() {
             _ if newest < 8 => None,
             _ if !bzlmod => (oldest >= 8).then(|| "@rules_cc".to_owned()),
-            // Bazel 7 would keep a release too old to have `cc/common`, and a project that names one is not on 9.
+            // Bazel 7 would keep this rules_cc, which is too old to have `cc/common`. A project that pins it is not on Bazel 9.
             Some(RulesCc {
                 version: Some(version),
                 ..
@@ -45,7 +45,7 @@ mod tests {
     use crate::workspace::{Bazel, BazelSource, NamedBazel};
 
     #[test]
-    fn the_rules_come_from_where_each_bazel_has_them() {
+    fn the_cc_rules_repository_follows_the_bazel_version() {
         let renamed =
             "bazel_dep(\n  version = '0.2.14',\n  repo_name = 'cc',\n  name = 'rules_cc',\n)";
         let old = r#"bazel_dep(name = "rules_cc", version = "0.0.9")"#;

@@ -17,7 +17,7 @@ use crate::{
     workspace::layout::FRAGMENT,
 };
 
-/// Each repository by its folder's name. The rc file and the instructions are in the first.
+/// Each repository with its folder's name. The first one also holds the rc file and the README.
 pub fn export(plan: &Plan) -> Result<[(&'static str, Tree); 2]> {
     let mut tree = repositories(plan)?;
     let folder = plan.folder();

@@ -26,8 +26,8 @@ enum Copied {
     Folder(BTreeMap<String, String>),
 }
 
-/// Whether NCCL's package is copied from the image too. NCCL's source is on this machine instead,
-/// and reaches the workers as any source file does.
+/// Whether NCCL's package is also copied from the image. NCCL's source is not: it is on this machine,
+/// and Bazel uploads it to the workers like any other source file.
 pub fn copies_nccl(cuda: Option<&LocalCuda>) -> bool {
     cuda.is_none_or(|cuda| matches!(cuda.nccl, Nccl::Disabled | Nccl::System(_)))
 }
@@ -99,17 +99,14 @@ impl<'a> ImagePackage<'a> {
         }
     }
 
-    /// The name that the BUILD file knows a header, or a folder of headers, by.
+    /// The path that the BUILD file uses for a header, or for a folder of headers.
     fn alias_of(&self, path: &Path) -> Option<PathBuf> {
-        self.aliases.iter().find_map(|alias| {
-            Some(
-                alias
-                    .name
-                    .iter()
-                    .chain(path.strip_prefix(&alias.folder).ok()?)
-                    .collect(),
-            )
-        })
+        for alias in &self.aliases {
+            if let Ok(rest) = path.strip_prefix(&alias.folder) {
+                return Some(alias.name.iter().chain(rest).collect());
+            }
+        }
+        None
     }
 
     fn copies(&self) -> Result<BTreeMap<String, Copied>> {

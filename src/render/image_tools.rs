@@ -11,7 +11,7 @@ use crate::base::{
     text::{sha256, shell_word},
 };
 
-/// A digest that stands for the tools in every cache key.
+/// A digest of the image's tools. It goes into every cache key, because the tools are not inputs of any action.
 pub fn identity(cuda: &LocalCuda) -> String {
     // An optional add-on that is not in use must not change the digest.
     let counted =
@@ -56,7 +56,7 @@ pub fn tool_links(cuda: &LocalCuda) -> Result<String> {
     )
 }
 
-/// The flags that find the image's headers, as words of a script.
+/// The `-isystem` flags for the image's headers, quoted for the shell.
 pub fn include_flags(cuda: &LocalCuda) -> Result<String> {
     let files = &cuda.toolkit.files;
     let folders = files

@@ -20,10 +20,10 @@ use crate::{
     machine::inventory::Toolkit,
 };
 
-/// What the target `cuda` links, as far as it is installed.
+/// The libraries that the target `cuda` links, if they are installed.
 const AGGREGATE: [&str; 6] = ["cublas", "cublasLt", "cudart", "cudnn", "cufft", "curand"];
 
-/// A second name, and the target that it stands for.
+/// Each alias, and the target that it points to.
 const SYNONYMS: [(&str, &str); 2] = [("cuda_runtime", "cudart_static"), ("cupti_dsos", "cupti")];
 
 /// The tools that have a label `cuda/bin/NAME`, and those that have a label `runtime_NAME`.
@@ -66,12 +66,12 @@ struct Absent {
     message: String,
 }
 
-struct Absences {
+struct AbsentLabels {
     installer: Installer,
     list: Vec<Absent>,
 }
 
-impl Absences {
+impl AbsentLabels {
     /// Makes each of `labels` fail with a message that says how to install `component`.
     fn add(&mut self, labels: &[&str], title: &str, component: Component) {
         if labels.is_empty() {
@@ -97,7 +97,7 @@ impl Absences {
 }
 
 pub fn of_toolkit(cuda: &LocalCuda, libraries: &Libraries) -> Targets {
-    let mut absent = Absences {
+    let mut absent = AbsentLabels {
         installer: cuda.toolkit.installer(cuda.system),
         list: Vec::new(),
     };
@@ -114,7 +114,7 @@ pub fn of_toolkit(cuda: &LocalCuda, libraries: &Libraries) -> Targets {
         if label.component.exists_in(cuda.version) {
             absent.add(&[label.name], &label.title, label.component);
         } else {
-            // Projects depend on it whatever the release, and this release has nothing to install.
+            // Projects depend on this label with any release, and this release has no such library to install.
             header_labels.push(label.name);
         }
     }
@@ -162,27 +162,25 @@ pub fn of_toolkit(cuda: &LocalCuda, libraries: &Libraries) -> Targets {
         "compiler_files": compiler_files(cuda.compilers.device),
         "missing": absent.list,
     });
-    let rules = [
-        (
-            "cc_import",
-            libraries.of_toolkit().any(Target::imports_archives),
-        ),
-        ("cc_library", true),
-        ("link_stub", !stubs.is_empty()),
-        ("missing", !absent.list.is_empty()),
-    ];
+    let mut rules = Vec::new();
+    if libraries.of_toolkit().any(Target::imports_archives) {
+        rules.push("cc_import");
+    }
+    rules.push("cc_library");
+    if !stubs.is_empty() {
+        rules.push("link_stub");
+    }
+    if !absent.list.is_empty() {
+        rules.push("missing");
+    }
     Targets {
         text,
-        rules: rules
-            .into_iter()
-            .filter(|(_, is_used)| *is_used)
-            .map(|(rule, _)| rule)
-            .collect(),
+        rules,
         links_device_code: libraries.of_toolkit().any(Target::needs_device_link),
     }
 }
 
-/// The same labels, all empty.
+/// The same labels as [`of_toolkit`], all empty, for when CUDA is off.
 pub fn without_toolkit() -> Targets {
     let mut libraries = vec!["cuda", "libdevice_root"];
     libraries.extend(SYNONYMS.map(|(label, _)| label));
@@ -250,7 +248,7 @@ fn library_labels() -> Vec<LibraryLabel> {
 /// The toolkit's header labels whose headers are installed.
 fn header_labels(
     cuda: &LocalCuda,
-    absent: &mut Absences,
+    absent: &mut AbsentLabels,
     aliases: &mut Vec<(String, String)>,
 ) -> Vec<&'static str> {
     let mut all = BTreeMap::new();
@@ -279,7 +277,7 @@ fn header_labels(
 }
 
 /// Each installed add-on with its header label.
-fn addon_header_labels(cuda: &LocalCuda, absent: &mut Absences) -> Vec<(Addon, &'static str)> {
+fn addon_header_labels(cuda: &LocalCuda, absent: &mut AbsentLabels) -> Vec<(Addon, &'static str)> {
     let mut present = Vec::new();
     for addon in Addon::all() {
         for label in &addon.row().header_labels {
@@ -294,7 +292,7 @@ fn addon_header_labels(cuda: &LocalCuda, absent: &mut Absences) -> Vec<(Addon, &
 }
 
 /// The label and file name of each installed stub.
-fn stubs(cuda: &LocalCuda, absent: &mut Absences) -> Vec<(&'static str, String)> {
+fn stubs(cuda: &LocalCuda, absent: &mut AbsentLabels) -> Vec<(&'static str, String)> {
     let mut present = Vec::new();
     for component in Component::all() {
         let Some(stub) = &component.row().stub else {
@@ -310,7 +308,7 @@ fn stubs(cuda: &LocalCuda, absent: &mut Absences) -> Vec<(&'static str, String)>
     present
 }
 
-fn add_tools(toolkit: &Toolkit, absent: &mut Absences, aliases: &mut Vec<(String, String)>) {
+fn add_tools(toolkit: &Toolkit, absent: &mut AbsentLabels, aliases: &mut Vec<(String, String)>) {
     let has = |name: &str| {
         toolkit.tools.contains_key(name) || (name == "crt/link.stub" && toolkit.link_stub.is_some())
     };
@@ -353,8 +351,8 @@ fn file_groups(cuda: Option<&LocalCuda>) -> Vec<(String, String)> {
     groups
 }
 
-/// The device compiler's tools, and the headers that it includes without being asked. CUB and Thrust are
-/// nine tenths of a toolkit's files, so they reach only the targets that depend on `cuda_headers`.
+/// The device compiler's tools, and the headers that it includes implicitly. CUB and Thrust are
+/// nine tenths of a toolkit's files, so only targets that depend on `cuda_headers` get them.
 fn compiler_files(device: DeviceCompiler) -> Vec<&'static str> {
     let own: &[&str] = match device {
         DeviceCompiler::Nvcc => &["bin/cudafe++", "bin/nvcc*", "nvvm/bin/*"],

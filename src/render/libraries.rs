@@ -74,19 +74,13 @@ impl<'a> Libraries<'a> {
         };
         for (label, archive) in archives_with_labels() {
             if cuda.toolkit.files.archives.contains_key(archive) {
-                let (archives, linkopts) = (
-                    vec![format!("cuda/lib/lib{archive}.a")],
-                    system_flags(Library::CUDART),
-                );
-                all.add(
-                    Target {
-                        name: label.into(),
-                        archives,
-                        linkopts,
-                        ..Target::default()
-                    },
-                    None,
-                );
+                let target = Target {
+                    name: label.into(),
+                    archives: vec![format!("cuda/lib/lib{archive}.a")],
+                    linkopts: system_flags(Library::CUDART),
+                    ..Target::default()
+                };
+                all.add(target, None);
             }
         }
         for (&library, linkage) in &cuda.linkage {
@@ -114,7 +108,7 @@ impl<'a> Libraries<'a> {
         self.targets.contains_key(name)
     }
 
-    /// The target called `name` and those that it depends on, users first.
+    /// The target called `name` and its transitive dependencies. Each target comes before its dependencies.
     pub fn closure(&self, name: &str) -> Vec<&Target> {
         let Some(target) = self.targets.get(name) else {
             return Vec::new();
@@ -146,7 +140,7 @@ impl<'a> Libraries<'a> {
         self.targets.insert(target.name.clone(), target);
     }
 
-    /// The install that has `library`, and its folder of links.
+    /// The files of the install that has `library`, and the folder of symlinks to its libraries.
     fn install(&self, library: Option<Library>) -> Option<(&'a Files, String)> {
         match library.and_then(|library| library.as_addon()) {
             Some(addon) => Some((self.cuda.files_of(addon.library())?, format!("{addon}/lib"))),
@@ -154,7 +148,7 @@ impl<'a> Libraries<'a> {
         }
     }
 
-    /// Adds the shared library that is `lib<name>.so`, with all that it loads, and gives its target's name.
+    /// Adds a target for `lib<name>.so` and for each library that it loads. Returns the target's name.
     fn add_shared(&mut self, name: &str) -> Option<String> {
         let library = owner(name);
         let recipe = library.map(Library::recipe);
@@ -162,13 +156,15 @@ impl<'a> Libraries<'a> {
             .filter(|recipe| recipe.has_sibling(name))
             .map_or(name, |recipe| &recipe.shared);
         let (files, folder) = self.install(library)?;
-        files.libraries.get(name)?;
+        if !files.libraries.contains_key(name) {
+            return None;
+        }
 
         let mut target = Target {
             name: label(name),
             ..Target::default()
         };
-        // A shared library needs the shared form of another, whatever the user's own code links.
+        // A shared library needs its dependencies in shared form, even if the user's code links them statically.
         if library.is_some_and(|library| self.cuda.linkage.get(&library) != Some(&Linkage::Shared))
         {
             target.name += "_shared";
@@ -193,22 +189,17 @@ impl<'a> Libraries<'a> {
                     .map(|(other, _)| other)
                     .filter(|other| !is_member(other)),
             );
-            for companion in bundled::needed_by(member, self.cuda, self.cuda.system) {
-                let (name, file) = (
-                    companion.soname.clone(),
-                    format!("companions/{}", companion.soname),
-                );
+            for bundled in bundled::needed_by(member, self.cuda, self.cuda.system) {
+                let file = format!("companions/{}", bundled.soname);
                 self.bundled_links
-                    .insert(file.clone().into(), Entry::Link(companion.path.clone()));
-                self.add(
-                    Target {
-                        name: name.clone(),
-                        shared: vec![file],
-                        ..Target::default()
-                    },
-                    None,
-                );
-                target.deps.push(name);
+                    .insert(file.clone().into(), Entry::Link(bundled.path.clone()));
+                let dependency = Target {
+                    name: bundled.soname.clone(),
+                    shared: vec![file],
+                    ..Target::default()
+                };
+                self.add(dependency, None);
+                target.deps.push(bundled.soname.clone());
             }
         }
         target
@@ -238,13 +229,9 @@ impl<'a> Libraries<'a> {
         };
         for (name, _) in archives {
             let file = format!("{folder}/lib{name}.a");
-            target.relocatable.extend(
-                recipe
-                    .relocatable
-                    .iter()
-                    .any(|own| own == name)
-                    .then(|| file.clone()),
-            );
+            if recipe.relocatable.iter().any(|own| own == name) {
+                target.relocatable.push(file.clone());
+            }
             match archives_with_labels().find(|(_, archive)| *archive == name) {
                 Some((label, _)) => target.deps.push(label.to_string()),
                 None if recipe.whole => target.imports.push(Import {
@@ -268,13 +255,14 @@ impl<'a> Libraries<'a> {
     }
 }
 
-/// The label and name of each static library that several others use. With a target of its own, each is linked once, after all its users.
+/// The label and name of each static library that several others use. Each has its own target, so
+/// that it is linked once, after the libraries that use it.
 fn archives_with_labels() -> impl Iterator<Item = (&'static str, &'static str)> {
     let labels = Component::all().flat_map(|component| &component.row().static_labels);
     labels.map(|(label, archive)| (label.as_str(), archive.as_str()))
 }
 
-/// The library whose linking decides that of `lib<name>.so`.
+/// The library whose linkage also applies to `lib<name>.so`.
 fn owner(name: &str) -> Option<Library> {
     Library::all().find(|library| {
         let recipe = library.recipe();

@@ -80,7 +80,7 @@ pub fn repository(plan: &Plan, cuda: Option<&LocalCuda>) -> Repository {
     Repository { tree, linked_files }
 }
 
-/// Labels that forward to a classic checkout's own `@nccl_archive`.
+/// A BUILD file whose labels forward to a classic checkout's own `@nccl_archive`.
 fn archive_build_file(plan: &Plan) -> String {
     let options = project_configs::options_with(&plan.workspace, &project_configs::applied(plan));
     let stub = options

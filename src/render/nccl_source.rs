@@ -15,14 +15,13 @@ use crate::{
 /// What `cuda_rdc_library` does differently from one toolkit and compiler to another.
 pub fn rdc(cuda: Option<&LocalCuda>) -> Value {
     let mut copts = vec!["-fcuda-rdc", "-Xcuda-ptxas", "-maxrregcount=96"];
-    // From 20 on, clang would leave device code in a form that only its own linker reads.
+    // By default, clang 20 and later emit device code in a form that only clang's own linker reads.
     let is_new_clang = |cuda: &LocalCuda| {
         cuda.compilers.device == DeviceCompiler::Clang && cuda.compilers.host.version.major() >= 20
     };
-    copts.extend(
-        cuda.is_some_and(is_new_clang)
-            .then_some("--no-offload-new-driver"),
-    );
+    if cuda.is_some_and(is_new_clang) {
+        copts.push("--no-offload-new-driver");
+    }
 
     json!({
         "copts": copts,
@@ -31,7 +30,7 @@ pub fn rdc(cuda: Option<&LocalCuda>) -> Value {
     })
 }
 
-/// Nothing here depends on what the source holds, so it is the same before and after the fetch.
+/// The result does not depend on the source's contents, so it is the same before and after the download.
 pub fn build(plan: &Plan, cuda: &LocalCuda, source: &NcclSource) -> Tree {
     let profile = plan
         .profile
@@ -53,12 +52,12 @@ pub fn build(plan: &Plan, cuda: &LocalCuda, source: &NcclSource) -> Tree {
     .into()
 }
 
-/// Built for a plain `sm_100`, or run there from PTX, these kernels would be empty and still be chosen.
-/// So they are built for the target that NCCL's makefile gives them, whatever the architectures are.
+/// NCCL's multicast kernels are empty when built for plain `sm_100` or run there from PTX, yet NCCL
+/// still selects them. So they are always built for the target that NCCL's makefile uses.
 fn multicast_flags(cuda: &LocalCuda) -> Vec<String> {
     let version = cuda.version;
     let is_nvcc = cuda.compilers.device == DeviceCompiler::Nvcc;
-    // NCCL tells a family's target by a macro that only nvcc defines.
+    // NCCL detects a family target such as `sm_100f` by a macro that only nvcc defines.
     let target = if is_nvcc && version.at_least(12, 9) {
         "sm_100f"
     } else {

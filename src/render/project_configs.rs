@@ -1,4 +1,4 @@
-//! Which of the project's own `--config` names to apply, and what to repeat under them so that ours win.
+//! Which of the project's own `--config` names to apply, and which flags to repeat under them so that cudaconf's win.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -9,7 +9,7 @@ use crate::{
 };
 
 const WITH_CLANG: [&str; 2] = ["build_cuda_with_clang", "cuda_clang"];
-/// These take clang for nvcc's host compiler.
+/// These configs use nvcc, with clang as its host compiler.
 const WITH_NVCC: [&str; 3] = ["build_cuda_with_nvcc", "cuda_nvcc", "nvcc_clang"];
 /// These use the machine's C++ compiler in place of a downloaded one.
 const WITH_LOCAL: [&str; 3] = ["cuda_nvcc_clang_local", "cuda_clang_local", "clang_local"];
@@ -46,13 +46,13 @@ pub fn applied(plan: &Plan) -> Vec<String> {
                     first(&WITH_NVCC).filter(|_| host.kind() == CompilerKind::Clang)
                 }
             };
-            // Some projects' names for a local compiler pick the device compiler too, and others' don't.
-            let picks =
-                |name: &String| WITH_CLANG.contains(&&**name) || WITH_NVCC.contains(&&**name);
+            // In some projects the config for a local compiler also picks a device compiler, which must be the chosen one.
+            let picks_compiler =
+                |name: &str| WITH_CLANG.contains(&name) || WITH_NVCC.contains(&name);
             let agrees = |name: &&str| {
                 closure(workspace, name)
                     .iter()
-                    .filter(|name| picks(name))
+                    .filter(|name| picks_compiler(name))
                     .all(|name| Some(name) == compiler.as_ref())
             };
             let local: Vec<_> = WITH_LOCAL

@@ -1,10 +1,10 @@
-//! Keeps text as text in each language that cudaconf writes. For the shell, see [`shell_word`].
+//! Quotes text for each language that cudaconf writes. For the shell, see [`shell_word`](crate::base::text::shell_word).
 
 use std::path::Path;
 
 use crate::base::{Finding, FindingId, Result, text::printable};
 
-/// A path that is to be written into a file. Bazel has no spelling for the ones that this refuses.
+/// Returns `path` as text for a generated file. Fails for a path that cannot be written in Bazel's files.
 pub fn path(path: &Path) -> Result<&str> {
     path.to_str()
         .filter(|text| !text.contains(char::is_control))
@@ -19,7 +19,7 @@ pub fn path(path: &Path) -> Result<&str> {
         })
 }
 
-/// A string literal, which Python reads alike.
+/// A Starlark string literal, which is also valid Python.
 pub fn starlark(text: &str) -> String {
     let mut literal = String::from('"');
     for c in text.chars() {
@@ -32,7 +32,7 @@ pub fn starlark(text: &str) -> String {
     literal + "\""
 }
 
-/// A string literal with no trigraph in it.
+/// A C string literal, with `?` escaped to prevent trigraphs.
 pub fn c(text: &str) -> String {
     starlark(text).replace('?', "\\?")
 }
@@ -101,7 +101,7 @@ mod tests {
         );
     }
 
-    /// A Starlark literal has no escape that C lacks, so one compiler judges both.
+    /// C has every escape that these Starlark literals use, so gcc can check both.
     #[test]
     fn c_and_starlark_literals_read_back() {
         let texts = awkward_texts();

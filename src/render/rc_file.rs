@@ -44,7 +44,7 @@ pub fn lines(command: &str, config: Option<&str>, flags: &[String]) -> Vec<Strin
         .collect()
 }
 
-/// Bazel 6 refuses a flag under `common` if some command does not know it, so there the commands are named.
+/// Bazel 6 rejects a flag under `common` if any command does not know it, so for Bazel 6 each command is listed.
 pub fn for_every_command(
     workspace: &Workspace,
     config: Option<&str>,

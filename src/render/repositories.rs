@@ -16,19 +16,19 @@ use crate::{
 pub fn repositories(plan: &Plan) -> Result<Tree> {
     let cuda = LocalCuda::of(plan)?;
     let cuda = cuda.as_ref();
-    let (cuda_repository, nccl_repository) =
-        (cuda::repository(plan, cuda)?, nccl::repository(plan, cuda));
+    let cuda_repository = cuda::repository(plan, cuda)?;
+    let nccl_repository = nccl::repository(plan, cuda);
     let mut tree = as_repository(CUDA, cuda_repository.tree)?;
     tree.extend(as_repository(NCCL, nccl_repository.tree)?);
-    let copies = match plan.image {
-        Some(_) => Some(image::replace_symlinks(
+    let mut copies = None;
+    if plan.image.is_some() {
+        copies = Some(image::replace_symlinks(
             &mut tree,
             cuda,
             &cuda_repository.linked_files,
             &nccl_repository.linked_files,
-        )?),
-        None => None,
-    };
+        )?);
+    }
     tree.extend(under(
         &format!("{CUDA}/cuda"),
         cuda::starlark_files(plan, cuda, copies),

@@ -41,13 +41,13 @@ static ENVIRONMENT: LazyLock<Environment> = LazyLock::new(|| {
     environment
 });
 
-/// The tests fill every template, so a mistake in one never reaches a user.
+/// Panics if the template is malformed. The tests fill every template, so users never see that.
 pub fn filled(name: &str, source: &str, values: serde_json::Value) -> String {
     let text = ENVIRONMENT.render_named_str(name, source, Serde(values));
     text.unwrap_or_else(|error| panic!("an embedded template is malformed: {error:#}"))
 }
 
-/// A literal as buildifier lays it out. With the `indent` of its line, a list has one item to a line.
+/// A literal in buildifier's format. Given the `indent` of its line, a list has one item per line.
 fn starlark(value: &Value, indent: Option<usize>) -> String {
     match value.kind() {
         ValueKind::Bool => if value.is_true() { "True" } else { "False" }.to_owned(),
@@ -58,18 +58,17 @@ fn starlark(value: &Value, indent: Option<usize>) -> String {
                 .flatten()
                 .map(|item| starlark(&item, None))
                 .collect();
-            match indent
-                .filter(|_| items.len() > 1)
-                .map(|indent| " ".repeat(indent))
+            if let Some(indent) = indent
+                && items.len() > 1
             {
-                Some(margin) => {
-                    let lines: String = items
-                        .iter()
-                        .map(|item| format!("{margin}    {item},\n"))
-                        .collect();
-                    format!("[\n{lines}{margin}]")
-                }
-                None => format!("[{}]", items.join(", ")),
+                let margin = " ".repeat(indent);
+                let lines: String = items
+                    .iter()
+                    .map(|item| format!("{margin}    {item},\n"))
+                    .collect();
+                format!("[\n{lines}{margin}]")
+            } else {
+                format!("[{}]", items.join(", "))
             }
         }
         _ => quote::starlark(&value.to_string()),
@@ -85,20 +84,22 @@ fn allow_canonical_name(repository: &str) -> String {
     }
 }
 
+/// How buildifier sorts labels. Fields are compared in order.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct LabelOrder {
+    /// Plain names come first, then labels that start with `:`, `//` and `@`.
+    group: Option<usize>,
+    parts: Vec<String>,
+}
+
 /// `labels` in buildifier's order, each once.
 pub fn sorted(labels: impl IntoIterator<Item = String>) -> Vec<String> {
     let mut labels: Vec<_> = labels.into_iter().collect();
-    labels.sort_by_cached_key(|label| {
-        let phase = [":", "//", "@"]
+    labels.sort_by_cached_key(|label| LabelOrder {
+        group: [":", "//", "@"]
             .iter()
-            .position(|start| label.starts_with(start));
-        (
-            phase,
-            label
-                .split(['.', ':'])
-                .map(str::to_owned)
-                .collect::<Vec<_>>(),
-        )
+            .position(|start| label.starts_with(start)),
+        parts: label.split(['.', ':']).map(str::to_owned).collect(),
     });
     labels.dedup();
     labels

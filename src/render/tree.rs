@@ -21,14 +21,14 @@ pub struct Rendered {
     pub edits: Vec<Edit>,
 }
 
-/// What a file of the user's needs. It holds no path of this machine.
+/// A change to one of the user's files. It holds no machine-specific path.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Edit {
     /// Relative to the workspace's root.
     pub path: PathBuf,
-    /// Lines to add at its end, each unless it is there already. They have no line ends.
+    /// Lines to append, without line endings. A line that is already in the file is skipped.
     pub append: Vec<String>,
-    /// The numbers, from 1, of lines that ours supersede. `remove` brings them back.
+    /// The numbers, from 1, of the lines that the generated flags supersede. `cudaconf remove` restores them.
     pub retire: Vec<usize>,
 }
 

@@ -1,4 +1,4 @@
-//! The trial: the generated wrapper and links, given the flags that Bazel will give them.
+//! The trial, which runs the generated wrapper with the flags that Bazel will give it.
 
 use std::path::PathBuf;
 

@@ -1,5 +1,5 @@
-//! An install as a folder of links in NVIDIA's own layout, wherever its parts really are.
-//! Only the install's own files are linked, never a folder that it shares.
+//! An install as a folder of symlinks in NVIDIA's standard layout, wherever its files really are.
+//! Only the install's own files are linked, never a shared folder such as `/usr/include`.
 
 use std::path::{Path, PathBuf};
 

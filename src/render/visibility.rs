@@ -1,5 +1,5 @@
-//! How each Bazel comes to see the generated repositories: by flags alone where it can, else by the
-//! smallest edit to `MODULE.bazel`.
+//! Makes the generated repositories visible to Bazel: with flags alone where possible, and otherwise
+//! with the smallest edit to `MODULE.bazel` or WORKSPACE.
 
 use super::{CUDA, NCCL, quote, rc_file, tree::Edit};
 use crate::{
@@ -18,39 +18,40 @@ const PLUS_IN_NAMES: &str = "incompatible_use_plus_in_repo_names";
 
 const BINDING: &str = r#"local_repository = use_repo_rule("@bazel_tools//tools/build_defs/repo:local.bzl", "local_repository")"#;
 
-enum Way {
-    /// WORKSPACE takes an override of a name that is declared nowhere.
+/// How Bazel learns of the repositories.
+enum Method {
+    /// With WORKSPACE, `--override_repository` works even for a name that is not declared.
     Overridden,
     /// Bazel 8 and later add a repository to the root module by a flag.
     Injected,
     /// Lines in `MODULE.bazel`, which are read only when something uses the repository.
     Declared,
-    /// The same in WORKSPACE, for a bzlmod whose Bazel has no `local_repository` for modules.
+    /// Lines in WORKSPACE, for bzlmod before Bazel 7.2, where modules have no `local_repository`.
     DeclaredInWorkspace,
 }
 
-fn way(workspace: &Workspace) -> Way {
+fn method(workspace: &Workspace) -> Method {
     let (bazel, oldest) = (&workspace.bazel, *workspace.bazel.majors().start());
     let before_7_2 = bazel
         .version()
         .is_some_and(|version| version.parts().len() > 1 && !version.at_least(7, 2));
     match bazel.mode {
-        DependencyMode::Workspace => Way::Overridden,
-        DependencyMode::Bzlmod if before_7_2 => Way::DeclaredInWorkspace,
+        DependencyMode::Workspace => Method::Overridden,
+        DependencyMode::Bzlmod if before_7_2 => Method::DeclaredInWorkspace,
         DependencyMode::Bzlmod
             if oldest < 8 || declaration(&workspace.module_code(), CUDA).is_some() =>
         {
-            Way::Declared
+            Method::Declared
         }
-        DependencyMode::Bzlmod => Way::Injected,
+        DependencyMode::Bzlmod => Method::Injected,
     }
 }
 
-/// The flags that lead Bazel to this configuration's repositories.
+/// The flags that point Bazel at this configuration's repositories.
 pub fn flags(plan: &Plan) -> Result<Vec<String>> {
     let workspace = &plan.workspace;
     let majors = workspace.bazel.majors();
-    // Early Bazel 6 takes only an absolute path here.
+    // Before 6.3, Bazel accepts only an absolute path here.
     let early = workspace
         .bazel
         .version()
@@ -66,8 +67,8 @@ pub fn flags(plan: &Plan) -> Result<Vec<String>> {
     };
 
     let mut flags = Vec::new();
-    match way(workspace) {
-        Way::Overridden => {
+    match method(workspace) {
+        Method::Overridden => {
             // With bzlmod on, only a declared name can be overridden.
             if *majors.end() >= 7 && workspace.switch("enable_bzlmod") != Some(false) {
                 flags.push("--noenable_bzlmod".into());
@@ -77,11 +78,13 @@ pub fn flags(plan: &Plan) -> Result<Vec<String>> {
             }
             flags.extend(each("override_repository", ""));
         }
-        Way::Injected => flags.extend(each("inject_repository", "")),
-        Way::Declared | Way::DeclaredInWorkspace if plan.folder().as_os_str() == FOLDER => {}
-        Way::DeclaredInWorkspace => flags.extend(each("override_repository", "")),
-        Way::Declared => {
-            flags.extend(needs_plus_in_names(workspace).then(|| format!("--{PLUS_IN_NAMES}")));
+        Method::Injected => flags.extend(each("inject_repository", "")),
+        Method::Declared | Method::DeclaredInWorkspace if plan.folder().as_os_str() == FOLDER => {}
+        Method::DeclaredInWorkspace => flags.extend(each("override_repository", "")),
+        Method::Declared => {
+            if needs_plus_in_names(workspace) {
+                flags.push(format!("--{PLUS_IN_NAMES}"));
+            }
             flags.extend(
                 canonical_prefixes(workspace)
                     .iter()
@@ -92,8 +95,8 @@ pub fn flags(plan: &Plan) -> Result<Vec<String>> {
     Ok(flags)
 }
 
-/// What each Bazel puts before the name of a repository that the root module declares. It ignores
-/// an override of a name that it does not have.
+/// Each Bazel version's prefix for the canonical name of a repository that the root module declares.
+/// All can be passed at once, because Bazel ignores an override of an unknown name.
 fn canonical_prefixes(workspace: &Workspace) -> Vec<String> {
     let prefix = |major| match major {
         7 if needs_plus_in_names(workspace) || workspace.switch(PLUS_IN_NAMES) == Some(true) => {
@@ -119,7 +122,7 @@ fn canonical_prefixes(workspace: &Workspace) -> Vec<String> {
     prefixes
 }
 
-/// Bazel 8 refuses the `~` of Bazel 7's names, so output for both has Bazel 7 spell them as 8 does.
+/// Bazel 8 rejects the `~` in Bazel 7's canonical names, so output for both makes Bazel 7 use `+` too.
 fn needs_plus_in_names(workspace: &Workspace) -> bool {
     let majors = workspace.bazel.majors();
     majors.contains(&7) && majors.contains(&8)
@@ -147,28 +150,31 @@ pub fn edits(workspace: &Workspace) -> Result<Vec<Edit>> {
 
 /// The lines that declare the repositories in `folder`, if this Bazel cannot be told of them by flags alone.
 pub fn declarations(workspace: &Workspace, folder: &str) -> Result<Option<Edit>> {
-    let (file, code) = match way(workspace) {
-        Way::Overridden => return Ok(None),
-        Way::Injected => return refuse_taken_names(&workspace.module_code()).map(|()| None),
-        Way::Declared => ("MODULE.bazel", workspace.module_code()),
-        Way::DeclaredInWorkspace if workspace.files.contains_key("WORKSPACE.bazel") => {
+    let (file, code) = match method(workspace) {
+        Method::Overridden => return Ok(None),
+        Method::Injected => {
+            refuse_taken_names(&workspace.module_code())?;
+            return Ok(None);
+        }
+        Method::Declared => ("MODULE.bazel", workspace.module_code()),
+        Method::DeclaredInWorkspace if workspace.files.contains_key("WORKSPACE.bazel") => {
             ("WORKSPACE.bazel", workspace.workspace_code())
         }
-        Way::DeclaredInWorkspace => ("WORKSPACE", workspace.workspace_code()),
+        Method::DeclaredInWorkspace => ("WORKSPACE", workspace.workspace_code()),
     };
     refuse_taken_names(&code)?;
 
-    // A formatter may have spread a line over several, which must not then be added again.
+    // A formatter may have wrapped a declaration over several lines. It must not be added again.
     let wanted =
         |line: &str, declared: bool| !declared || code.lines().any(|has| has.trim_end() == line);
     let bound = code
         .lines()
         .filter_map(|line| line.split_once('='))
         .any(|(name, _)| name.trim_end() == "local_repository");
-    let mut append: Vec<_> = (file == "MODULE.bazel" && wanted(BINDING, bound))
-        .then(|| BINDING.into())
-        .into_iter()
-        .collect();
+    let mut append = Vec::new();
+    if file == "MODULE.bazel" && wanted(BINDING, bound) {
+        append.push(BINDING.into());
+    }
     for name in REPOSITORIES {
         let line = |folder: &str| {
             format!(
@@ -193,7 +199,7 @@ fn binds_local_repository(arguments: &str) -> bool {
         .any(|word| word == "local_repository")
 }
 
-/// The arguments of the call that leads `name` to the generated folder.
+/// The arguments of the call that declares the repository `name` in the generated folder.
 fn declaration<'a>(code: &'a str, name: &str) -> Option<&'a str> {
     let path = format!("{FOLDER}/{name}");
     let mut arguments = calls(code)

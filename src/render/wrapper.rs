@@ -1,11 +1,11 @@
-//! The script that stands for the compiler, and the CUDA flags that it is given.
+//! The wrapper script that Bazel runs as the compiler, and the CUDA flags that it is given.
 
 use std::path::Path;
 
 use super::{image_tools, local::LocalCuda, quote, template::fill, tree::Entry};
 use crate::base::{CompilerKind, DeviceCompiler, Result, text::shell_word};
 
-/// Where it is in the `crosstool` package.
+/// The wrapper's path in the `crosstool` package.
 pub const PATH: &str = "clang/bin/crosstool_wrapper_driver_is_not_gcc";
 
 pub fn script(cuda: &LocalCuda, in_image: bool) -> Result<Entry> {
@@ -69,7 +69,9 @@ pub fn arch_flags(cuda: &LocalCuda) -> Vec<String> {
     }
     for arch in &cuda.archs {
         flags.push(format!("--cuda-gpu-arch={}", arch.sm));
-        flags.extend(arch.ptx.then(|| format!("--cuda-include-ptx={}", arch.sm)));
+        if arch.ptx {
+            flags.push(format!("--cuda-include-ptx={}", arch.sm));
+        }
     }
     flags
 }
@@ -77,7 +79,7 @@ pub fn arch_flags(cuda: &LocalCuda) -> Vec<String> {
 /// What `cuda_default_copts()` adds for one device compiler.
 pub fn device_copts(device: DeviceCompiler) -> &'static [&'static str] {
     match device {
-        // Extended lambdas make every file read <functional>, so the wrapper does not turn them on unasked.
+        // Extended lambdas make every file include <functional>, so the wrapper does not enable them by default.
         DeviceCompiler::Nvcc => &[
             "-Xcuda-fatbinary=--compress-all",
             "-nvcc_options=expt-extended-lambda",
@@ -92,14 +94,14 @@ fn nvcc_flags(cuda: &LocalCuda) -> Vec<&'static str> {
     let version = cuda.version;
     let mut flags = vec!["--expt-relaxed-constexpr", "-Wno-deprecated-gpu-targets"];
     if version.at_least(11, 0) {
-        // Otherwise nvcc names its files after its process id: it is in every object, and the same in every sandbox.
+        // Otherwise nvcc names temporary files by its process id, which ends up in every object and is the same in every sandbox.
         flags.push("--objdir-as-tempdir");
-        flags.extend(
-            (cuda.host.kind == CompilerKind::Clang).then_some("-allow-unsupported-compiler"),
-        );
+        if cuda.host.kind == CompilerKind::Clang {
+            flags.push("-allow-unsupported-compiler");
+        }
     }
     if version.at_least(13, 0) {
-        // As before 13, a kernel can be launched from another file and from another shared library.
+        // Keep CUDA 12's behaviour: a kernel can be launched from another file or shared library.
         flags.extend([
             "--device-entity-has-hidden-visibility=false",
             "-static-global-template-stub=false",

@@ -4,7 +4,7 @@ use std::{fmt, ops::RangeInclusive};
 
 use crate::base::{Version, setting::Source};
 
-/// The oldest Bazel that cudaconf writes for, and the newest that it was tried with.
+/// The oldest Bazel that cudaconf supports, and the newest that it was tested with.
 pub const KNOWN_BAZELS: RangeInclusive<u32> = 6..=9;
 
 #[derive(Debug, Clone, Default, PartialEq)]

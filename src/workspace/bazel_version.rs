@@ -26,17 +26,18 @@ pub fn named_bazel(host: &Host, root: &Path) -> Result<Option<NamedBazel>> {
         ),
         (first_line(".bazelversion", "")?, ".bazelversion"),
     ];
-    let named = sources
-        .into_iter()
-        .find_map(|(text, source)| Some((text?, source)));
-    // A fork comes before a slash. `latest` and the like name no version that can be known here.
-    Ok(named.and_then(|(text, source)| {
-        let version = Version::leading(text.rsplit('/').next()?.trim())?;
-        Some(NamedBazel {
+    for (text, source) in sources {
+        let Some(text) = text else {
+            continue;
+        };
+        // A fork is written as `FORK/VERSION`. Names such as `latest` give no version.
+        let version = Version::leading(text.rsplit('/').next().unwrap_or(&text).trim());
+        return Ok(version.map(|version| NamedBazel {
             version,
             source: BazelSource::Bazelisk(source),
-        })
-    }))
+        }));
+    }
+    Ok(None)
 }
 
 pub fn bazel_on_path(host: &Host, root: &Path) -> Option<Version> {
@@ -45,7 +46,7 @@ pub fn bazel_on_path(host: &Host, root: &Path) -> Option<Version> {
     if real.starts_with(root) || is_bazelisk(&real) {
         return None;
     }
-    // Away from the workspace, whose tools/bazel a launcher would run.
+    // Run it outside the workspace, because a launcher would run the workspace's `tools/bazel`.
     let output = process::run(
         host.command(bazel).arg("--version").current_dir("/"),
         Duration::from_secs(2),
@@ -57,7 +58,7 @@ pub fn bazel_on_path(host: &Host, root: &Path) -> Option<Version> {
         .find_map(|line| Version::leading(line.strip_prefix("bazel ")?))
 }
 
-/// Asking Bazelisk for its version would download a Bazel. It is a Go program, and Bazel is not.
+/// Asking Bazelisk for its version would download Bazel. Any Go program is taken to be Bazelisk.
 fn is_bazelisk(program: &Path) -> bool {
     let mut start = Vec::new();
     let _ = File::open(program).and_then(|file| file.take(8192).read_to_end(&mut start));

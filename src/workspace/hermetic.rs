@@ -1,4 +1,4 @@
-//! What a checkout with hermetic CUDA rules says about them.
+//! Reads the settings of a checkout with hermetic CUDA rules.
 
 use super::{Workspace, rc};
 use crate::base::{
@@ -13,13 +13,13 @@ pub const CUDA_VERSION: &str = "HERMETIC_CUDA_VERSION";
 pub const CUDNN_VERSION: &str = "HERMETIC_CUDNN_VERSION";
 pub const OWN_CLANG: &str = "USE_HERMETIC_CC_TOOLCHAIN";
 
-/// Where rules that live in the checkout list what they can download.
+/// The files in which a checkout's own rules list the versions that they can download.
 pub const VERSION_LISTS: [&str; 2] = [
     "third_party/gpus/cuda/hermetic/cuda_redist_versions.bzl",
     "third_party/xla/third_party/gpus/cuda/hermetic/cuda_redist_versions.bzl",
 ];
 
-/// The word "hermetic" alone is no sign: classic checkouts use it of Python.
+/// The hermetic rule set that `code` loads. The word "hermetic" is not enough: classic checkouts use it for Python.
 pub(super) fn rules_in(code: &str) -> Option<RuleSet> {
     let in_ml_toolchain = |label: &str| {
         (label.starts_with("@rules_ml_toolchain//") || label.starts_with("//gpu/cuda:"))
@@ -62,8 +62,7 @@ pub fn listed_versions(workspace: &Workspace, download: Download) -> Option<Vec<
     });
     let mut versions: Vec<Version> = keys.collect();
     versions.sort();
-    Some(versions)
-        .filter(|versions| !versions.is_empty() && workspace.capabilities().lists_its_downloads)
+    (!versions.is_empty() && workspace.capabilities().lists_its_downloads).then_some(versions)
 }
 
 /// The versions that the checkout can download, as far as is known, oldest first.
@@ -116,7 +115,7 @@ pub fn default_version(
     theirs.or_else(|| first_version_for(variable, major?).cloned())
 }
 
-/// The first version of what `variable` names that has a build for this CUDA major version, if older ones lack it.
+/// The oldest value of `variable` that has a build for this CUDA major version. None if there is no such limit.
 pub fn first_version_for(variable: &str, cuda_major: u32) -> Option<&'static Version> {
     downloads()
         .for_cuda_13

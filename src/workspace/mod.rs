@@ -113,7 +113,7 @@ impl Workspace {
     }
 
     fn uses_bzlmod(&self, major: Option<u32>) -> bool {
-        // Bazel 7 leaves a MODULE.bazel with only this comment in every WORKSPACE project that it builds.
+        // Bazel 7 creates a MODULE.bazel with only this comment in every WORKSPACE project that it builds.
         let is_left_by_bazel = |text: &String| {
             text.contains("Bazel now uses Bzlmod") && self.module_code().trim().is_empty()
         };
@@ -123,8 +123,10 @@ impl Workspace {
             .is_some_and(|text| !is_left_by_bazel(text));
         let has_workspace = self.files.keys().any(|name| name.starts_with("WORKSPACE"));
         let declares_in_workspace = !self.workspace_code().trim().is_empty();
+        if self.capabilities().needs_workspace_file {
+            return false;
+        }
         match (major, self.switch("enable_bzlmod")) {
-            _ if self.capabilities().needs_workspace_file => false,
             (Some(..=6), _) => false,
             (Some(9..), _) => has_module || !declares_in_workspace,
             (_, Some(false)) => false,
@@ -136,7 +138,7 @@ impl Workspace {
         }
     }
 
-    /// An untracked rc file that the checkout imports, and that can import the fragment in its turn.
+    /// An untracked rc file that the checkout imports, to which the import of the fragment can be added.
     pub fn untracked_rc_file(&self) -> Option<&'static str> {
         let of_script = self
             .project
@@ -161,11 +163,9 @@ impl Workspace {
     /// The value that the project's rc files give repository rules for `variable`, under this `--config`.
     pub fn variable(&self, config: Option<&str>, variable: &str) -> Option<String> {
         let mut options = rc::build_options(&self.rc);
-        options.extend(
-            config
-                .into_iter()
-                .flat_map(|name| rc::config_options(&self.rc, Some(name))),
-        );
+        if config.is_some() {
+            options.extend(rc::config_options(&self.rc, config));
+        }
         let mut settings = options.iter().filter_map(|(_, option)| option.variable());
         settings
             .rfind(|(name, _)| *name == variable)

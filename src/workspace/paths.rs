@@ -11,22 +11,17 @@ use crate::base::text::sha256;
 
 /// Resolves the symlinks and `..` in as much of `path` as exists.
 pub fn real_path(path: &Path) -> PathBuf {
-    let real = |above: &Path| {
-        Some(
-            above
-                .canonicalize()
-                .ok()?
-                .iter()
-                .chain(path.strip_prefix(above).ok()?)
-                .collect(),
-        )
-    };
-    path.ancestors()
-        .find_map(real)
-        .unwrap_or_else(|| path.to_owned())
+    for ancestor in path.ancestors() {
+        if let Ok(real) = ancestor.canonicalize()
+            && let Ok(rest) = path.strip_prefix(ancestor)
+        {
+            return real.iter().chain(rest).collect();
+        }
+    }
+    path.to_owned()
 }
 
-/// A value that tells this checkout from every clone of it, and that a repository's author cannot predict.
+/// A value that differs between this checkout and every clone of it, and that a repository's author cannot predict.
 pub fn checkout_stamp(root: &Path) -> String {
     // Users' files hold this hash, so the text that is hashed must never change.
     let identity = match fs::metadata(root) {

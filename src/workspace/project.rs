@@ -17,24 +17,24 @@ use crate::base::{
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Project {
-    /// None where no configure script is replaced.
+    /// The configure script that cudaconf replaces, if the project has one.
     pub script: Option<&'static Script>,
     pub rules: RuleSet,
-    /// What said so: "tensorflow and configure.py", "from --project".
+    /// How the project was recognised, such as "it has tensorflow and configure.py" or "from --project".
     pub reason: String,
     pub files: ProjectFiles,
-    /// The numbers of the lines that ours supersede, by rc file. They are left out of the workspace's `rc`.
+    /// The numbers of the lines that the generated flags supersede, by rc file. The workspace's `rc` omits them.
     pub superseded: BTreeMap<PathBuf, Vec<usize>>,
     /// Empty until the machine is scanned.
     pub tools: Tools,
 }
 
-/// What was found of the files that tell projects apart, by path in the workspace.
+/// The files that identify a kind of project, by path in the workspace.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct ProjectFiles {
     pub markers: BTreeSet<String>,
     pub texts: BTreeMap<String, String>,
-    /// The Pythons that it has locked requirements for: `3.12`, `3.14-ft`. Oldest first.
+    /// The Python versions that the project has locked requirements for, such as `3.12` and `3.14-ft`. Oldest first.
     pub python_versions: Vec<PythonVersion>,
 }
 
@@ -49,7 +49,7 @@ pub struct Tools {
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Python {
-    /// With links unresolved, since a virtual environment is known by its own path.
+    /// Symlinks are not resolved, because this path identifies a virtual environment.
     pub path: PathBuf,
     pub version: Version,
     /// Its folder of installed packages.
@@ -61,7 +61,7 @@ impl Project {
         self.script.is_none() && self.rules == RuleSet::Plain
     }
 
-    /// "TensorFlow", for a sentence.
+    /// The project's name for use in a sentence, such as "TensorFlow".
     pub fn title(&self) -> &str {
         self.script.map_or("this project", |script| &script.title)
     }

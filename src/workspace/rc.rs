@@ -17,7 +17,7 @@ const BY_NAME: [&str; 8] = [
 /// One logical line: `build:cuda --repo_env X=1`.
 #[derive(Debug, Clone, PartialEq)]
 pub struct RcLine {
-    /// Relative to the workspace's root where it is under it.
+    /// Relative to the workspace's root, if the file is in the workspace.
     pub file: PathBuf,
     pub number: usize,
     pub command: String,
@@ -45,13 +45,10 @@ impl RcLine {
                 Some((name, value)) => (name, Some(value.to_owned())),
                 None => {
                     // A compiler flag or an excluded tag looks like an option, but is the value of the one before it.
-                    let takes_any = option.ends_with("opt") || option.ends_with("_filters");
-                    (
-                        option,
-                        words
-                            .next_if(|next| !next.starts_with('-') || takes_any)
-                            .cloned(),
-                    )
+                    let value_may_have_dash =
+                        option.ends_with("opt") || option.ends_with("_filters");
+                    let value = words.next_if(|next| value_may_have_dash || !next.starts_with('-'));
+                    (option, value.cloned())
                 }
             };
             options.push(RcOption {
@@ -62,19 +59,20 @@ impl RcLine {
         options
     }
 
-    /// `.bazelrc:12`.
+    /// The file and line number, such as `.bazelrc:12`.
     pub fn place(&self) -> String {
         format!("{}:{}", self.file.display(), self.number)
     }
 }
 
 impl RcOption {
-    /// From one word, such as `--name=value`.
+    /// Parses one word, such as `--name=value`.
     pub fn parse(flag: &str) -> Self {
         let flag = flag.trim_start_matches('-');
-        let (name, value) = flag
-            .split_once('=')
-            .map_or((flag, None), |(name, value)| (name, Some(value.to_owned())));
+        let (name, value) = match flag.split_once('=') {
+            Some((name, value)) => (name, Some(value.to_owned())),
+            None => (flag, None),
+        };
         Self {
             name: name.to_owned(),
             value,
@@ -83,22 +81,20 @@ impl RcOption {
 
     /// The variable that it sets for repository rules, and the value.
     pub fn variable(&self) -> Option<(&str, &str)> {
-        self.value
-            .as_deref()
-            .filter(|_| matches!(&*self.name, "repo_env" | "action_env"))?
-            .split_once('=')
+        if !matches!(&*self.name, "repo_env" | "action_env") {
+            return None;
+        }
+        self.value.as_deref()?.split_once('=')
     }
 
-    /// What it sets, and to what. None for one that only adds to a list.
+    /// What this option sets, and the value. Returns None for an option that only adds to a list.
     pub fn setting(&self) -> Option<(String, String)> {
         // `@@repo//:flag` is `@repo//:flag`.
         let name = self.name.replace("@@", "@");
+        if name.ends_with("opt") || matches!(&*name, "config" | "deleted_packages" | "features") {
+            return None;
+        }
         match self.value.as_deref() {
-            _ if name.ends_with("opt")
-                || matches!(&*name, "config" | "deleted_packages" | "features") =>
-            {
-                None
-            }
             Some(value) if BY_NAME.contains(&&*name) => {
                 let (key, value) = value.split_once('=').unwrap_or((value, "the shell's"));
                 Some((format!("--{name}={key}"), value.into()))
@@ -109,12 +105,10 @@ impl RcOption {
             Some("1" | "yes" | "true" | "True") => Some((format!("--{name}"), "true".into())),
             Some("0" | "no" | "false" | "False") => Some((format!("--{name}"), "false".into())),
             Some(value) => Some((format!("--{name}"), value.into())),
-            None => Some(
-                name.strip_prefix("no")
-                    .map_or((format!("--{name}"), "true".into()), |name| {
-                        (format!("--{name}"), "false".into())
-                    }),
-            ),
+            None => match name.strip_prefix("no") {
+                Some(name) => Some((format!("--{name}"), "false".into())),
+                None => Some((format!("--{name}"), "true".into())),
+            },
         }
     }
 
@@ -162,10 +156,10 @@ pub fn parse(file: &Path, text: &str) -> Vec<RcLine> {
             continue;
         }
         let head = words.remove(0);
-        let (command, config) = head
-            .split_once(':')
-            .map_or((&*head, None), |(command, name)| (command, Some(name)));
-        let (command, config) = (command.to_owned(), config.map(str::to_owned));
+        let (command, config) = match head.split_once(':') {
+            Some((command, name)) => (command.to_owned(), Some(name.to_owned())),
+            None => (head, None),
+        };
         lines.push(RcLine {
             file: file.to_owned(),
             number: index + 1,
@@ -222,6 +216,7 @@ pub fn config_options<'a>(
     options
 }
 
+/// `open` holds the configs that are being expanded, so that a cycle ends.
 fn expand<'a>(
     lines: &'a [RcLine],
     config: Option<&str>,

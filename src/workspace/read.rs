@@ -20,7 +20,7 @@ const IMPORT_LIMIT: usize = 256;
 
 /// The nearest workspace at or above the current folder.
 pub fn find_root(host: &Host) -> Option<PathBuf> {
-    // The generated repositories have markers of their own, and are no workspace.
+    // The generated repositories have marker files too, but they are not workspaces.
     let is_root = |dir: &&Path| !dir.iter().any(|part| part == FOLDER) && has_marker(dir);
     host.current_dir
         .ancestors()
@@ -51,42 +51,42 @@ fn has_marker(dir: &Path) -> bool {
     MARKERS.iter().any(|name| dir.join(name).is_file())
 }
 
-/// Everything but which Bazel it is for.
+/// Reads everything except the Bazel version.
 pub fn read(host: &Host, root: &Path) -> Result<Workspace> {
     read_with(host, root, false)
 }
 
-/// Every rc line that Bazel reads here, in its order, the generated ones among them.
+/// Every rc line that Bazel reads here, in its order, including the generated lines.
 pub fn rc_with_ours(host: &Host, root: &Path) -> Result<Vec<rc::RcLine>> {
     Ok(read_with(host, root, true)?.rc)
 }
 
-fn read_with(host: &Host, root: &Path, ours: bool) -> Result<Workspace> {
+fn read_with(host: &Host, root: &Path, include_generated: bool) -> Result<Workspace> {
     let mut workspace = Workspace {
         root: Some(root.to_owned()),
         ..Workspace::default()
     };
     for name in MARKERS.into_iter().filter(|name| root.join(name).is_file()) {
-        workspace
-            .files
-            .extend(read_text(&root.join(name))?.map(|text| (name.to_owned(), text)));
+        if let Some(text) = read_text(&root.join(name))? {
+            workspace.files.insert(name.to_owned(), text);
+        }
     }
     workspace.project.files = project_files(root);
     read_rc(
         &mut workspace,
         root,
         Path::new(".bazelrc"),
-        ours,
+        include_generated,
         &mut Vec::new(),
     )?;
-    // Bazel reads this one last. It is not the project's, so its imports are no place for ours.
+    // Bazel reads `~/.bazelrc` last. Its imports are not kept, because cudaconf edits only the project's files.
     if let Some(home) = host.home().filter(|home| *home != root) {
         let imports = workspace.imports.clone();
         let _ = read_rc(
             &mut workspace,
             root,
             &home.join(".bazelrc"),
-            ours,
+            include_generated,
             &mut Vec::new(),
         );
         workspace.imports = imports;
@@ -98,10 +98,10 @@ fn read_rc(
     workspace: &mut Workspace,
     root: &Path,
     file: &Path,
-    ours: bool,
+    include_generated: bool,
     open: &mut Vec<PathBuf>,
 ) -> Result<()> {
-    if file.starts_with(FOLDER) && !ours
+    if file.starts_with(FOLDER) && !include_generated
         || open.iter().any(|outer| outer == file)
         || workspace.imports.len() > IMPORT_LIMIT
     {
@@ -122,14 +122,11 @@ fn read_rc(
                     .unwrap_or(path)
                     .to_owned();
                 workspace.imports.push(path.clone());
-                // Bazel passes over a file that it only tries, whatever is wrong with it.
-                read_rc(workspace, root, &path, ours, open).or_else(|error| {
-                    if line.command == "import" {
-                        Err(error)
-                    } else {
-                        Ok(())
-                    }
-                })?;
+                let result = read_rc(workspace, root, &path, include_generated, open);
+                // Bazel ignores any error in reading a `try-import` file.
+                if line.command == "import" {
+                    result?;
+                }
             }
             None => workspace.rc.push(line),
         }
@@ -145,7 +142,7 @@ fn project_files(root: &Path) -> ProjectFiles {
     let answers = projects::all()
         .iter()
         .flat_map(|script| script.answers_in.iter().map(String::as_str));
-    // One that can't be read says nothing about the project. An edit to it is refused later.
+    // An unreadable file is skipped here. Any edit to it is refused later.
     let read = |name: &str| Some((name.to_owned(), read_text(&root.join(name)).ok()??));
     ProjectFiles {
         markers: markers

@@ -9,10 +9,10 @@ use crate::base::{
     setting::{Chosen, ProjectKind},
 };
 
-/// The list of files that the checkout's NCCL generates, which its BUILD file for NCCL loads from us.
+/// The list of files that the checkout's NCCL generates. Its BUILD file loads the list from `@local_config_nccl`.
 pub const NCCL_SOURCES: &str = "third_party/nccl/generated_names.bzl.tpl";
 
-/// Besides the files with a script's answers, these are read where they exist.
+/// The files that are read if they exist, besides those that hold a configure script's answers.
 pub const FILES_READ: [&str; 5] = [
     ".gitignore",
     "workspace2.bzl",
@@ -21,7 +21,7 @@ pub const FILES_READ: [&str; 5] = [
     hermetic::VERSION_LISTS[1],
 ];
 
-/// What `workspace` is. `named` is `--project`, which overrules its files.
+/// Works out the kind of project and its rules. `named` is `--project`, which overrides detection.
 pub fn recognise(workspace: &Workspace, named: Option<&Chosen<ProjectKind>>) -> Project {
     let files = workspace.project.files.clone();
     let code = workspace.module_code() + &workspace.workspace_code();

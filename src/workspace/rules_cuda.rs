@@ -1,4 +1,4 @@
-//! What a project that uses rules_cuda says about it.
+//! Reads the settings of a project that uses rules_cuda.
 
 use super::{
     Workspace,
@@ -22,7 +22,7 @@ pub fn repository(workspace: &Workspace) -> String {
     renamed.unwrap_or_else(|| "rules_cuda".into())
 }
 
-/// The name by which the project knows rules_cuda's repository for the toolkit, where it names it.
+/// The project's name for rules_cuda's toolkit repository, if `MODULE.bazel` has a `use_repo` for it.
 pub fn toolkit_repository(workspace: &Workspace) -> Option<&'static str> {
     let code = workspace.module_code();
     let is_used = |name: &&str| {
@@ -38,7 +38,7 @@ pub fn toolkit_repository(workspace: &Workspace) -> Option<&'static str> {
     ["cuda", "local_cuda"].into_iter().find(is_used)
 }
 
-/// A toolkit that the project names itself, which rules_cuda takes before `CUDA_PATH`.
+/// The `toolkit_path` that the project sets, which rules_cuda prefers to `CUDA_PATH`.
 pub fn fixed_toolkit(workspace: &Workspace) -> Option<String> {
     let code = workspace.module_code() + &workspace.workspace_code();
     calls(&code).find_map(|(_, arguments)| {

@@ -17,7 +17,7 @@ use crate::{
 };
 
 /// Prints its own path, its version, and then each folder of installed packages that exists.
-const QUESTION: &str = "import os, site, sys
+const PROBE_SCRIPT: &str = "import os, site, sys
 print(sys.executable)
 print('.'.join(map(str, sys.version_info[:3])))
 print(*sorted(filter(os.path.isdir, site.getsitepackages())), sep='\\n')";
@@ -77,7 +77,7 @@ fn pythons(host: &Host, root: Option<&Path>, named: &[PathBuf]) -> Vec<Python> {
         .map(|path| (path, false));
     let paths: Vec<_> = found.chain(named.map(|path| (path, true))).collect();
     let mut pythons: Vec<Python> = Vec::new();
-    for python in parallel::map(&paths, |(path, is_named)| ask(host, path, *is_named))
+    for python in parallel::map(&paths, |(path, is_named)| probe(host, path, *is_named))
         .into_iter()
         .flatten()
     {
@@ -94,19 +94,19 @@ fn pythons(host: &Host, root: Option<&Path>, named: &[PathBuf]) -> Vec<Python> {
     pythons
 }
 
-/// One that was found may be a version manager's shim, which Bazel's bare environment would break, so it is
-/// known by the path that it reports.
-fn ask(host: &Host, path: &Path, is_named: bool) -> Option<Python> {
+/// A Python on `PATH` may be a version manager's shim, which fails in Bazel's bare environment. So
+/// the path that Python reports is used, unless the user named the path.
+fn probe(host: &Host, path: &Path, is_named: bool) -> Option<Python> {
     // Isolated, so that no module in the checkout is imported.
     let output = process::run(
-        host.command(path).args(["-I", "-c", QUESTION]),
+        host.command(path).args(["-I", "-c", PROBE_SCRIPT]),
         Duration::from_secs(5),
     )
     .ok()?;
-    let mut lines = output
-        .stdout
-        .lines()
-        .filter(|line| output.succeeded() && !line.is_empty());
+    if !output.succeeded() {
+        return None;
+    }
+    let mut lines = output.stdout.lines().filter(|line| !line.is_empty());
     let reported = lines.next()?;
     Some(Python {
         path: if is_named {

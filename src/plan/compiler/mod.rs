@@ -33,7 +33,8 @@ struct Rank {
     newest_first: Reverse<Option<Version>>,
 }
 
-/// A downloaded toolkit goes with the checkout's own clang, and an installed one with a compiler that can be tried here.
+/// A downloaded toolkit defaults to the checkout's own clang. An installed toolkit defaults to an
+/// installed compiler, which the trial can test.
 pub(super) fn pick(
     context: &Context,
     wishes: &Wishes,

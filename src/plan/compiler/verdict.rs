@@ -25,7 +25,7 @@ pub fn compiler_verdict(
     let system = &context.inventory.system;
     let mut findings = host.health.findings.clone();
     match (&host.version, device) {
-        // Its health says why its version is unknown.
+        // The compiler's health findings already say why its version is unknown.
         (None, _) => {}
         (Some(version), DeviceCompiler::Nvcc) => {
             findings.extend(too_new_for_nvcc(system, toolkit, host, version));

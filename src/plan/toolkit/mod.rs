@@ -28,7 +28,9 @@ use crate::{
 
 /// Chooses the toolkit, and resolves the other CUDA steps with it.
 pub(super) fn resolve(context: &Context, wishes: &Wishes) -> Resolution {
-    if let Some(off) = wishes.cuda.as_ref().filter(|_| wishes.cuda_is_off()) {
+    if let Some(off) = &wishes.cuda
+        && wishes.cuda_is_off()
+    {
         let mut resolution = Resolution::new(context, wishes, CudaState::Off);
         resolution.reasons.insert(Step::Toolkit, off.reason());
         return resolution;
@@ -67,13 +69,13 @@ fn pick_installed(context: &Context, wishes: &Wishes) -> Pick<Selected<Toolkit>>
         if errors.is_empty() {
             errors.push(not_found::error(context.inventory, wishes));
         }
-        return Pick::refused_for_all(errors);
+        return Pick::refused_with_errors(errors);
     };
     let reason = match (&wishes.cuda, toolkit.provenance.found_by.first()) {
         (Some(wish), _) => wish.reason(),
         _ if ranking::was_used_last(context, toolkit) => "as last time".into(),
-        (_, Some(sign)) if toolkit.provenance.environment_rank.is_some() => {
-            format!("{sign} points at it")
+        (_, Some(hint)) if toolkit.provenance.environment_rank.is_some() => {
+            format!("{hint} points at it")
         }
         _ if usable.len() == 1 => "the only usable one".into(),
         _ => "the newest that suits this machine".into(),
@@ -103,7 +105,7 @@ fn is_wanted(wishes: &Wishes, toolkit: &Toolkit) -> bool {
     }
 }
 
-/// Returns None if the result with the installed toolkits, `installed`, is the one to keep.
+/// Returns None if no download is needed. `installed` is the resolution with the best installed toolkit.
 fn pick_download(
     context: &Context,
     wishes: &Wishes,
@@ -125,13 +127,13 @@ fn pick_download(
             format!("{}; none such is installed", wish.reason())
         }
         Some(_) => return None,
-        None => reason_to_download_unasked(context, installed)?,
+        None => reason_to_download_by_default(context, installed)?,
     };
     debug!("the toolkit is downloaded: {reason}");
     Some(downloads::toolkit(context, wishes, &installed.gpus, reason))
 }
 
-fn reason_to_download_unasked(context: &Context, installed: &Resolution) -> Option<String> {
+fn reason_to_download_by_default(context: &Context, installed: &Resolution) -> Option<String> {
     if matches!(context.last.toolkit, Some(Recorded::Downloaded(_))) {
         return Some("as last time".into());
     }
@@ -154,9 +156,9 @@ fn reason_to_download_unasked(context: &Context, installed: &Resolution) -> Opti
 
 fn newer_than_tables(version: &Version) -> Option<Finding> {
     let release = version.release();
-    releases::all()
-        .last()
-        .filter(|newest| release > newest.version)?;
+    if release <= releases::all().last()?.version {
+        return None;
+    }
     let summary = format!(
         "CUDA {release} is newer than cudaconf's tables; its limits are read from the install"
     );
@@ -215,7 +217,7 @@ fn passed_over(
     )
 }
 
-/// If the wishes fail with this toolkit and work with another, adds that to each error.
+/// If the wishes fail with this toolkit but work with another, names the other toolkit in each error.
 fn suggest_another(context: &Context, wishes: &Wishes, resolution: &mut Resolution) {
     if resolution.works() {
         return;

@@ -1,4 +1,4 @@
-//! The error for when no toolkit matches, with the fix that is most likely meant.
+//! The error for when no toolkit matches, with the most likely fix.
 
 use crate::{
     base::{
@@ -71,7 +71,7 @@ fn no_such_version(inventory: &Inventory, version: &Chosen<&Requirement>) -> Fin
             |toolkit| toolkit.installer(system),
         );
         let install = installer.another_release(release.version.clone());
-        // A version in a file is a real requirement. One that was just typed is more likely a slip.
+        // A version in a file is a real requirement. A version that was just typed is more likely a mistake.
         if present.is_none() || !version.source.is_from_this_run() {
             return finding.fix(install);
         }

@@ -25,7 +25,7 @@ struct Rank {
     /// The driver is too old for it, or it no longer supports one of the GPUs.
     programs_would_not_run: bool,
     environment: EnvironmentRank,
-    /// How many things the project would have to do without.
+    /// How many problems the project would have with it, such as missing libraries.
     project_drawbacks: usize,
     lacks_machine_code_for_a_gpu: bool,
     ptx_too_new_for_driver: bool,
@@ -63,7 +63,7 @@ fn rank(
 ) -> Rank {
     let inventory = context.inventory;
     let was_used_last = was_used_last(context, toolkit);
-    // A new flag that the toolkit in use cannot meet is refused. It must not switch toolkits in silence.
+    // If the toolkit in use cannot satisfy a new flag, that is an error. The flag must not silently switch toolkits.
     let is_in_use = was_used_last || toolkit.provenance.environment_rank.is_some();
     let wishes_to_meet = if is_in_use {
         &wishes.stored_only()

@@ -1,4 +1,4 @@
-//! A checkout with TensorFlow's classic rules. Our repositories take the place of its two.
+//! The backend for a checkout with TensorFlow's classic rules. The generated repositories replace the checkout's own.
 
 use super::settings::ProjectSettings;
 use crate::{
@@ -18,14 +18,14 @@ pub fn add(settings: &mut ProjectSettings, plan: &Plan) -> Result<()> {
         "TF_CUDA_COMPUTE_CAPABILITIES",
         Arch::joined(&cuda.archs),
     ));
-    // In some releases `cuda_clang` turns TensorRT on unasked.
+    // In some releases, `--config=cuda_clang` also turns TensorRT on.
     if plan.workspace.defines_config("tensorrt") {
         settings
             .on
             .push(repo_env("TF_NEED_TENSORRT", u8::from(plan.setup.tensorrt)));
     }
     if plan.setup.tensorrt {
-        // Its rule runs the checkout's finder for CUDA too, which knows only the stock layout.
+        // The TensorRT rule also runs the checkout's CUDA detection, which knows only NVIDIA's standard layout.
         let view = plan
             .workspace
             .require_root()?
@@ -33,12 +33,9 @@ pub fn add(settings: &mut ProjectSettings, plan: &Plan) -> Result<()> {
             .join(CUDA)
             .join("cuda/cuda");
         let mut places = vec![view];
-        places.extend(
-            plan.setup
-                .cuda_paths
-                .iter()
-                .flat_map(|paths| paths.0.clone()),
-        );
+        if let Some(paths) = &plan.setup.cuda_paths {
+            places.extend_from_slice(&paths.0);
+        }
         places.extend([
             cuda.toolkit.root.clone(),
             "/usr".into(),

@@ -1,4 +1,4 @@
-//! The fragment that leads Bazel to a configuration that was made elsewhere.
+//! The fragment that points Bazel at a configuration that was generated elsewhere.
 
 use super::{fragment, settings};
 use crate::{
@@ -16,24 +16,19 @@ pub fn fragment(plan: &Plan, repository: &ConfigRepo) -> Result<Entry> {
     let (workspace, profile) = (&plan.workspace, plan.profile.as_deref());
     let mut sections = Vec::new();
     if workspace.capabilities().config_repo == ConfigRepoSupport::Copy {
-        let labels = [
-            ("TF_CUDA_CONFIG_REPO", Some(&repository.cuda)),
-            ("TF_NCCL_CONFIG_REPO", repository.nccl.as_ref()),
-        ];
-        let labels = labels
-            .into_iter()
-            .filter_map(|(name, label)| Some((name, label?.clone())));
-        let variables = [("TF_NEED_CUDA", "1".into())]
-            .into_iter()
-            .chain(labels)
-            .chain(repository.versions.clone());
-        let own = workspace
-            .defines_config("cuda")
-            .then(|| "--config=cuda".to_owned());
-        let flags = own.into_iter().chain(fragment::switch_on(plan));
-        let flags: Vec<_> = flags
-            .chain(variables.map(|(name, value)| repo_env(name, value)))
-            .collect();
+        let mut flags = Vec::new();
+        if workspace.defines_config("cuda") {
+            flags.push(rc_file::config_flag("cuda"));
+        }
+        flags.extend(fragment::switch_on(plan));
+        flags.push(repo_env("TF_NEED_CUDA", 1));
+        flags.push(repo_env("TF_CUDA_CONFIG_REPO", &repository.cuda));
+        if let Some(nccl) = &repository.nccl {
+            flags.push(repo_env("TF_NCCL_CONFIG_REPO", nccl));
+        }
+        for (variable, version) in &repository.versions {
+            flags.push(repo_env(variable, version));
+        }
         sections.push(Section::new(
             "The checkout's own rules copy it.",
             lines("build", profile, &flags),
@@ -49,7 +44,9 @@ pub fn fragment(plan: &Plan, repository: &ConfigRepo) -> Result<Entry> {
         ));
     }
     sections.extend(settings::later_sections(plan, &[], &[])?);
-    sections.extend(profile.is_none().then(rc_file::import_of_profiles));
+    if profile.is_none() {
+        sections.push(rc_file::import_of_profiles());
+    }
     Ok(rc_file::file(
         &format!("CUDA as configured in {}", repository.cuda),
         &sections,

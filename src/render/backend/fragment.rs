@@ -16,7 +16,7 @@ use crate::{
 const ENABLE: &str = "--@local_config_cuda//:enable_cuda";
 pub const CROSSTOOL: &str = "@local_config_cuda//crosstool";
 
-pub fn render(plan: &Plan, theirs: &ProjectSettings) -> Result<Entry> {
+pub fn render(plan: &Plan, project: &ProjectSettings) -> Result<Entry> {
     let (workspace, profile) = (&plan.workspace, plan.profile.as_deref());
     let repositories = for_every_command(workspace, profile, &visibility::flags(plan)?);
     let mut sections = vec![Section::new("The generated repositories.", repositories)];
@@ -25,47 +25,46 @@ pub fn render(plan: &Plan, theirs: &ProjectSettings) -> Result<Entry> {
         sections.push(rc_file::deleted_packages(workspace, [plan.folder()]));
     }
 
-    let (on, off) = (
-        switch_on(plan),
-        [switch_off(workspace), theirs.off.clone()].concat(),
-    );
+    let on = switch_on(plan);
+    let off = [switch_off(workspace), project.off.clone()].concat();
     let no_nccl = plan
         .own_cuda()
         .is_none_or(|cuda| cuda.nccl == Nccl::Disabled);
-    // A profile is applied on top of the default configuration, so it sets this either way.
-    let nccl =
-        (no_nccl || profile.is_some()).then(|| format!("--define=no_nccl_support={no_nccl}"));
     let (comment, mut flags) = match plan.own_cuda() {
         Some(cuda) => {
-            let flags = [&theirs.config_flags()[..], &on, &compiler(cuda), &theirs.on].concat();
+            let flags = [
+                &project.config_flags()[..],
+                &on,
+                &compiler_flags(cuda),
+                &project.on,
+            ]
+            .concat();
             (
                 "CUDA is on, and its C++ toolchain takes the place of any other.",
                 flags,
             )
         }
-        None => (
-            "CUDA is off.",
-            if settings::starts_with_cuda(plan) {
-                off.clone()
-            } else {
-                Vec::new()
-            },
-        ),
+        None if settings::starts_with_cuda(plan) => ("CUDA is off.", off.clone()),
+        None => ("CUDA is off.", Vec::new()),
     };
-    flags.extend(nccl.into_iter().chain(sandbox_flag(plan)));
+    // A profile is applied on top of the default configuration, so it sets this flag either way.
+    if no_nccl || profile.is_some() {
+        flags.push(format!("--define=no_nccl_support={no_nccl}"));
+    }
+    flags.extend(sandbox_flag(plan));
     sections.push(Section::new(comment, lines("build", profile, &flags)));
-    sections.extend(settings::later_sections(plan, &theirs.configs, &flags)?);
+    sections.extend(settings::later_sections(plan, &project.configs, &flags)?);
 
-    let mut again = on;
-    // The project's own `cuda` may name a compiler, and typed on the command line it would come last.
-    again.extend(
-        plan.own_cuda()
-            .into_iter()
-            .filter(|_| profile.is_none() && workspace.defines_config("cuda"))
-            .flat_map(compiler),
-    );
+    let mut cuda_config = on;
+    // The project's own `--config=cuda` may set a compiler, which would win if it is typed on the command line.
+    if let Some(cuda) = plan.own_cuda()
+        && profile.is_none()
+        && workspace.defines_config("cuda")
+    {
+        cuda_config.extend(compiler_flags(cuda));
+    }
     let configs = [
-        ("cuda", again),
+        ("cuda", cuda_config),
         ("nocuda", off),
         ("nonccl", vec!["--define=no_nccl_support=true".into()]),
     ];
@@ -77,7 +76,7 @@ pub fn render(plan: &Plan, theirs: &ProjectSettings) -> Result<Entry> {
         configs.collect(),
     ));
 
-    sections.extend(remote(plan));
+    sections.extend(remote_section(plan));
     if profile.is_none() && !is_export {
         sections.push(import_of_profiles());
     }
@@ -120,8 +119,10 @@ pub fn remote_config(plan: &Plan) -> &str {
         .unwrap_or("remote")
 }
 
-fn remote(plan: &Plan) -> Option<Section> {
-    plan.image.as_ref().zip(plan.own_cuda())?;
+fn remote_section(plan: &Plan) -> Option<Section> {
+    if plan.image.is_none() || plan.own_cuda().is_none() {
+        return None;
+    }
     let platforms = ["extra_execution_platforms", "host_platform", "platforms"];
     let mut flags = platforms
         .map(|flag| format!("--{flag}={CROSSTOOL}:platform"))
@@ -155,14 +156,13 @@ pub fn switch_on(plan: &Plan) -> Vec<String> {
         plan.system.cpu
     );
     let mut flags = vec![ENABLE.into(), "--define=using_cuda=true".into(), toolchain];
-    flags.extend(
-        may_use_crosstool_top(&plan.workspace)
-            .then(|| format!("--crosstool_top={CROSSTOOL}:toolchain")),
-    );
+    if may_use_crosstool_top(&plan.workspace) {
+        flags.push(format!("--crosstool_top={CROSSTOOL}:toolchain"));
+    }
     flags
 }
 
-fn compiler(cuda: &Cuda) -> [String; 3] {
+fn compiler_flags(cuda: &Cuda) -> [String; 3] {
     let device = cuda.compilers.device;
     [
         format!("--@local_config_cuda//:cuda_compiler={device}"),
@@ -197,7 +197,7 @@ fn switch_off(workspace: &Workspace) -> Vec<String> {
     flags
 }
 
-/// Bazel 6 picks the toolchain by this flag, and Bazel 7 does once toolchain resolution is turned off.
+/// Bazel 6 picks the toolchain by `--crosstool_top`. So does Bazel 7 if toolchain resolution is turned off.
 fn may_use_crosstool_top(workspace: &Workspace) -> bool {
     let majors = workspace.bazel.majors();
     let unresolved = workspace.switch("incompatible_enable_cc_toolchain_resolution") == Some(false);

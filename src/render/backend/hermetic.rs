@@ -1,5 +1,5 @@
-//! A checkout with hermetic rules, which make the repositories themselves. It gets their variables
-//! and flags, and for an install on this machine the trees of links that they expect.
+//! The backend for a checkout with hermetic rules, which create the repositories themselves. It sets
+//! their variables and flags, and presents each local install as the tree of symlinks that they expect.
 
 use super::{
     fragment::{self, CROSSTOOL},
@@ -38,14 +38,8 @@ pub fn fragment(plan: &Plan, settings: &ProjectSettings) -> Result<Entry> {
             ]
             .concat(),
         ),
-        None => (
-            "CUDA is off.",
-            if starts_with_cuda(plan) {
-                off.clone()
-            } else {
-                Vec::new()
-            },
-        ),
+        None if starts_with_cuda(plan) => ("CUDA is off.", off.clone()),
+        None => ("CUDA is off.", Vec::new()),
     };
     let mut sections = vec![Section::new(
         comment,
@@ -66,7 +60,9 @@ pub fn fragment(plan: &Plan, settings: &ProjectSettings) -> Result<Entry> {
         "Switches for the command line.",
         missing.collect(),
     ));
-    sections.extend(plan.profile.is_none().then(rc_file::import_of_profiles));
+    if plan.profile.is_none() {
+        sections.push(rc_file::import_of_profiles());
+    }
     Ok(rc_file::file(&fragment::title(plan), &sections))
 }
 
@@ -88,7 +84,7 @@ fn switch(plan: &Plan, on: bool) -> Vec<String> {
     ]
 }
 
-/// The flags of one configuration, and what the checkout has set by the time that they are read.
+/// The flags of one configuration (`ours`), and the options that the checkout sets before them (`theirs`).
 struct HermeticFlags<'a> {
     plan: &'a Plan,
     theirs: Vec<RcOption>,
@@ -100,7 +96,7 @@ impl HermeticFlags<'_> {
         self.ours.push(repo_env(variable, value));
     }
 
-    /// Adds `flag`, which restores a default, if the checkout or another configuration may have changed that.
+    /// Adds `flag`, which restores a default, if the checkout or another configuration may have changed that default.
     fn restore(&mut self, flag: String) {
         let key = |option: &RcOption| {
             option
@@ -171,18 +167,20 @@ pub fn add(settings: &mut ProjectSettings, plan: &Plan) -> Result<()> {
 
 fn installs(flags: &mut HermeticFlags, settings: &mut ProjectSettings, cuda: &Cuda) -> Result<()> {
     let (plan, toolkit) = (flags.plan, &cuda.toolkit);
-    let local = toolkit.installed().map(|install| {
+    let mut local_path = None;
+    if let Some(install) = toolkit.installed() {
         let mut links = with_folders(view::toolkit(install), &["nvml"]);
-        // The rules link with the driver's stub, which pip's wheels lack. The driver itself will do instead.
+        // The rules link with the driver's stub. pip's wheels have no stub, so use the real driver.
         if let Some(driver) = &plan.driver_library {
             links
                 .entry("lib/stubs/libcuda.so".into())
                 .or_insert(Entry::Link(driver.clone()));
         }
-        settings.add_install(plan, &format!("cuda-{}", toolkit.version), links)
-    });
-    flags.set_or_clear("LOCAL_CUDA_PATH", local.transpose()?);
-    // The rules take the version from this even for a local tree, and compare its first two parts.
+        local_path =
+            Some(settings.add_install(plan, &format!("cuda-{}", toolkit.version), links)?);
+    }
+    flags.set_or_clear("LOCAL_CUDA_PATH", local_path);
+    // The rules read the version from this variable even for a local install, and compare its major and minor.
     flags.set(CUDA_VERSION, &toolkit.version);
 
     let mut addon = |name: &str, addon: Option<&Selected<AddonInstall>>| match addon {
@@ -194,7 +192,7 @@ fn installs(flags: &mut HermeticFlags, settings: &mut ProjectSettings, cuda: &Cu
                 view::addon(addon),
             )
             .map(Some),
-        // From an empty tree they make empty targets, and download nothing.
+        // Given an empty tree, the rules create empty targets and download nothing.
         None => settings
             .add_install(plan, "none", with_folders(Tree::new(), &["include", "lib"]))
             .map(Some),
@@ -214,17 +212,17 @@ fn installs(flags: &mut HermeticFlags, settings: &mut ProjectSettings, cuda: &Cu
     };
     flags.set_or_clear("LOCAL_NCCL_PATH", nccl);
 
-    // What else it downloads must have a build for this major version too.
+    // The rules' other downloads must also have a build for this CUDA major version.
     for variable in ["HERMETIC_NCCL_VERSION", "HERMETIC_NVSHMEM_VERSION"] {
         let theirs = flags
             .theirs
             .iter()
             .rev()
             .find_map(|option| option.variable().filter(|(name, _)| *name == variable));
-        let suiting = default_version(&plan.workspace, variable, Some(toolkit.version.major()));
-        if let Some((version, _)) = suiting
-            .zip(theirs)
-            .filter(|(version, (_, theirs))| version.to_string() != *theirs)
+        let suitable = default_version(&plan.workspace, variable, Some(toolkit.version.major()));
+        if let Some(version) = suitable
+            && let Some((_, theirs)) = theirs
+            && version.to_string() != theirs
         {
             flags.set(variable, version);
         }
@@ -232,7 +230,7 @@ fn installs(flags: &mut HermeticFlags, settings: &mut ProjectSettings, cuda: &Cu
     bundled_libraries(flags, settings, cuda)
 }
 
-/// `tree`, with each of `folders` there even if it is empty.
+/// Adds each of `folders` to `tree`, with a placeholder file so that it exists even when empty.
 fn with_folders(mut tree: Tree, folders: &[&str]) -> Tree {
     tree.extend(
         folders
@@ -242,7 +240,7 @@ fn with_folders(mut tree: Tree, folders: &[&str]) -> Tree {
     tree
 }
 
-/// Their BUILD files know nothing of what an install's libraries need beside them, such as a newer libstdc++.
+/// The rules' BUILD files do not link the libraries that an install bundles, such as a newer libstdc++.
 fn bundled_libraries(
     flags: &mut HermeticFlags,
     settings: &mut ProjectSettings,
@@ -253,18 +251,14 @@ fn bundled_libraries(
         .flat_map(|files| files.libraries.values());
     let needed =
         libraries.flat_map(|library| bundled::needed_by(library, cuda, &flags.plan.system));
-    let links: Tree = needed
-        .flat_map(|library| {
-            let for_linking = library
-                .soname
-                .split_once(".so.")
-                .map(|(name, _)| format!("{name}.so"));
-            [Some(library.soname.clone()), for_linking]
-                .into_iter()
-                .flatten()
-                .map(|name| (name.into(), Entry::Link(library.path.clone())))
-        })
-        .collect();
+    let mut links = Tree::new();
+    for library in needed {
+        let link = Entry::Link(library.path.clone());
+        links.insert(library.soname.clone().into(), link.clone());
+        if let Some((name, _)) = library.soname.split_once(".so.") {
+            links.insert(format!("{name}.so").into(), link);
+        }
+    }
     if !links.is_empty() {
         let folder = settings.add_install(flags.plan, "companions", links)?;
         for option in ["linkopt", "host_linkopt"] {
@@ -284,14 +278,12 @@ fn bundled_libraries(
 
 fn compilers(flags: &mut HermeticFlags, cuda: &Cuda) -> Result<()> {
     let (device, host) = (cuda.compilers.device, &cuda.compilers.host);
-    let (with_nvcc, is_clang) = (
-        device == DeviceCompiler::Nvcc,
-        host.kind() == CompilerKind::Clang,
-    );
+    let with_nvcc = device == DeviceCompiler::Nvcc;
+    let is_clang = host.kind() == CompilerKind::Clang;
     flags
         .ours
         .push(format!("--@local_config_cuda//:cuda_compiler={device}"));
-    // The rules run nvcc only for one of these two. They never read GCC_HOST_COMPILER_PATH.
+    // The rules run nvcc only if one of these two variables is 1. They never read GCC_HOST_COMPILER_PATH.
     flags.set("TF_NVCC_CLANG", u8::from(with_nvcc && is_clang));
     flags.set("CUDA_NVCC", u8::from(with_nvcc));
     if flags.plan.workspace.capabilities().can_download_clang
@@ -308,7 +300,7 @@ fn compilers(flags: &mut HermeticFlags, cuda: &Cuda) -> Result<()> {
     flags.set("CC", path);
     flags.ours.extend(super::script::needed_flags(host));
     toolchain(flags);
-    // Their `cuda_clang` links with lld, which many a clang comes without.
+    // The checkout's `cuda_clang` config links with lld, which is often not installed with clang.
     if flags
         .theirs
         .iter()
@@ -323,14 +315,14 @@ fn compilers(flags: &mut HermeticFlags, cuda: &Cuda) -> Result<()> {
             );
         }
         // GNU ld has no --start-lib.
-        flags
-            .ours
-            .extend(llds.is_empty().then(|| "--nostart_end_lib".into()));
+        if llds.is_empty() {
+            flags.ours.push("--nostart_end_lib".into());
+        }
     }
     Ok(())
 }
 
-/// Selects their toolchain for this machine's compiler, in the way that this Bazel heeds.
+/// Selects the rules' toolchain for a local compiler, with the flag that this Bazel version uses.
 fn toolchain(flags: &mut HermeticFlags) {
     let majors = flags.plan.workspace.bazel.majors();
     let resolution = flags.their_switch("incompatible_enable_cc_toolchain_resolution");

@@ -22,7 +22,7 @@ use crate::{
 };
 use settings::ProjectSettings;
 
-/// Renders one configuration. A path that cannot be quoted safely is refused by name.
+/// Renders one configuration. Fails, naming the path, if a path cannot be quoted safely.
 pub fn configuration(plan: &Plan) -> Result<Rendered> {
     let settings = project_settings(plan)?;
     let edits = [settings::edits(plan), visibility::edits(&plan.workspace)?].concat();

@@ -1,4 +1,4 @@
-//! A project that compiles its kernels with rules_cuda: a toolkit in the stock shape, and that rule set's flags.
+//! The backend for a project that uses rules_cuda: a toolkit in NVIDIA's standard layout, and rules_cuda's flags.
 
 use super::settings::ProjectSettings;
 use crate::{
@@ -22,16 +22,16 @@ pub fn add(settings: &mut ProjectSettings, plan: &Plan) -> Result<()> {
         view::toolkit(cuda.toolkit),
     )?;
     let (device, host) = (cuda.compilers.device, quote::path(&cuda.host.path)?);
-    let archs: Vec<_> = cuda.archs.iter().map(spec).collect();
+    let archs: Vec<_> = cuda.archs.iter().map(arch_spec).collect();
     settings.on.extend([
         repo_env("CUDA_PATH", toolkit),
         flag("enable", "true"),
         flag("archs", &archs.join(";")),
         flag("compiler", &device.to_string()),
     ]);
-    settings
-        .on
-        .extend((device == DeviceCompiler::Clang).then(|| repo_env("CUDA_CLANG_PATH", host)));
+    if device == DeviceCompiler::Clang {
+        settings.on.push(repo_env("CUDA_CLANG_PATH", host));
+    }
 
     let is_static = cuda.is_static(Library::CUDART);
     let runtime = match rules_cuda::toolkit_repository(&plan.workspace) {
@@ -39,24 +39,22 @@ pub fn add(settings: &mut ProjectSettings, plan: &Plan) -> Result<()> {
             "@{name}//:cuda_runtime{}",
             if is_static { "_static" } else { "" }
         ),
-        // Its name has changed between releases, and ours follows the chosen linking too.
+        // The name of rules_cuda's repository varies between releases. cudaconf's label also follows `--link`.
         None => "@local_config_cuda//cuda:cudart".into(),
     };
-    settings
-        .on
-        .extend((is_static || plan.profile.is_some()).then(|| flag("runtime", &runtime)));
+    if is_static || plan.profile.is_some() {
+        settings.on.push(flag("runtime", &runtime));
+    }
     Ok(())
 }
 
-/// There `compute_90` alone is PTX with no machine code, and `sm_80,sm_90` is compiled from the older one's PTX.
-fn spec(arch: &Arch) -> String {
+/// Spells `arch` out in full. In rules_cuda, `compute_90` alone means PTX with no machine code, and
+/// `sm_80,sm_90` is compiled from the PTX of `sm_80`.
+fn arch_spec(arch: &Arch) -> String {
     let code = arch.sm.code();
-    format!(
-        "compute_{code}:{}sm_{code}",
-        if arch.ptx {
-            format!("compute_{code},")
-        } else {
-            String::new()
-        }
-    )
+    if arch.ptx {
+        format!("compute_{code}:compute_{code},sm_{code}")
+    } else {
+        format!("compute_{code}:sm_{code}")
+    }
 }

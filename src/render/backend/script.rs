@@ -15,7 +15,7 @@ use crate::{
     },
 };
 
-/// In `.cudaconf`. The checkout's own shell file only leads here, so that it never has to change.
+/// A file in `.cudaconf`. The checkout's own shell file only sources this one, so it never has to change.
 const PYTHON_SCRIPT: &str = "python_bin_path.sh";
 
 pub fn sections(plan: &Plan) -> Result<Vec<Section>> {
@@ -41,40 +41,38 @@ pub fn sections(plan: &Plan) -> Result<Vec<Section>> {
 
 fn python(plan: &Plan, script: &Script) -> Result<Vec<String>> {
     let mut flags = Vec::new();
-    if let Some(python) = plan.setup.python.as_ref().filter(|_| script.python.path) {
-        let packages = python
-            .packages
-            .as_deref()
-            .filter(|_| script.python.packages)
-            .map(quote::path)
-            .transpose()?;
+    if let Some(python) = &plan.setup.python
+        && script.python.path
+    {
+        let packages = match &python.packages {
+            Some(folder) if script.python.packages => Some(quote::path(folder)?),
+            _ => None,
+        };
         let path = quote::path(&python.path)?;
-        for (variable, value) in [("PYTHON_BIN_PATH", path)]
-            .into_iter()
-            .chain(packages.map(|path| ("PYTHON_LIB_PATH", path)))
-        {
-            flags.extend(for_actions_and_rules(variable, value));
+        flags.extend(for_actions_and_rules("PYTHON_BIN_PATH", path));
+        if let Some(packages) = packages {
+            flags.extend(for_actions_and_rules("PYTHON_LIB_PATH", packages));
         }
         flags.push(format!("--python_path={path}"));
     }
     if let Some(version) = &plan.setup.python_version {
         flags.push(repo_env("HERMETIC_PYTHON_VERSION", version));
-        // Its name in the checkouts that have this rule.
-        let is_older = plan
+        // Older checkouts, which have this rule, use another name for the variable.
+        if plan
             .workspace
             .workspace_code()
-            .contains("python_repository(");
-        flags.extend(is_older.then(|| repo_env("TF_PYTHON_VERSION", version)));
-        flags.extend(
-            version
-                .is_free_threaded
-                .then(|| "--@rules_python//python/config_settings:py_freethreaded=yes".into()),
-        );
+            .contains("python_repository(")
+        {
+            flags.push(repo_env("TF_PYTHON_VERSION", version));
+        }
+        if version.is_free_threaded {
+            flags.push("--@rules_python//python/config_settings:py_freethreaded=yes".into());
+        }
     }
     Ok(flags)
 }
 
-/// Bazel 9 no longer shows repository rules what is set for actions.
+/// Both flags are needed, because Bazel 9 no longer passes `--action_env` to repository rules.
 fn for_actions_and_rules(variable: &str, value: &str) -> [String; 2] {
     [
         format!("--action_env={variable}={value}"),
@@ -83,7 +81,8 @@ fn for_actions_and_rules(variable: &str, value: &str) -> [String; 2] {
 }
 
 fn compiler(plan: &Plan, script: &Script) -> Result<Vec<String>> {
-    let (workspace, mut flags) = (&plan.workspace, Vec::new());
+    let workspace = &plan.workspace;
+    let mut flags = Vec::new();
     if let Some(host) = plan
         .setup
         .cpu_compiler
@@ -92,11 +91,9 @@ fn compiler(plan: &Plan, script: &Script) -> Result<Vec<String>> {
     {
         let path = quote::path(&host.path)?;
         if has_own_clang(workspace) {
-            flags.extend(
-                workspace
-                    .defines_config("clang_local")
-                    .then(|| rc_file::config_flag("clang_local")),
-            );
+            if workspace.defines_config("clang_local") {
+                flags.push(rc_file::config_flag("clang_local"));
+            }
             flags.push(repo_env(OWN_CLANG, 0));
         }
         flags.push(repo_env("CC", path));
@@ -128,7 +125,7 @@ fn compiler(plan: &Plan, script: &Script) -> Result<Vec<String>> {
     Ok(flags)
 }
 
-/// What `host` does not work without, for a toolchain that is not ours.
+/// The flags that `host` needs in order to work, as Bazel options for a toolchain that cudaconf did not generate.
 pub fn needed_flags(host: &Compiler) -> Vec<String> {
     let options = ["copt", "host_copt", "linkopt", "host_linkopt"];
     host.flags
@@ -139,8 +136,8 @@ pub fn needed_flags(host: &Compiler) -> Vec<String> {
 
 fn optimisation(plan: &Plan, script: &Script) -> Vec<String> {
     let (setup, profile) = (&plan.setup, plan.profile.as_deref());
-    let under = script.opt.config.as_deref();
-    let options = if under.is_some() {
+    let opt_config = script.opt.config.as_deref();
+    let options = if opt_config.is_some() {
         &["copt", "host_copt"][..]
     } else {
         &["copt"]
@@ -160,35 +157,27 @@ fn optimisation(plan: &Plan, script: &Script) -> Vec<String> {
             && plan.workspace.defines_config(&config.name)
     });
     flags.extend(configs.map(|config| format!("--config={}", config.name)));
-    if flags.is_empty() && under.is_some() {
-        // The config has to exist even so, since every guide to building types it.
+    if flags.is_empty() && opt_config.is_some() {
+        // The config must exist even with no flags, because the project's build instructions use it.
         flags.push("--compilation_mode=opt".into());
     }
-    // Configs don't nest, so a profile's own flags hold whenever it does.
-    lines(
-        "build",
-        if profile.is_some() { profile } else { under },
-        &flags,
-    )
+    // Configs don't nest, so a profile's optimisation flags go under the profile's own config.
+    lines("build", profile.or(opt_config), &flags)
 }
 
 fn features(plan: &Plan) -> Vec<String> {
     let setup = &plan.setup;
-    let tensorrt = setup.tensorrt.then(|| "--config=tensorrt".to_owned());
-    let variables = setup
-        .variables
-        .iter()
-        .flat_map(|(variable, value)| for_actions_and_rules(variable, value));
-    tensorrt
-        .into_iter()
-        .chain(variables)
-        .chain(
-            setup
-                .defines
-                .iter()
-                .map(|define| format!("--define={define}")),
-        )
-        .collect()
+    let mut flags = Vec::new();
+    if setup.tensorrt {
+        flags.push(rc_file::config_flag("tensorrt"));
+    }
+    for (variable, value) in &setup.variables {
+        flags.extend(for_actions_and_rules(variable, value));
+    }
+    for define in &setup.defines {
+        flags.push(format!("--define={define}"));
+    }
+    flags
 }
 
 fn tests(plan: &Plan, script: &Script) -> Vec<String> {
@@ -220,7 +209,7 @@ fn tests(plan: &Plan, script: &Script) -> Vec<String> {
     .concat()
 }
 
-/// The shell file that the checkout's packaging scripts read, where git ignores it.
+/// The shell file that the checkout's packaging scripts read. Returns None unless git ignores that file.
 fn python_script(plan: &Plan) -> Option<&'static str> {
     let project = &plan.workspace.project;
     project
@@ -235,11 +224,10 @@ pub fn files(plan: &Plan) -> Result<Tree> {
     if python_script(plan).is_none() {
         return Ok(Tree::new());
     }
-    let path = plan
-        .setup
-        .python
-        .as_ref()
-        .map_or(Ok("python3"), |python| quote::path(&python.path))?;
+    let path = match &plan.setup.python {
+        Some(python) => quote::path(&python.path)?,
+        None => "python3",
+    };
     let text = format!(
         "# Generated by cudaconf.\nexport PYTHON_BIN_PATH={}\n",
         shell_word(path)

@@ -14,7 +14,7 @@ use crate::{
     },
 };
 
-/// The folder, in a configuration's folder, for the stock-shaped installs that other rules are given.
+/// The subfolder of a configuration that holds installs in NVIDIA's standard layout, for the project's own rules.
 const INSTALLS: &str = "installs";
 
 #[derive(Default)]
@@ -45,14 +45,9 @@ impl ProjectSettings {
             Entry::text(""),
         );
         self.tree.extend(under(&folder, links));
-        Ok(quote::path(
-            &plan
-                .workspace
-                .require_root()?
-                .join(plan.folder())
-                .join(folder),
-        )?
-        .to_owned())
+        let root = plan.workspace.require_root()?;
+        let path = root.join(plan.folder()).join(folder);
+        Ok(quote::path(&path)?.to_owned())
     }
 }
 
@@ -77,7 +72,7 @@ pub fn starts_with_cuda(plan: &Plan) -> bool {
     plan.profile.is_some() || rc_turns_it_on || workspace.capabilities().on_by_default
 }
 
-/// The sections that follow the one which applies `configs` and then `flags`.
+/// The sections after the main one. `configs` and `flags` are what the main section applies.
 pub fn later_sections(plan: &Plan, configs: &[String], flags: &[String]) -> Result<Vec<Section>> {
     let repeats = project_configs::repeats(plan, configs, flags);
     let repeats = repeats
