@@ -1,7 +1,7 @@
 //! cudaconf gets a Bazel project building with CUDA.
 //!
-//! Data flows one way: probe → inventory → choices → plan → render → diff → write. Only probes
-//! read the machine, only the writer changes it, and the front ends hold no rules.
+//! The stages are: read the workspace and the choices, scan the machine, plan, render, diff and
+//! write. One pure planner makes every decision. `docs/architecture.md` describes the design.
 //!
 //! The stable interface is the command line and its JSON; [`run`] is that command line.
 

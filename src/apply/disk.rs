@@ -17,7 +17,7 @@ use crate::{
     workspace::paths::{checkout_stamp, real_path},
 };
 
-/// The folder called `name`, never following a link in it, and each of the user's `files`.
+/// Reads the folder called `name` without following its symlinks, and each of the user's `files`.
 pub fn read_disk(
     root: &Path,
     name: impl AsRef<Path>,

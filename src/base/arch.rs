@@ -4,7 +4,7 @@ use std::{fmt, str::FromStr};
 
 use super::version::Version;
 
-/// What narrows a target: `a` to one exact GPU, `f` to its family.
+/// A target's suffix: `a` restricts it to one exact GPU, and `f` to that GPU's family.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Suffix {
     None,
@@ -171,7 +171,7 @@ mod tests {
     use super::Sm;
 
     #[test]
-    fn what_runs_where() {
+    fn machine_code_and_ptx_run_only_on_compatible_gpus() {
         for (built, gpu, code, ptx) in [
             ("sm_80", 86, true, true),
             ("sm_86", 80, false, false),

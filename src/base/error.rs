@@ -6,7 +6,7 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
-    /// The answer is no: nothing usable, or choices that can't work.
+    /// Nothing usable is installed, or the choices cannot work.
     #[error("{}", .0.iter().map(|finding| finding.message()).collect::<Vec<_>>().join("; "))]
     Refused(Vec<Finding>),
     /// Wrong usage, or input that can't be read.

@@ -1,4 +1,4 @@
-//! The one dialect of glob patterns, for the fact tables and for the user's paths alike.
+//! Glob patterns, for both the fact tables and the user's paths.
 
 use std::path::Path;
 

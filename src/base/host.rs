@@ -79,7 +79,7 @@ impl Host {
         }
     }
 
-    /// The absolute folders of a list such as `PATH`. Relative ones would reach into the current folder.
+    /// The absolute folders in a variable such as `PATH`. Relative ones are skipped, since the current folder is untrusted.
     pub fn path_list(&self, name: &str) -> Vec<PathBuf> {
         let list = self.vars.get(OsStr::new(name));
         list.into_iter()

@@ -1,4 +1,4 @@
-//! Probes wait on disks and on other programs, so they run side by side.
+//! Runs probes in parallel, because they mostly wait on disks and other programs.
 
 use std::{
     panic::resume_unwind,
@@ -13,14 +13,18 @@ pub fn wait<T>(thread: ScopedJoinHandle<'_, T>) -> T {
     thread.join().unwrap_or_else(|panic| resume_unwind(panic))
 }
 
-/// `work` on each of `items`, with the results in the same order.
+/// Calls `work` on each of `items`, and returns the results in the same order.
 pub fn map<'a, T: Sync, R: Send>(items: &'a [T], work: impl Fn(&'a T) -> R + Sync) -> Vec<R> {
     let next = AtomicUsize::new(0);
     let worker = || {
-        let claims = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
-        claims
-            .map_while(|index| Some((index, work(items.get(index)?))))
-            .collect::<Vec<_>>()
+        let mut done = Vec::new();
+        loop {
+            let index = next.fetch_add(1, Ordering::Relaxed);
+            let Some(item) = items.get(index) else {
+                return done;
+            };
+            done.push((index, work(item)));
+        }
     };
     let mut results = thread::scope(|scope| {
         let others: Vec<_> = (1..items.len().min(WORKERS))

@@ -20,7 +20,7 @@ const USUAL_OUTPUT_LIMIT: usize = 4 << 20;
 /// How often the time limit and the cancel flag are checked.
 const POLL: Duration = Duration::from_millis(50);
 /// How long output may still arrive after the program has ended. Bazel's server outlives its
-/// client and keeps the pipes open, so their end cannot be awaited.
+/// client and keeps the pipes open, so waiting for them to close would hang.
 const LINGER: Duration = Duration::from_millis(500);
 /// How long a cancelled program gets to clean up before it is killed.
 const GRACE: Duration = Duration::from_secs(10);
@@ -39,7 +39,7 @@ pub struct Options<'a> {
     pub in_foreground: bool,
     /// Setting this flag interrupts the child as Ctrl-C would.
     pub cancel: Option<&'a AtomicBool>,
-    /// Is given all of standard error so far, whenever more has arrived.
+    /// Called with all of standard error so far, whenever more arrives.
     pub on_stderr: Option<OutputListener<'a>>,
 }
 
@@ -179,12 +179,13 @@ fn forward(mut reader: impl Read + Send + 'static, pipe: Pipe, sender: SyncSende
         loop {
             match reader.read(&mut buffer) {
                 Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
-                Ok(length)
-                    if length > 0
-                        && sender
-                            .send(Event::Read(pipe, buffer[..length].to_vec()))
-                            .is_ok() => {}
-                _ => return,
+                Ok(0) | Err(_) => return,
+                Ok(length) => {
+                    let event = Event::Read(pipe, buffer[..length].to_vec());
+                    if sender.send(event).is_err() {
+                        return;
+                    }
+                }
             }
         }
     });
@@ -203,12 +204,14 @@ fn collect(events: &Receiver<Event>, mut options: Options) -> Result<Output<Vec<
                     &mut stderr
                 };
                 append(stream, &bytes, options.output_limit)?;
-                if let (Pipe::Stderr, Some(on_stderr)) = (pipe, &mut options.on_stderr) {
+                if pipe == Pipe::Stderr
+                    && let Some(on_stderr) = &mut options.on_stderr
+                {
                     on_stderr(&stderr);
                 }
             }
             Ok(Event::Exited(status)) => exit = Some(status?),
-            Err(quiet) => match exit {
+            Err(error) => match exit {
                 Some(status) => {
                     return Ok(Output {
                         status,
@@ -216,7 +219,7 @@ fn collect(events: &Receiver<Event>, mut options: Options) -> Result<Output<Vec<
                         stderr,
                     });
                 }
-                None if quiet == RecvTimeoutError::Timeout => {}
+                None if error == RecvTimeoutError::Timeout => {}
                 None => return Err(io::Error::other("its exit status was lost").into()),
             },
         }
@@ -227,9 +230,8 @@ fn collect(events: &Receiver<Event>, mut options: Options) -> Result<Output<Vec<
         {
             return Err(RunError::Cancelled);
         }
-        if let Some(limit) = options
-            .time_limit
-            .filter(|limit| started.elapsed() > *limit)
+        if let Some(limit) = options.time_limit
+            && started.elapsed() > limit
         {
             return Err(RunError::TimedOut(limit));
         }

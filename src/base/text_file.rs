@@ -1,4 +1,4 @@
-//! Reads the files that people hand to cudaconf, with a limit on their size.
+//! Reads the user's files, with a limit on their size.
 
 use std::{
     fs,

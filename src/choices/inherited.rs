@@ -1,6 +1,6 @@
-//! Reads what a configure script wrote before: its answers, and which of its lines ours supersede.
+//! Reads an rc file that a configure script wrote: its answers, and the lines that cudaconf supersedes.
 //!
-//! Answers are taken only from lines that go, so each is taken once and then lives in the saved choices.
+//! Answers come only from lines that will be removed. So each is read once, and then kept in the saved choices.
 
 use std::collections::BTreeMap;
 
@@ -17,7 +17,7 @@ use crate::{
     },
 };
 
-/// The configs that the scripts turn on, with the variable that each stands for.
+/// Each config that the scripts turn on, with the equivalent variable and its value.
 const CONFIGS: [(&str, &str, &str); 9] = [
     ("cuda", "TF_NEED_CUDA", "1"),
     ("cuda_clang", "TF_CUDA_CLANG", "1"),
@@ -34,7 +34,7 @@ const CONFIGS: [(&str, &str, &str); 9] = [
 const NO_NCCL: &str = "--config=nonccl";
 const TEST_TAGS: &str = "--test_tag_filters";
 
-/// Variables that follow from the answers.
+/// Variables that the scripts derive from the answers.
 const DERIVED: [&str; 5] = [
     "CC",
     "BAZEL_COMPILER",
@@ -69,7 +69,7 @@ impl Meaning {
     }
 }
 
-/// Marks the superseded lines, takes them out of the workspace's `rc`, and gives their answers.
+/// Marks the superseded lines, removes them from the workspace's `rc`, and returns their answers.
 pub fn take(workspace: &mut Workspace, base: &PathBase) -> Result<Choices> {
     let Some(script) = workspace.project.script else {
         return Ok(Choices::default());
@@ -81,7 +81,7 @@ pub fn take(workspace: &mut Workspace, base: &PathBase) -> Result<Choices> {
         };
         let physical: Vec<_> = text.lines().collect();
         for line in rc::parse(name.as_ref(), text) {
-            // A script writes no continued line, and taking out a part of one would join what is left to the next.
+            // Scripts never write continued lines, and removing part of one would corrupt the file.
             let is_whole = physical
                 .get(line.number - 1)
                 .is_some_and(|text| !text.ends_with('\\'));
@@ -121,9 +121,8 @@ pub fn take(workspace: &mut Workspace, base: &PathBase) -> Result<Choices> {
 
 fn record(answers: &mut Answers, variable: String, answer: Chosen<String>) {
     // The script writes one line for each optimisation flag.
-    if let Some(flags) = answers
-        .get_mut(&variable)
-        .filter(|_| variable == "CC_OPT_FLAGS")
+    if variable == "CC_OPT_FLAGS"
+        && let Some(flags) = answers.get_mut(&variable)
     {
         flags.value += &format!(" {}", answer.value);
     } else {
@@ -162,7 +161,9 @@ fn meaning(script: &Script, line: &RcLine, option: &RcOption) -> Meaning {
             answer("CC_OPT_FLAGS", value)
         }
         ("build", Some("opt"), "host_copt") if script.opt.config.is_some() => Meaning::Derived,
-        ("build" | "test", None | Some("v1" | "v2"), "test_tag_filters") if !are_usual(value) => {
+        ("build" | "test", None | Some("v1" | "v2"), "test_tag_filters")
+            if !are_default_tags(value) =>
+        {
             answer(TEST_TAGS, value)
         }
         ("build" | "test", None | Some("v1" | "v2"), "test_tag_filters" | "build_tag_filters") => {
@@ -187,8 +188,8 @@ fn meaning(script: &Script, line: &RcLine, option: &RcOption) -> Meaning {
     }
 }
 
-/// Whether these are just the tags that some script writes by itself.
-fn are_usual(tags: &str) -> bool {
+/// Whether each of `tags` is one that some configure script writes by default.
+fn are_default_tags(tags: &str) -> bool {
     let tests = || {
         projects::all()
             .iter()
@@ -233,7 +234,9 @@ fn choices_of(mut answers: Answers, workspace: &Workspace, base: &PathBase) -> R
         .get(Key::Cuda)
         .or(choices.get(Key::CudaPaths))
         .is_some();
-    if let Some(answer) = turned_on.filter(|_| !names_toolkit && workspace.capabilities().downloads)
+    if let Some(answer) = turned_on
+        && !names_toolkit
+        && workspace.capabilities().downloads
     {
         choices.insert(Setting::Cuda(InstallWish::Download(None)), answer.source);
     }

@@ -40,7 +40,9 @@ impl Layers {
     pub fn wishes(&self) -> Wishes {
         let mut wishes = self.effective().wishes();
         // `--nccl auto` leaves a saved source in force.
-        if let (None, Some(source)) = (&wishes.nccl, &wishes.nccl_source) {
+        if wishes.nccl.is_none()
+            && let Some(source) = &wishes.nccl_source
+        {
             wishes.nccl = Some(source.with(NcclMode::Source));
         }
         wishes
@@ -51,7 +53,7 @@ impl Layers {
         self.given = flags;
         let weaker = self.effective();
         self.given = self.given.clone().with_implied_modes(&weaker);
-        // A saved path to a toolkit gives way to search paths that this run is the first to name.
+        // New `--cuda-paths` replace a saved path to a toolkit.
         let search_paths = self.chosen().setting(Key::CudaPaths).cloned();
         if search_paths.is_some_and(|paths| !self.saved.contains(&paths)) {
             self.saved
@@ -61,20 +63,17 @@ impl Layers {
 
     /// Reports the choices that override the team's, and those that have no effect.
     pub fn findings(&self) -> Vec<Finding> {
-        let (chosen, effective) = (self.chosen(), self.effective());
-        let overrides = chosen
-            .iter()
-            .filter_map(|(_, choice)| self.overrides_team(choice));
-        overrides
-            .chain(
-                effective
-                    .iter()
-                    .filter_map(|(_, choice)| self.lacks_its_mode(choice)),
-            )
-            .collect()
+        let mut findings = Vec::new();
+        for (_, choice) in self.chosen().iter() {
+            findings.extend(self.team_override_note(choice));
+        }
+        for (_, choice) in self.effective().iter() {
+            findings.extend(self.missing_mode_warning(choice));
+        }
+        findings
     }
 
-    fn overrides_team(&self, mine: &Choice) -> Option<Finding> {
+    fn team_override_note(&self, mine: &Choice) -> Option<Finding> {
         let key = mine.value.key();
         let theirs = self
             .team
@@ -87,9 +86,9 @@ impl Layers {
         Some(Finding::note(FindingId::TeamFileOverridden, summary).choose(Setting::Auto(key)))
     }
 
-    /// `choices.toml` implies no modes, because it may hold a leftover such as a `clang` from before
-    /// `--compiler auto`. Such a choice is reported, so that it is never ignored in silence.
-    fn lacks_its_mode(&self, choice: &Choice) -> Option<Finding> {
+    /// Warns about a choice that has no effect without a mode, such as `clang` without `compiler = "clang"`.
+    /// `choices.toml` implies no modes, because it may hold a `clang` from before `--compiler auto`.
+    fn missing_mode_warning(&self, choice: &Choice) -> Option<Finding> {
         let key = choice.value.key();
         let needed = key.needs()?;
         let wishes = self.wishes();
@@ -104,12 +103,12 @@ impl Layers {
             }
             other => self.effective().contains(other),
         };
-        let is_set_aside_on_purpose = match choice.source {
+        let is_deliberate = match choice.source {
             Source::Flag(_) => false,
             Source::Answer | Source::Variable(_) => true,
-            Source::File { .. } => self.is_followed_by_mode(key, needed.key()),
+            Source::File { .. } => self.is_mode_stated(key, needed.key()),
         };
-        if is_in_force || is_set_aside_on_purpose || wishes.cuda_is_off() {
+        if is_in_force || is_deliberate || wishes.cuda_is_off() {
             return None;
         }
         let summary = format!(
@@ -127,7 +126,7 @@ impl Layers {
     }
 
     /// Whether the layer that sets `key`, or a stronger one, also says which `mode` is wanted.
-    fn is_followed_by_mode(&self, key: Key, mode: Key) -> bool {
+    fn is_mode_stated(&self, key: Key, mode: Key) -> bool {
         if self.inherited.decides(key) {
             return true;
         }

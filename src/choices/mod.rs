@@ -1,5 +1,5 @@
 //! Collects the user's settings from flags, variables and files, and decides which of them wins.
-//! Whether the machine can meet them is for the planner to say.
+//! The planner then decides whether the machine can satisfy them.
 
 pub mod file;
 pub mod inherited;

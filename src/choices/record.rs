@@ -25,7 +25,7 @@ pub struct Record {
     pub nccl: Option<NcclMode>,
     pub python: Option<PathBuf>,
     pub bazel_version: Option<Version>,
-    /// The GPUs that were seen. They are used where there is none, as on a cluster's login node.
+    /// The GPUs that were seen. A later run uses them if it finds no GPU, as on a cluster's login node.
     pub gpus: Vec<Sm>,
     /// The stamp of the checkout that wrote this. It is set only if a path above is inside the workspace.
     pub checkout: Option<String>,
@@ -106,7 +106,7 @@ impl Record {
             .collect()
     }
 
-    /// Each setting's name and value, for people.
+    /// Each setting's name and value, for display.
     pub fn describe(&self) -> Vec<(&'static str, String)> {
         self.describe_with(self)
     }

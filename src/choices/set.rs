@@ -12,7 +12,7 @@ pub type Choice = Chosen<Setting>;
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Choices(BTreeMap<Key, Choice>);
 
-/// The keys that need a mode. If two of them in one source need different modes, the earlier one decides.
+/// The keys that need a mode (see [`Key::needs`]). If two in one source need different modes, the earlier key wins.
 const KEYS_THAT_NEED_A_MODE: [Key; 7] = [
     Key::HostCompiler,
     Key::Clang,
@@ -82,8 +82,8 @@ impl Choices {
         self
     }
 
-    /// Adds the modes that these choices take for granted: `clang = "…"` means `compiler = "clang"`.
-    /// `weaker` is what they are going to override.
+    /// Adds the modes that these choices imply: `clang = "…"` implies `compiler = "clang"`.
+    /// `weaker` holds the choices that these will override.
     pub fn with_implied_modes(mut self, weaker: &Self) -> Self {
         for key in KEYS_THAT_NEED_A_MODE {
             let (Some(choice), Some(mode)) = (self.get(key), key.needs()) else {

@@ -12,7 +12,7 @@ use crate::{
     workspace::Project,
 };
 
-/// Variables that each set one key. If two set the same key the later wins, since a path is more exact than a version.
+/// Variables that each set one key. If two set the same key, the later wins, since a path is more specific than a version.
 const DIRECT: [(&str, Key); 7] = [
     ("TF_CUDA_PATHS", Key::CudaPaths),
     ("TF_CUDA_VERSION", Key::Cuda),
@@ -120,7 +120,9 @@ pub fn answers(lookup: Lookup, project: &Project, base: &PathBase) -> Result<Cho
         reader.copy("TF_CUDA_CONFIG_REPO", Key::CudaConfigRepo)?;
         reader.copy("TF_NCCL_CONFIG_REPO", Key::NcclConfigRepo)?;
     }
-    if let Some(need_cuda) = switch(lookup, "TF_NEED_CUDA")?.filter(|need_cuda| !need_cuda.value) {
+    if let Some(need_cuda) = switch(lookup, "TF_NEED_CUDA")?
+        && !need_cuda.value
+    {
         reader
             .choices
             .insert(Setting::Cuda(InstallWish::Off), need_cuda.source);
@@ -228,7 +230,7 @@ impl VariableReader<'_> {
                 continue;
             };
             self.copy(name, Key::Arch)?;
-            // In these variables, a list of only dotted numbers has PTX for the highest alone.
+            // As in upstream, a list of dotted numbers such as `7.0,8.0` gets PTX only for the highest.
             let mut words = text
                 .value
                 .split([',', ';', ' '])
@@ -269,15 +271,15 @@ impl VariableReader<'_> {
         }
         if self.choices.get(Key::SystemLibs).is_some() {
             for name in SYSTEM_LIBRARY_PLACES {
-                defines.extend(
-                    (self.lookup)(name).map(|place| place.with(format!("{name}={}", place.value))),
-                );
+                if let Some(place) = (self.lookup)(name) {
+                    defines.push(place.with(format!("{name}={}", place.value)));
+                }
             }
         }
         let Some(source) = defines.first().map(|define| define.source.clone()) else {
             return Ok(());
         };
-        // They are parsed as one value, so that they get the checks that any text from outside gets.
+        // Parse them as one value, so that they are validated like any other input.
         let words = Words::new(defines.into_iter().map(|define| define.value).collect());
         self.choices
             .parse(Key::Defines, &words.to_string(), source, self.base)

@@ -1,4 +1,4 @@
-//! What an interactive front end needs besides the stages: answers, other profiles, and help with typing.
+//! What an interactive front end needs besides the stages: answers, other profiles, and path completion.
 
 use super::{Request, Session, completion};
 use crate::{
@@ -10,7 +10,7 @@ use crate::{
 };
 
 impl Session {
-    /// This session with `answers` added. An `auto` takes an earlier choice back.
+    /// This session with `answers` added. An `auto` clears an earlier choice.
     pub fn with(&self, answers: &[Setting]) -> Self {
         let mut session = self.clone();
         for answer in answers {
@@ -22,7 +22,7 @@ impl Session {
         session
     }
 
-    /// Like [`Session::with`], but it scans again if an answer may name a place that no scan has seen.
+    /// Like [`Session::with`], but scans again if an answer could change what the scan finds.
     pub fn with_scanned(&self, answers: &[Setting]) -> Result<Self> {
         let mut session = self.with(answers);
         let affects_scan = |answer: &Setting| {
@@ -39,7 +39,7 @@ impl Session {
         Ok(Setting::parse(key, typed, &self.host.path_base())?)
     }
 
-    /// Opens another profile of this workspace, or with None its default configuration. It is not scanned yet.
+    /// Opens another profile of this workspace, or the default configuration for None. The result is not scanned yet.
     pub fn open_profile(&self, profile: Option<&str>) -> Result<Self> {
         let request = Request {
             workspace: self.workspace.root.clone(),
@@ -61,7 +61,7 @@ impl Session {
         Self::open(&self.host, &request)
     }
 
-    /// Every path that starts with `typed`. A `~` or a relative start is kept as it was typed.
+    /// Every path that starts with `typed`. A leading `~` or relative folder is kept as it was typed.
     pub fn complete_path(&self, typed: &str) -> Vec<String> {
         if typed == "~" {
             return vec!["~/".into()];

@@ -25,7 +25,7 @@ impl Session {
         }
     }
 
-    /// The `generate` that writes the configuration that this run is about.
+    /// The `cudaconf generate` command that writes this session's configuration.
     pub fn generate_command(&self) -> GenerateCommand {
         self.generate_command_with(Vec::new())
     }

@@ -60,7 +60,7 @@ pub(super) fn refuse_hand_edits(changes: &ChangeSet) -> Result<()> {
     .into())
 }
 
-/// Writes `changes`, unless the disk has changed since the preview. Overwriting hand edits takes `force`.
+/// Writes `changes`, unless the disk has changed since the preview. Overwriting hand edits requires `force`.
 pub(super) fn commit(root: &Path, changes: &ChangeSet, force: bool, lock: &Lock) -> Result<()> {
     if !force {
         refuse_hand_edits(changes)?;

@@ -1,7 +1,7 @@
 //! `--demo`: a sample machine and a scratch workspace, behind a [`Host`] of their own.
 //!
-//! That host's saved defaults name the sample as the machine file. So every stage runs as usual,
-//! and none of them reaches the user's files.
+//! That host's user defaults name the sample as the machine file, so every stage runs as usual
+//! without touching the user's files.
 
 use std::{path::PathBuf, sync::Arc};
 

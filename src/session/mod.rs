@@ -49,7 +49,7 @@ pub struct Request {
     pub reset: bool,
 }
 
-/// One configuration that is being made. It is cheap to clone, for a thread or to try an answer.
+/// One configuration in progress. It is cheap to clone, for a thread or to try an answer.
 #[derive(Debug, Clone)]
 pub struct Session {
     pub host: Host,
@@ -60,7 +60,7 @@ pub struct Session {
     pub inventory: Arc<Inventory>,
     /// What the configuration on disk resolved to. It is None if there is no such configuration.
     pub written: Option<Record>,
-    /// The part of `written` that is still preferred. `auto` and `--reset` make it forget.
+    /// The part of `written` that is still preferred. `auto` and `--reset` remove entries from it.
     last: Record,
     reset: bool,
     failed_trials: Vec<FailedTrial>,
@@ -69,7 +69,7 @@ pub struct Session {
 }
 
 impl Request {
-    /// The `generate` that asks for the same.
+    /// The `cudaconf generate` command that makes the same request.
     pub fn as_command(&self) -> GenerateCommand {
         GenerateCommand {
             repeated: self.flags.settings(),
@@ -116,8 +116,8 @@ impl Session {
         open::open(host, request, workspace)
     }
 
-    /// A scanned session for the configuration that `explain` was run in. It always looks at the
-    /// real machine, and a workspace that cannot be read does not keep a log from being explained.
+    /// A scanned session for `explain`. It always scans the real machine, and ignores any machine
+    /// file. If the workspace cannot be read, the session has none, so that the log is still explained.
     pub fn for_explaining(host: &Host) -> Self {
         if let Ok(mut session) = Self::open_anywhere(host, &Request::default()) {
             if session.machine_file().is_some() {

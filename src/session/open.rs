@@ -89,7 +89,7 @@ impl SharedSources<'_> {
     ) -> Result<Session> {
         let profile = request.profile.as_deref();
         let written = match load_saved(self.host, self.workspace, profile) {
-            // --reset is the way out of a broken file.
+            // `--reset` is how the user recovers from a broken file.
             Err(Error::Usage { .. }) if request.reset => None,
             Err(Error::Usage { message, fix }) => {
                 return Err(Error::usage(message, fix + "; --reset starts afresh"));
@@ -174,7 +174,7 @@ fn recognise_project(
 
 /// The answers that the project's configure script left in its rc file.
 fn inherited_answers(host: &Host, request: &Request, workspace: &mut Workspace) -> Result<Choices> {
-    // The script wrote a default configuration, and a profile leaves that alone.
+    // The script's answers are for the default configuration, so a profile does not inherit them.
     let (Some(root), None) = (&workspace.root, &request.profile) else {
         return Ok(Choices::default());
     };

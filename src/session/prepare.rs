@@ -4,7 +4,7 @@ use super::{Session, preview::Preview};
 use crate::{base::Result, fetch::Preparation};
 
 impl Preview {
-    /// A line for each thing that is done in the user's cache folder before the write.
+    /// A line for each step that runs in the user's cache folder before the write.
     pub fn preparation_steps(&self) -> Vec<String> {
         self.preparations
             .iter()
@@ -14,7 +14,7 @@ impl Preview {
 }
 
 impl Session {
-    /// Does the [`Preview::preparation_steps`], and tells `progress` as each one starts. A download can take minutes.
+    /// Runs the [`Preview::preparation_steps`], and calls `progress` as each one starts. A download can take minutes.
     pub fn prepare(&self, preview: &Preview, progress: &mut dyn FnMut(&str)) -> Result<()> {
         // The demo builds nothing, so it needs no download.
         if self.host.demo.is_some() {

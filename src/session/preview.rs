@@ -57,13 +57,13 @@ impl Preview {
 }
 
 impl Session {
-    /// What writing would do now, or every error that stands in the way. This changes nothing.
+    /// What writing would do now, or every error that prevents it. This changes nothing on disk.
     pub fn preview(&self) -> Result<Preview> {
         let _lock = lock(&self.host, self.workspace.require_root()?, Access::Read)?;
         self.preview_under_lock()
     }
 
-    /// Writes what `preview` showed. Overwriting hand edits takes `force`.
+    /// Writes what `preview` showed. Overwriting hand edits requires `force`.
     pub fn apply(&self, preview: &Preview, force: bool) -> Result<()> {
         let root = self.workspace.require_root()?;
         self.prepare(preview, &mut |_| {})?;
@@ -131,7 +131,7 @@ impl Session {
         })
     }
 
-    /// A profile that this machine cannot meet is left out with a warning, so that the others are still written.
+    /// A profile that this machine cannot satisfy is left out with a warning, so that the others are still written.
     fn render_team_profiles(&self, findings: &mut Vec<Finding>) -> Result<Vec<Configuration<'_>>> {
         let mut rendered = Vec::new();
         for profile in &self.team_profiles {

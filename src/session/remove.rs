@@ -30,7 +30,7 @@ pub struct Removal {
 }
 
 impl Removal {
-    /// With `Access::Write`, this also clears away what a killed run left behind.
+    /// With `Access::Write`, this also removes what an interrupted run left behind.
     pub fn preview(host: &Host, request: &Request, access: Access) -> Result<Self> {
         let root = request.required_root(host)?;
         let lock = lock(host, &root, access)?;

@@ -63,7 +63,8 @@ impl Session {
                 (FileKind::User, folders.config.as_path(), USER_FILE, choices)
             }
         };
-        let (path, base) = (folder.join(name), self.host.path_base_at(folder));
+        let path = folder.join(name);
+        let base = self.host.path_base_at(folder);
         let old = read_text(&path)?;
         let mut file = file::parse(kind, &path, old.as_deref().unwrap_or_default(), &base)?;
         let profile = self.profile.as_deref();
@@ -71,17 +72,9 @@ impl Session {
             Some(name) => file.profiles.remove(name).unwrap_or_default(),
             None => file.choices,
         };
-        write::save(
-            &path,
-            &file::update(
-                kind,
-                old.as_deref(),
-                profile,
-                &present.overridden_by(&choices),
-                None,
-                &base,
-            )?,
-        )?;
+        let merged = present.overridden_by(&choices);
+        let text = file::update(kind, old.as_deref(), profile, &merged, None, &base)?;
+        write::save(&path, &text)?;
         Ok(path)
     }
 }

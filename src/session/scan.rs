@@ -45,11 +45,11 @@ impl Session {
         }
         self.failed_trials.clear();
         for profile in &mut self.team_profiles {
-            let its_inputs = profile.scan_inputs();
-            profile.inventory = if its_inputs == inputs {
+            let profile_inputs = profile.scan_inputs();
+            profile.inventory = if profile_inputs == inputs {
                 self.inventory.clone()
             } else {
-                its_inputs.inventory(&self.host)?
+                profile_inputs.inventory(&self.host)?
             };
             profile.workspace = self.workspace.clone();
             profile.failed_trials.clear();

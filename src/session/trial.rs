@@ -30,7 +30,7 @@ pub enum Trial {
     Skipped(NoTrial),
 }
 
-/// Why there is nothing to try.
+/// Why the trial is skipped.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, strum::Display)]
 pub enum NoTrial {
     #[strum(to_string = "the tools are another machine's")]
@@ -54,8 +54,10 @@ impl Session {
         let host_is_downloaded = resolution
             .compilers()
             .is_some_and(|compilers| compilers.host.is_downloaded());
+        if !resolution.works() {
+            return Some(NoTrial::ChoicesHaveErrors);
+        }
         match &resolution.cuda {
-            _ if !resolution.works() => Some(NoTrial::ChoicesHaveErrors),
             CudaState::Failed => Some(NoTrial::ChoicesHaveErrors),
             CudaState::Off => Some(NoTrial::CudaIsOff),
             CudaState::Elsewhere(_) => Some(NoTrial::ConfiguredElsewhere),
@@ -67,7 +69,7 @@ impl Session {
     }
 
     /// Tries the recommended tools, and then the next best, until a set passes or none is left.
-    /// `progress` is told of each set before its trial. Afterwards [`Session::resolve`] avoids those that failed.
+    /// `progress` is called before each trial. Afterwards [`Session::resolve`] avoids the tools that failed.
     pub fn run_trials(&mut self, progress: &mut dyn FnMut(&Resolution)) -> Result<Trial> {
         let trial = self.try_until_one_passes(progress)?;
         if self.resolve().works() {
@@ -78,7 +80,7 @@ impl Session {
         Ok(trial)
     }
 
-    /// Takes over the failed trials of `tried`, which is a clone of this session from the same scan.
+    /// Copies the failed trials from `tried`, which is a clone of this session from the same scan.
     pub fn learn_from(&mut self, tried: &Self) {
         self.failed_trials.clone_from(&tried.failed_trials);
         for (own, other) in self.team_profiles.iter_mut().zip(&tried.team_profiles) {
@@ -152,7 +154,8 @@ impl Session {
         Ok(Trial::Failed(Box::new(failed)))
     }
 
-    /// The planner is told about `failed` first, so that the fix does not suggest the same tools again.
+    /// Matches the output against the log signatures. The planner is told about `failed` first, so
+    /// that the fix does not suggest the same tools again.
     fn known_cause(
         &self,
         failed: &FailedTrial,

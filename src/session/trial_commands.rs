@@ -10,13 +10,13 @@ use crate::{
     render::TrialCommand,
 };
 
-/// A cold toolkit on a network file system is slow, but not this slow.
+/// Long enough for a toolkit's first run from a network file system.
 const LIMIT: Duration = Duration::from_secs(180);
 
 pub struct CommandFailure {
     pub action: &'static str,
     pub output: String,
-    /// The scratch folder is on a file system that runs no programs, so this says nothing about the tools.
+    /// The scratch folder's file system is mounted `noexec`, so the failure says nothing about the tools.
     pub is_noexec: bool,
 }
 

@@ -1,5 +1,5 @@
-//! A cloned repository can bring a `cudaconf.toml`, and even a `.cudaconf`. Neither may make cudaconf
-//! run a program from that repository, or code from a URL that it names.
+//! A cloned repository can contain a `cudaconf.toml`, and even a `.cudaconf`. Neither may make
+//! cudaconf run a program from that repository, or code from a URL that the repository names.
 
 use std::path::Path;
 
@@ -34,7 +34,7 @@ impl Session {
         let mut untrusted = self.choices_from_the_clone(saved_here);
         untrusted.retain(|_, choice| can_run_code_from(&root, &choice.value));
         let wishes = self.layers.wishes();
-        // An NCCL source that is not in use is no obstacle. It is dropped, so that no later answer can turn it on.
+        // An unused NCCL source is not an error. It is removed, so that no later answer can turn it on.
         if untrusted.decides(Key::NcclSource)
             && wishes
                 .nccl
@@ -78,7 +78,7 @@ impl Session {
         (chose_inside || uses_inside).then(|| checkout_stamp(root))
     }
 
-    /// The choices in force that the repository's author may have written.
+    /// The effective choices that the repository's author may have written.
     fn choices_from_the_clone(&self, saved_here: bool) -> Choices {
         let layers = &self.layers;
         let mut choices = layers.team.clone();

@@ -1,4 +1,4 @@
-//! Edits to the user's own files: made with every other byte left alone, and undone exactly.
+//! Edits to the user's own files. An edit leaves every other byte alone, and can be undone exactly.
 
 use std::path::PathBuf;
 
@@ -15,13 +15,13 @@ use crate::{
 pub struct Applied {
     pub path: PathBuf,
     created: bool,
-    /// Whether its last line had no end, and was given one.
+    /// Whether a line ending was added to the file's last line.
     ended_line: bool,
     appended: Vec<String>,
-    /// Each line that was taken out, with its number and its end.
+    /// The number and text of each removed line, with its line ending.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     retired: Vec<(usize, String)>,
-    /// For a file outside the project: the checkout that made the edit.
+    /// For a file outside the project, the stamp of the checkout that made the edit.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub checkout: Option<String>,
 }
@@ -33,15 +33,15 @@ fn lines(bytes: &[u8]) -> Vec<Vec<u8>> {
         .collect()
 }
 
-/// Whether `line` says `text`, whatever its spacing, quotes or closing comment.
-fn says(line: &[u8], text: &str) -> bool {
+/// Whether `line` is `text`, ignoring spacing, quotes and a trailing comment.
+fn line_matches(line: &[u8], text: &str) -> bool {
     let words = crate::workspace::rc::split;
     let line = String::from_utf8_lossy(line);
     let line = line.trim_start_matches('\u{feff}').trim();
     line == text.trim() || !words(text).is_empty() && words(line) == words(text)
 }
 
-/// The file's new bytes and the record of the edit; None where it needs none.
+/// Returns the file's new bytes and a record of the edit, or None if the file needs no change.
 pub fn apply(edit: &Edit, old: Option<&[u8]>) -> Result<Option<(Vec<u8>, Applied)>> {
     let bytes = old.unwrap_or_default();
     if bytes.contains(&0) {
@@ -65,7 +65,8 @@ pub fn apply(edit: &Edit, old: Option<&[u8]>) -> Result<Option<(Vec<u8>, Applied
             _ => kept.push(line),
         }
     }
-    let is_missing = |text: &&String| !text.is_empty() && !kept.iter().any(|line| says(line, text));
+    let is_missing =
+        |text: &&String| !text.is_empty() && !kept.iter().any(|line| line_matches(line, text));
     if edit.append.iter().any(|text| is_missing(&text)) {
         applied.appended = edit
             .append
@@ -85,7 +86,7 @@ pub fn apply(edit: &Edit, old: Option<&[u8]>) -> Result<Option<(Vec<u8>, Applied
     let end = if is_crlf { "\r\n" } else { "\n" };
     let mut new = kept.concat();
     if !applied.appended.is_empty() {
-        // A last line that ends in a backslash would swallow ours.
+        // A last line that ends in a backslash would continue into the appended line, so add a blank one.
         if kept
             .last()
             .is_some_and(|line| line.trim_ascii_end().ends_with(b"\\"))
@@ -93,27 +94,28 @@ pub fn apply(edit: &Edit, old: Option<&[u8]>) -> Result<Option<(Vec<u8>, Applied
             applied.appended.insert(0, String::new());
         }
         applied.ended_line = !new.is_empty() && !new.ends_with(b"\n");
-        new.extend(end.bytes().filter(|_| applied.ended_line));
-        new.extend(
-            applied
-                .appended
-                .iter()
-                .flat_map(|text| text.bytes().chain(end.bytes())),
-        );
+        if applied.ended_line {
+            new.extend(end.bytes());
+        }
+        for text in &applied.appended {
+            new.extend(text.bytes());
+            new.extend(end.bytes());
+        }
     }
     Ok(Some((new, applied)))
 }
 
 impl Applied {
-    /// Whether the file shows any sign of this edit. One that was cut short, or reverted, does not.
+    /// Whether any part of this edit is still in the file. It is not if the write was interrupted or reverted.
     pub fn is_in(&self, bytes: Option<&[u8]>) -> bool {
         let lines = lines(bytes.unwrap_or_default());
-        let has = |text: &str| !text.is_empty() && lines.iter().any(|line| says(line, text));
+        let has =
+            |text: &str| !text.is_empty() && lines.iter().any(|line| line_matches(line, text));
         self.appended.iter().any(|text| has(text))
             || self.retired.iter().any(|(_, text)| !has(text.trim()))
     }
 
-    /// The file without this edit, and with whatever the user has done to it since.
+    /// Returns the file without this edit, keeping the user's later changes. None means that there should be no file.
     pub fn undo(&self, bytes: Option<&[u8]>) -> Option<Vec<u8>> {
         let mut lines = lines(bytes?);
         let mut before = lines.len();
@@ -121,20 +123,23 @@ impl Applied {
             .appended
             .last()
             .zip(lines.last())
-            .is_some_and(|(text, line)| says(line, text));
+            .is_some_and(|(text, line)| line_matches(line, text));
         for text in self.appended.iter().rev() {
-            // A blank line is ours only where it still stands right before our next one.
+            // Remove a blank line only if it is still right before the next appended line.
             let first = if text.is_empty() {
                 before.saturating_sub(1)
             } else {
                 0
             };
-            if let Some(index) = (first..before).rfind(|index| says(&lines[*index], text)) {
+            if let Some(index) = (first..before).rfind(|index| line_matches(&lines[*index], text)) {
                 lines.remove(index);
                 before = index;
             }
         }
-        if let Some(last) = lines.last_mut().filter(|_| self.ended_line && was_last) {
+        if self.ended_line
+            && was_last
+            && let Some(last) = lines.last_mut()
+        {
             last.truncate(
                 last.strip_suffix(b"\r\n")
                     .or(last.strip_suffix(b"\n"))
@@ -144,7 +149,7 @@ impl Applied {
         }
         for (number, text) in &self.retired {
             let index = number.saturating_sub(1).min(lines.len());
-            // Lines that the user has added since must not be run together with it.
+            // The restored line must not be joined to a line that the user has added since.
             if let Some(last) = lines[..index]
                 .last_mut()
                 .filter(|line| !line.ends_with(b"\n"))
@@ -158,7 +163,12 @@ impl Applied {
             };
             lines.insert(index, format!("{text}{end}").into_bytes());
         }
-        Some(lines.concat()).filter(|bytes| !(self.created && bytes.is_empty()))
+        let restored = lines.concat();
+        if self.created && restored.is_empty() {
+            None
+        } else {
+            Some(restored)
+        }
     }
 }
 
@@ -179,7 +189,7 @@ mod tests {
     }
 
     #[test]
-    fn the_line_takes_the_files_own_ends_and_is_added_once() {
+    fn the_line_is_added_once_with_the_files_line_endings() {
         let (new, _) = apply(&edit(vec![]), Some(b"a\r\nb")).unwrap().unwrap();
         assert_eq!(new, format!("a\r\nb\r\n{LINE}\r\n").into_bytes());
         assert_eq!(apply(&edit(vec![]), Some(&new)).unwrap(), None);

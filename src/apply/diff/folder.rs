@@ -1,4 +1,4 @@
-//! Works out the next `.cudaconf` and the edits that go with it.
+//! Computes the new contents of `.cudaconf`, and the edits to the user's files.
 
 use std::{
     collections::{BTreeMap, BTreeSet},
@@ -15,8 +15,8 @@ use crate::{
     workspace::layout::SAVED_FILE,
 };
 
-/// Gives each owner in `trees` these files, relative to `.cudaconf`, in place of those it had. Other
-/// owners' files, and files that cudaconf never wrote, stay. With no file of ours left, the edits go too.
+/// Replaces the files of each owner in `trees`, whose paths are relative to `.cudaconf`. Other owners'
+/// files, and files that cudaconf never wrote, are kept. If no generated file remains, the edits are undone.
 pub fn changes(disk: Disk, trees: &BTreeMap<Owner, Tree>, edits: &[Edit]) -> Result<ChangeSet> {
     let old = Manifest::of(&disk)?;
     let mut next = old.clone();
@@ -73,18 +73,16 @@ pub fn changes(disk: Disk, trees: &BTreeMap<Owner, Tree>, edits: &[Edit]) -> Res
         }
         let change = compare(&disk, path, new.get(path).copied(), &old);
         if change.hand_edited {
-            // Under its own name, a BUILD file would be a package.
+            // The `.bak` extension keeps a backed-up BUILD file from becoming a package.
             set.folder.insert(
                 backups.join(path).with_added_extension("bak"),
                 Staged::Kept(path.to_owned()),
             );
         }
-        set.folder.extend(
-            change
-                .new
-                .clone()
-                .map(|entry| (path.to_owned(), stage(&disk, path, entry))),
-        );
+        if let Some(entry) = &change.new {
+            set.folder
+                .insert(path.to_owned(), stage(&disk, path, entry.clone()));
+        }
         set.changes.push(change);
     }
     if !next.files.is_empty() {
@@ -164,7 +162,7 @@ fn edit_user_files(
     edits: &[Edit],
 ) -> Result<()> {
     let mut files = disk.user_files.clone();
-    // A record that came with a clone is no leave to change what the clone's links lead to.
+    // A cloned manifest is untrusted, so never follow its symlinks out of the workspace.
     let is_ours = |applied: &edit::Applied| {
         disk.outside
             .get(&applied.path)
@@ -181,7 +179,7 @@ fn edit_user_files(
     }
     for (index, wanted) in edits.iter().enumerate() {
         let file = files.entry(wanted.path.clone()).or_default();
-        // Each configuration asks for the same edits, and line numbers hold only the first time.
+        // Every configuration asks for the same edits. Apply each once, since it changes the line numbers.
         if !edits[..index].contains(wanted)
             && let Some((bytes, mut applied)) = edit::apply(wanted, file.as_deref())?
         {
@@ -197,8 +195,10 @@ fn edit_user_files(
     };
     for (path, new) in files {
         let old = disk.user_files.get(&path).unwrap_or(&None);
+        if *old == new {
+            continue;
+        }
         let status = match (old, &new) {
-            _ if *old == new => continue,
             (None, _) => FileStatus::Added,
             (_, None) => FileStatus::Removed,
             _ => FileStatus::Changed,

@@ -1,4 +1,4 @@
-//! cudaconf's record of what it wrote, by which it tells a hand edit and takes its own work back.
+//! The record of what cudaconf wrote. It is used to detect hand edits, and by `cudaconf remove`.
 
 use std::{
     collections::BTreeMap,
@@ -24,12 +24,12 @@ pub struct Manifest {
     /// Oldest first.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub(super) edits: Vec<Applied>,
-    /// The digest of each file and link, by what it belongs to and then by path.
+    /// The digest of each file and symlink, by owner and then by path.
     pub(super) files: BTreeMap<String, BTreeMap<PathBuf, String>>,
 }
 
 impl Manifest {
-    /// One that is missing or unreadable is empty, which makes every file that differs a hand edit.
+    /// A missing or unreadable manifest counts as empty, so every file that differs counts as a hand edit.
     pub fn of(disk: &Disk) -> Result<Self> {
         let Some(Some(Entry::File { text, .. })) = disk.folder.get(Path::new(FILE)) else {
             return Ok(Self::default());
@@ -38,18 +38,20 @@ impl Manifest {
         let format = table
             .get("format")
             .and_then(|format| u32::try_from(format.as_integer()?).ok());
-        if let Some(format) = format.filter(|format| *format > Format::Manifest.version()) {
+        if let Some(format) = format
+            && format > Format::Manifest.version()
+        {
             return Err(Error::NewerFormat {
                 place: disk.name.join(FILE).display().to_string(),
                 format,
             });
         }
         let mut manifest: Self = table.try_into().unwrap_or_default();
-        // It may have come with a clone, and must not reach files that cudaconf would never edit.
+        // A cloned manifest is untrusted, so ignore edits to files that cudaconf would never touch.
         manifest.edits.retain(|edit| {
             let is_plain =
                 |part: Component| matches!(part, Component::Normal(name) if name != ".git");
-            let is_bazels = edit
+            let is_bazel_file = edit
                 .path
                 .file_name()
                 .is_some_and(|name| name.to_string_lossy().contains("bazel"));
@@ -59,7 +61,7 @@ impl Manifest {
             let is_known = scripts
                 .chain(MARKERS)
                 .any(|path| edit.path == Path::new(path));
-            is_known || is_bazels && edit.path.components().all(is_plain)
+            is_known || is_bazel_file && edit.path.components().all(is_plain)
         });
         Ok(manifest)
     }
@@ -88,7 +90,7 @@ impl Manifest {
     }
 }
 
-/// A lost mode bit is no edit to keep, so it is left out.
+/// The digest ignores the executable bit, because losing that bit is not an edit worth backing up.
 pub(super) fn digest(entry: &Entry) -> String {
     let mut digest = match entry {
         Entry::File { text, .. } => sha256(text),

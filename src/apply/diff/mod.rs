@@ -1,4 +1,4 @@
-//! Rendered files against what is on disk: exactly what a write will do, and nothing else.
+//! Compares rendered files with the disk. The result is exactly what a write will do.
 
 mod edit;
 mod folder;
@@ -11,25 +11,25 @@ use std::{collections::BTreeMap, path::PathBuf};
 
 use crate::render::Entry;
 
-/// What a [`ChangeSet`] was worked out from.
+/// The state of the disk that a [`ChangeSet`] was computed from.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Disk {
     /// The folder that cudaconf owns: `.cudaconf`, or one repository of an export.
     pub name: PathBuf,
-    /// Every file and link in it, by relative path. None is a file that is not text.
+    /// Every file and symlink in that folder, by relative path. None is a file that is not text.
     pub folder: BTreeMap<PathBuf, Option<Entry>>,
     /// Relative to the workspace's root. None is a file that does not exist.
     pub user_files: BTreeMap<PathBuf, Option<Vec<u8>>>,
-    /// Those of them that a link takes out of the project's own files, each with this checkout's stamp.
+    /// The user files that resolve outside the workspace or into `.git`, each with this checkout's stamp.
     pub outside: BTreeMap<PathBuf, String>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct ChangeSet {
-    /// For people: the user's files first, then ours by path. Unchanged files of ours are listed too.
+    /// For display: the user's files first, then the generated files by path, including unchanged ones.
     pub changes: Vec<Change>,
     pub before: Disk,
-    /// All that `.cudaconf` will hold. If that is nothing, the folder goes.
+    /// Everything that `.cudaconf` will hold. If this is empty, the folder is removed.
     pub folder: BTreeMap<PathBuf, Staged>,
     /// The user's files that change, with their new bytes. None removes one that cudaconf created.
     pub user_files: Vec<(PathBuf, Option<Vec<u8>>)>,
@@ -40,7 +40,7 @@ pub struct ChangeSet {
 #[derive(Debug, Clone, PartialEq)]
 pub enum Staged {
     New(Entry),
-    /// The very file that is now at this path in `.cudaconf`, with its timestamp.
+    /// The existing file at this path in `.cudaconf`, reused so that it keeps its timestamp.
     Kept(PathBuf),
 }
 
@@ -52,7 +52,7 @@ pub struct Change {
     pub status: FileStatus,
     pub old: Option<Entry>,
     pub new: Option<Entry>,
-    /// What is there now is not what cudaconf wrote, and is about to be replaced or removed.
+    /// The file on disk is not what cudaconf wrote, and is about to be replaced or removed.
     pub hand_edited: bool,
 }
 
@@ -95,23 +95,19 @@ impl ChangeSet {
 }
 
 impl Change {
-    /// Links come by the hundred, so they are counted and not shown.
+    /// There are hundreds of symlinks, so previews count them and do not list them.
     pub fn is_link(&self) -> bool {
         [&self.old, &self.new]
             .into_iter()
             .flatten()
             .all(|entry| matches!(entry, Entry::Link(_)))
-            && self.old.is_some() | self.new.is_some()
+            && (self.old.is_some() || self.new.is_some())
     }
 
-    /// The text before and after. What is absent, or not text, is empty.
+    /// The text before and after. A side that is absent, or is not text, is empty.
     pub fn texts(&self) -> (&str, &str) {
         fn text(entry: &Option<Entry>) -> &str {
-            if let Some(Entry::File { text, .. }) = entry {
-                text
-            } else {
-                ""
-            }
+            entry.as_ref().and_then(Entry::as_text).unwrap_or_default()
         }
         (text(&self.old), text(&self.new))
     }

@@ -46,7 +46,7 @@ impl Lock {
     }
 }
 
-/// Clears away what a killed run left beside `folder`.
+/// Removes what an interrupted run left beside `folder`.
 pub fn tidy(folder: &Path, _lock: &Lock) -> Result<()> {
     Ok(staging::tidy(folder)?)
 }
@@ -67,8 +67,8 @@ fn stage_and_commit(root: &Path, changes: &ChangeSet) -> anyhow::Result<()> {
     if changes.changes_folder() {
         staging::stage(&live, &changes.folder)?;
     }
-    // The order is what makes a kill harmless. The user's lines do nothing until the import of our
-    // folder is there, so that comes last; on removal they go while the record of them still exists.
+    // This order makes an interrupted write harmless. A normal write saves the manifest before it edits
+    // the user's files. A removal undoes the edits while the manifest that records them still exists.
     let removing = !changes
         .folder
         .contains_key(Path::new(super::diff::MANIFEST_FILE));
@@ -84,16 +84,24 @@ fn stage_and_commit(root: &Path, changes: &ChangeSet) -> anyhow::Result<()> {
         exchange().inspect_err(|_| restore_user_files(root, changes))
     } else {
         exchange()?;
-        edit_user_files(root, changes).inspect_err(|_| drop(exchange()))
+        edit_user_files(root, changes).inspect_err(|_| {
+            // Swap the old folder back. The first error is the one to report.
+            let _ = exchange();
+        })
     }
 }
 
 fn edit_user_files(root: &Path, changes: &ChangeSet) -> anyhow::Result<()> {
     let mut files: Vec<_> = changes.user_files.iter().collect();
+    // Edit the rc files last, because their import is what turns the configuration on.
     files.sort_by_key(|(path, _)| path.to_string_lossy().contains("bazelrc"));
-    let mut all = files.into_iter();
-    all.try_for_each(|(path, bytes)| user_file::set(&root.join(path), bytes.as_deref()))
-        .inspect_err(|_| restore_user_files(root, changes))
+    for (path, bytes) in files {
+        if let Err(error) = user_file::set(&root.join(path), bytes.as_deref()) {
+            restore_user_files(root, changes);
+            return Err(error);
+        }
+    }
+    Ok(())
 }
 
 fn restore_user_files(root: &Path, changes: &ChangeSet) {

@@ -1,4 +1,4 @@
-//! Stages a folder whole beside the old one, and exchanges the two.
+//! Builds the whole new folder beside the old one, and then swaps the two.
 
 use std::{
     collections::BTreeMap,
@@ -16,7 +16,7 @@ use crate::{
 };
 
 const STAGING: &str = "staging";
-/// Where the old folder waits on a file system that can't exchange two names.
+/// The old folder's temporary extension, on a file system that cannot swap two names atomically.
 const PREVIOUS: &str = "staging-old";
 
 fn exists(path: &Path) -> bool {
@@ -38,19 +38,21 @@ pub fn stage(live: &Path, files: &BTreeMap<PathBuf, Staged>) -> Result<()> {
 /// Swaps the staged folder and the live one, either of which may be absent. A second call swaps them back.
 pub fn exchange(live: &Path) -> Result<()> {
     let [staging, previous] = [STAGING, PREVIOUS].map(|ending| live.with_added_extension(ending));
-    match (exists(&staging), exists(live)) {
-        (true, false) => fs::rename(staging, live)?,
-        (false, true) => fs::rename(live, staging)?,
-        (true, true) if renameat_with(CWD, &staging, CWD, live, RenameFlags::EXCHANGE).is_err() => {
-            fs::rename(live, &previous)?;
-            fs::rename(&staging, live)?;
-            fs::rename(&previous, &staging)?;
+    if !exists(&staging) {
+        if exists(live) {
+            fs::rename(live, staging)?;
         }
-        _ => {}
+    } else if !exists(live) {
+        fs::rename(staging, live)?;
+    } else if renameat_with(CWD, &staging, CWD, live, RenameFlags::EXCHANGE).is_err() {
+        fs::rename(live, &previous)?;
+        fs::rename(&staging, live)?;
+        fs::rename(&previous, &staging)?;
     }
     Ok(())
 }
 
+/// Restores the old folder if a swap was interrupted, and removes the staging folders.
 pub fn tidy(live: &Path) -> Result<()> {
     let [staging, previous] = [STAGING, PREVIOUS].map(|ending| live.with_added_extension(ending));
     if previous
@@ -61,14 +63,14 @@ pub fn tidy(live: &Path) -> Result<()> {
         fs::rename(&previous, live)?;
     }
     for leftover in [staging, previous].iter().filter(|path| exists(path)) {
-        // This removes links, and never what they lead to.
+        // This removes symlinks without following them.
         fs::remove_dir_all(leftover)
             .or_else(|error| fs::remove_file(leftover).map_err(|_| error))?;
     }
     Ok(())
 }
 
-/// `tree` in a new folder under `parent`, which goes when the result is dropped.
+/// Writes `tree` to a new folder under `parent`. The folder is removed when the result is dropped.
 pub fn scratch(parent: &Path, tree: &Tree) -> Result<tempfile::TempDir> {
     fs::create_dir_all(parent)?;
     let folder = tempfile::Builder::new()
@@ -81,18 +83,21 @@ pub fn scratch(parent: &Path, tree: &Tree) -> Result<tempfile::TempDir> {
     Ok(folder)
 }
 
-/// Most entries share their folder with the one before, so it is made only when found missing.
-fn in_its_folder(path: &Path, make: impl Fn() -> io::Result<()>) -> io::Result<()> {
-    make().or_else(|error| match path.parent() {
-        Some(parent) if error.kind() == io::ErrorKind::NotFound => {
-            fs::create_dir_all(parent).and_then(|()| make())
-        }
-        _ => Err(error),
-    })
+/// Calls `make`, and retries after creating the parent folder if that is missing. It usually exists already.
+fn with_parent_folder(path: &Path, make: impl Fn() -> io::Result<()>) -> io::Result<()> {
+    let result = make();
+    if let Err(error) = &result
+        && error.kind() == io::ErrorKind::NotFound
+        && let Some(parent) = path.parent()
+    {
+        fs::create_dir_all(parent)?;
+        return make();
+    }
+    result
 }
 
 fn create(path: &Path, entry: &Entry) -> io::Result<()> {
-    in_its_folder(path, || match entry {
+    with_parent_folder(path, || match entry {
         Entry::Link(target) => fs::os::unix::fs::symlink(target, path),
         Entry::File { text, executable } => {
             let mode = if *executable { 0o777 } else { 0o666 };
@@ -106,12 +111,17 @@ fn create(path: &Path, entry: &Entry) -> io::Result<()> {
     })
 }
 
+/// Reuses an existing file with its timestamp: by a hard link if possible, and otherwise by a copy.
 fn keep(from: &Path, to: &Path) -> io::Result<()> {
-    in_its_folder(to, || fs::hard_link(from, to)).or_else(|_| match fs::read_link(from) {
-        Ok(target) => create(to, &Entry::Link(target)),
-        Err(_) => {
-            in_its_folder(to, || fs::copy(from, to).map(drop))?;
-            std::fs::File::open(to)?.set_modified(fs::metadata(from)?.modified()?)
-        }
-    })
+    if with_parent_folder(to, || fs::hard_link(from, to)).is_ok() {
+        return Ok(());
+    }
+    if let Ok(target) = fs::read_link(from) {
+        return create(to, &Entry::Link(target));
+    }
+    with_parent_folder(to, || {
+        fs::copy(from, to)?;
+        Ok(())
+    })?;
+    std::fs::File::open(to)?.set_modified(fs::metadata(from)?.modified()?)
 }

@@ -1,4 +1,4 @@
-//! Changes one file of the user's, keeping its mode, its owner and every link to it.
+//! Changes one of the user's files, keeping its mode, its owner and every link to it.
 
 use std::{
     io::Write,
@@ -9,7 +9,7 @@ use std::{
 use anyhow::{Context, Result, bail};
 use fs_err as fs;
 
-/// Writes a file of choices, and the folders above it.
+/// Writes a file of choices, creating its parent folders.
 pub fn save(path: &Path, text: &str) -> crate::base::Result<()> {
     fs::create_dir_all(path.parent().unwrap_or(path))?;
     Ok(set(path, Some(text.as_bytes()))?)
@@ -21,7 +21,7 @@ pub fn set(path: &Path, bytes: Option<&[u8]>) -> Result<()> {
         (old, new) if old == new => Ok(()),
         (Some(old), Some(new)) => change(path, old, new),
         (_, None) => Ok(fs::remove_file(path)?),
-        // Never through a dangling link, which could lead anywhere.
+        // Never write through a broken symlink, which could point anywhere.
         (None, _) if path.is_symlink() => bail!(
             "{} is a link that leads nowhere; mend or remove it",
             path.display()
@@ -31,19 +31,21 @@ pub fn set(path: &Path, bytes: Option<&[u8]>) -> Result<()> {
                 .write(true)
                 .create_new(true)
                 .open(path)?;
-            Ok(file
-                .write_all(new)
-                .inspect_err(|_| drop(fs::remove_file(path)))?)
+            if let Err(error) = file.write_all(new) {
+                let _ = fs::remove_file(path);
+                return Err(error.into());
+            }
+            Ok(())
         }
     }
 }
 
 fn change(path: &Path, old: &[u8], new: &[u8]) -> Result<()> {
-    // Opened first in any case, so that a read-only file is refused and not replaced.
+    // Always open the file for writing first, so that a read-only file is an error and is not replaced.
     let file = fs::OpenOptions::new().write(true).open(path)?;
     let found = file.metadata()?;
     let same = old.iter().zip(new).take_while(|(a, b)| a == b).count();
-    // Adding or cutting a tail is one system call, and leaves the file itself in place.
+    // Write in place to append or truncate, which takes one system call, or to keep hard links intact.
     if same == old.len().min(new.len()) || found.nlink() > 1 {
         let written = file
             .file()
@@ -71,5 +73,9 @@ fn change(path: &Path, old: &[u8], new: &[u8]) -> Result<()> {
         file.sync_all()?;
         Ok(fs::rename(&staged, &real)?)
     };
-    replace().inspect_err(|_| drop(fs::remove_file(&staged)))
+    let result = replace();
+    if result.is_err() {
+        let _ = fs::remove_file(&staged);
+    }
+    result
 }

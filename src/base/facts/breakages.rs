@@ -20,11 +20,11 @@ pub struct Breakage {
     /// The first CUDA release that works.
     pub fixed: Version,
     pub symptom: String,
-    /// A word of the compiler's error that tells this breakage from others with the same culprit.
+    /// A word in the compiler's error that distinguishes this breakage from others with the same culprit.
     pub word_in_error: Option<String>,
 }
 
-/// What is too new for the toolkit, and the first version of it that is.
+/// What is too new for the toolkit, with its first affected version.
 #[derive(Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Culprit {

@@ -48,7 +48,7 @@ pub fn by_name(name: &str) -> Option<Sm> {
     if let Some((sm, _)) = whole.max_by_key(|(_, words)| words.len()) {
         return Some(sm);
     }
-    // A model number alone will do, as long as it leaves no doubt.
+    // A model number alone is enough if it is unambiguous.
     let has_number = given
         .iter()
         .any(|word| word.len() >= 3 && word.contains(|c: char| c.is_ascii_digit()));
@@ -59,8 +59,8 @@ pub fn by_name(name: &str) -> Option<Sm> {
     partial.all(|other| other == first).then_some(first)
 }
 
-/// The GPU whose name has all of `given` and which they leave no doubt about, with that name.
-pub fn called(given: &[String]) -> Option<(Sm, &'static str)> {
+/// The GPU that the words in `given` identify unambiguously, with its shortest name that has them all.
+pub fn by_words(given: &[String]) -> Option<(Sm, &'static str)> {
     let sm = by_name(&given.join(" "))?;
     let names = class_of(sm)?.names.iter();
     let has_all = |name: &&String| given.iter().all(|word| words(name).contains(word));
@@ -70,7 +70,7 @@ pub fn called(given: &[String]) -> Option<(Sm, &'static str)> {
         .map(|name| (sm, name.as_str()))
 }
 
-/// Whether `word` only dresses up a GPU's name, as "GeForce", "Ti" and "80GB" do.
+/// Whether `word` is a part of a GPU's name that does not identify it, such as "GeForce", "Ti" or "80GB".
 pub fn is_qualifier(word: &str) -> bool {
     let letters = word.trim_matches(|c: char| c.is_ascii_digit());
     TABLE
@@ -79,7 +79,7 @@ pub fn is_qualifier(word: &str) -> bool {
         .any(|qualifier| qualifier == letters)
 }
 
-/// Whole words, so that A10 is not found in A100.
+/// Splits a name into lowercase words. Matching whole words keeps A10 from matching A100.
 pub fn words(name: &str) -> Vec<String> {
     let spaced = name
         .to_lowercase()

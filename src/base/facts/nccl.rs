@@ -38,7 +38,7 @@ impl Releases {
             .rfind(|pin| pin.cuda <= *cuda && (with_nvcc || pin.version < self.nvcc_only_from))
     }
 
-    /// The floor that `release` is below, with this toolkit.
+    /// The minimum NCCL version that `release` fails to meet with this toolkit, if there is one.
     pub fn floor_above(&self, release: &Version, cuda: &Version) -> Option<&Floor> {
         self.floors.iter().find(|floor| {
             *release < floor.oldest && floor.cuda.as_ref().is_none_or(|from| from <= cuda)

@@ -16,7 +16,6 @@ pub struct SearchTable {
 #[derive(Deserialize)]
 pub struct Variables {
     pub toolkit: Vec<String>,
-
     pub compiler: Vec<String>,
     pub environment: Vec<String>,
     pub list: Vec<String>,

@@ -43,7 +43,7 @@ pub struct Script {
 pub struct PythonUse {
     pub path: bool,
     pub packages: bool,
-    /// A shell file from which the checkout's own scripts learn the path.
+    /// A shell file from which the checkout's own scripts read Python's path.
     pub script: Option<String>,
 }
 

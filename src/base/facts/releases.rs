@@ -50,7 +50,7 @@ pub fn exact(version: &Version) -> Option<&'static Release> {
         .find(|release| version.starts_with(&release.version))
 }
 
-/// The newest row that is no newer than `version`: a lower bound for a release that has no row.
+/// The newest row that is not newer than `version`. It stands in for a release that has no row.
 pub fn at_or_before(version: &Version) -> Option<&'static Release> {
     all().iter().rfind(|release| release.version <= *version)
 }

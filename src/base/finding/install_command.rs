@@ -12,14 +12,14 @@ use crate::base::{
 /// The first CUDA major version whose wheels have no `-cu12` or the like in their names.
 const FIRST_WITHOUT_WHEEL_SUFFIX: u32 = 13;
 
-/// An existing or future install of CUDA, as a place to add components to.
+/// An existing or future CUDA install, which decides the command that adds a component to it.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Installer {
     pub origin: Origin,
     pub manager: Option<PackageManager>,
     /// The CUDA release, as major and minor.
     pub cuda: Version,
-    /// The install's root, which conda needs to be told.
+    /// The install's root, for conda's `-p`.
     pub prefix: Option<PathBuf>,
 }
 
@@ -42,7 +42,7 @@ pub struct ComponentInstall {
     /// The component's own major version, if a particular one is wanted.
     major: Option<u32>,
     linkage: Linkage,
-    /// Whether the package manager believes that it is installed already.
+    /// Whether the package is already installed, and must be reinstalled.
     is_repair: bool,
 }
 

@@ -9,7 +9,7 @@ use crate::base::{
     text::{joined, nearest},
 };
 
-/// The list is sorted, has no entry twice, and is never empty.
+/// The list is sorted, has no duplicates, and is never empty.
 #[derive(Debug, Clone, PartialEq)]
 pub struct ArchList(pub Vec<ArchWish>);
 
@@ -32,7 +32,7 @@ impl ArchList {
         )
     }
 
-    /// The targets that are named outright, without GPU names or presets.
+    /// The targets that are named directly, leaving out GPU names and presets.
     pub fn targets(&self) -> impl Iterator<Item = Arch> {
         self.0.iter().filter_map(ArchWish::target)
     }
@@ -130,11 +130,12 @@ impl ArchWish {
     /// One or more GPU names with only spaces between them: "A100 RTX 4090".
     fn parse_names(text: &str) -> Result<Vec<Self>, Problem> {
         let words = gpus::words(text);
-        let (mut wishes, mut rest) = (Vec::new(), words.as_slice());
+        let mut wishes = Vec::new();
+        let mut rest = words.as_slice();
         while let Some(first) = rest.first() {
             let longest = (1..=rest.len().min(4))
                 .rev()
-                .find_map(|count| Some((count, gpus::called(&rest[..count])?)));
+                .find_map(|count| Some((count, gpus::by_words(&rest[..count])?)));
             match longest {
                 Some((count, (sm, name))) => {
                     wishes.push(Self::Gpu(sm, name));
@@ -187,7 +188,7 @@ mod tests {
     }
 
     #[test]
-    fn every_spelling() {
+    fn every_spelling_is_parsed() {
         for (text, meaning) in [
             ("SM_90, sm_80;sm_100 sm_90", "sm_80, sm_90, sm_100"),
             ("sm_90,9.0", "compute_90"),

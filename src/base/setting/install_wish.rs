@@ -37,7 +37,7 @@ enum Comparison {
     Below,
 }
 
-/// Longer operators come before those that they start with. The first of each comparison is printed.
+/// `>=` must come before `>`, because the first match wins. A comparison prints as its first operator here.
 const OPERATORS: [(&str, Comparison); 7] = [
     (">=", Comparison::AtLeast),
     ("<=", Comparison::AtMost),

@@ -23,12 +23,12 @@ pub struct Chosen<T> {
 }
 
 impl Source {
-    /// Whether the user gave it in this very run, and not in a file.
+    /// Whether the setting was given in this run, and not read from a file.
     pub fn is_from_this_run(&self) -> bool {
         !matches!(self, Self::File { .. })
     }
 
-    /// The text " (from --cuda)", for a message. Someone who has just answered needs no reminder.
+    /// Text such as " (from --cuda)" for a message. It is empty for an answer, which the user has just given.
     pub fn citation(&self) -> String {
         if *self == Self::Answer {
             String::new()

@@ -20,7 +20,7 @@ use crate::base::{
     version::{PythonVersion, Version},
 };
 
-/// The text that takes a choice back, so that a weaker source or the default decides again.
+/// The value that clears a choice, so that a weaker source or the default decides again.
 pub const AUTO: &str = "auto";
 
 /// No real value comes near this length.
@@ -49,7 +49,7 @@ macro_rules! settings {
         pub enum Setting {
             $($key($type),)*
             Addon(Addon, InstallWish),
-            /// Takes back the choice for this key.
+            /// Clears the choice for this key.
             Auto(Key),
         }
 

@@ -55,7 +55,7 @@ pub struct Problem {
 }
 
 impl Kind {
-    /// Whether a repeated flag, or a TOML array, adds up to one value.
+    /// Whether a repeated flag, or a TOML array, is combined into one value.
     pub fn is_list(&self) -> bool {
         matches!(self, Self::Archs | Self::Link | Self::Paths | Self::Pairs)
     }

@@ -370,7 +370,7 @@ macro_rules! display_as {
 display_as! {
     Program: |program| program.0.display();
     FilePath: |file| file.0.display();
-    // A comma would split the path when this text is read back, so the glob for any one character stands in.
+    // A comma would split the path when this text is read back, so it is written as the wildcard `?`.
     PathList: |list| joined(list.0.iter().map(|path| path.to_string_lossy().replace(',', "?")), ",");
     SourceLocation: |location| match location {
         Self::Path(path) => path.to_string_lossy(),

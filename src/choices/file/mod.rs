@@ -16,7 +16,7 @@ use crate::base::Format;
 
 pub const USER_FILE: &str = "config.toml";
 
-/// The names that the table of profiles may have. If a profile is in both, the later one counts.
+/// The accepted names for the table of profiles. If a profile is in both, the later table wins.
 const PROFILE_TABLES: [&str; 2] = ["profiles", "profile"];
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

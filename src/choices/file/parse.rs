@@ -1,4 +1,4 @@
-//! Reads a file of choices, forgiving what editors and habits do to it, and naming the line of what it can't.
+//! Parses a file of choices. It accepts common variations in spelling, and each error names its line.
 
 use std::path::Path;
 
@@ -31,7 +31,7 @@ pub fn parse(kind: FileKind, path: &Path, text: &str, base: &PathBase) -> Result
             .find(|(key, _)| key.eq_ignore_ascii_case(name))
             .map(|(_, item)| item)
     };
-    // First, since a newer format may have keys that this release would call unknown.
+    // Check the format first, because a newer format may have keys that this release does not know.
     if let Some(item) = entry("format") {
         reader.check_format(item, kind.format())?;
     }
@@ -115,10 +115,10 @@ impl Reader<'_> {
                     .iter()
                     .map(|key| key.name())
                     .chain(other_keys.iter().copied().take(2));
-                let fix = nearest(name, known.clone()).map_or_else(
-                    || format!("the keys are {}", listed(known)),
-                    |key| format!("did you mean `{key}`?"),
-                );
+                let fix = match nearest(name, known.clone()) {
+                    Some(key) => format!("did you mean `{key}`?"),
+                    None => format!("the keys are {}", listed(known)),
+                };
                 return Err(Error::usage(format!("{source}: unknown key `{name}`"), fix));
             };
             if let Some(earlier) = choices.get(key) {
@@ -153,20 +153,18 @@ impl Reader<'_> {
     fn items_of(&self, key: Key, item: &Item) -> Option<Vec<String>> {
         let is_list = key.kind().is_list();
         if let Some(table) = item.as_table_like() {
+            if !matches!(key.kind(), Kind::Link | Kind::Pairs) {
+                return None;
+            }
             let pair = |(name, item): (&str, &Item)| {
                 Some(format!("{name}={}", self.text_of(item.as_value()?)?))
             };
-            table
-                .iter()
-                .map(pair)
-                .collect::<Option<_>>()
-                .filter(|_| matches!(key.kind(), Kind::Link | Kind::Pairs))
+            table.iter().map(pair).collect()
         } else if let Some(array) = item.as_array() {
-            array
-                .iter()
-                .map(|value| self.text_of(value))
-                .collect::<Option<_>>()
-                .filter(|_| is_list || array.len() == 1)
+            if !is_list && array.len() != 1 {
+                return None;
+            }
+            array.iter().map(|value| self.text_of(value)).collect()
         } else if item.as_bool() == Some(true) && key.kind() != Kind::Switch {
             None
         } else {
@@ -219,7 +217,7 @@ mod tests {
     }
 
     #[test]
-    fn habits_are_forgiven() {
+    fn common_variations_are_accepted() {
         assert_eq!(
             read("CUDA = 12.10\r\nHost_Compiler = '~/gcc'\r\ncudnn = false"),
             " --cuda 12.10 --cudnn off --host-compiler /h/gcc"

@@ -1,4 +1,4 @@
-//! Brings a file of choices up to date, keeping its comments and every line that still holds.
+//! Updates a file of choices, keeping its comments and every unchanged line.
 
 use std::path::Path;
 
@@ -14,7 +14,7 @@ use crate::{
     choices::{record::Record, set::Choices},
 };
 
-/// Returns the text of a file that holds `choices`, at its top or as `profile`. `old` is its text now.
+/// Returns the text of a file that holds `choices`, at the top level or under `profile`. `old` is its current text.
 pub fn update(
     kind: FileKind,
     old: Option<&str>,
@@ -69,7 +69,7 @@ pub fn update(
     })
 }
 
-/// The table that the reader takes this profile from, however the file spells `profiles`.
+/// The table that the parser reads this profile from, however the file spells `profiles`.
 fn profile_table<'a>(document: &'a mut DocumentMut, name: &str) -> Result<&'a mut dyn TableLike> {
     let existing: Vec<(&str, &Item)> = PROFILE_TABLES
         .iter()

@@ -60,7 +60,7 @@ impl Component {
         Some(Self(&row.name))
     }
 
-    /// The component that has the header that is included as `path`. The most exact glob decides.
+    /// The component that has the header that is included as `path`. The longest matching glob wins.
     pub fn with_header(path: &str) -> Option<Self> {
         let entry = path.split('/').next()?;
         let globs = TABLE
@@ -224,7 +224,7 @@ impl PartialOrd for Component {
 }
 
 /// Lets a handle be printed as its name, and read from it.
-macro_rules! written_by_name {
+macro_rules! name_conversions {
     ($handle:ty, $what:literal) => {
         impl fmt::Display for $handle {
             fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -246,9 +246,9 @@ macro_rules! written_by_name {
     };
 }
 
-written_by_name!(Component, "a component of CUDA");
-written_by_name!(Library, "a library that can be linked");
-written_by_name!(Addon, "an add-on library");
+name_conversions!(Component, "a component of CUDA");
+name_conversions!(Library, "a library that can be linked");
+name_conversions!(Addon, "an add-on library");
 
 #[cfg(test)]
 mod tests {
