@@ -148,8 +148,7 @@ pub fn scan(context: &ProbeContext, folders: &[PathBuf], wanted: impl Fn(&str) -
 
 /// The library at `path`, or a finding's id and what is wrong with the file.
 fn read(context: &ProbeContext, path: &Path) -> Result<(SharedLibrary, Elf), (FindingId, String)> {
-    let real =
-        files::real(path).ok_or((FindingId::LinkBroken, "is a link that leads nowhere".into()))?;
+    let real = files::real(path).ok_or((FindingId::LinkBroken, "is a broken symlink".into()))?;
     let file = elf::read(&real).map_err(|error| (FindingId::LibraryDamaged, error.to_string()))?;
     if file.cpu != context.system.cpu {
         return Err((

@@ -35,7 +35,7 @@ pub enum Trial {
 pub enum NoTrial {
     #[strum(to_string = "the tools are another machine's")]
     OtherMachine,
-    #[strum(to_string = "mend the errors above first")]
+    #[strum(to_string = "fix the errors above first")]
     ChoicesHaveErrors,
     #[strum(to_string = "CUDA is off")]
     CudaIsOff,
@@ -81,10 +81,10 @@ impl Session {
     }
 
     /// Copies the failed trials from `tried`, which is a clone of this session from the same scan.
-    pub fn learn_from(&mut self, tried: &Self) {
+    pub fn adopt_failed_trials(&mut self, tried: &Self) {
         self.failed_trials.clone_from(&tried.failed_trials);
         for (own, other) in self.team_profiles.iter_mut().zip(&tried.team_profiles) {
-            own.learn_from(other);
+            own.adopt_failed_trials(other);
         }
     }
 

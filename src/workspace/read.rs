@@ -57,7 +57,7 @@ pub fn read(host: &Host, root: &Path) -> Result<Workspace> {
 }
 
 /// Every rc line that Bazel reads here, in its order, including the generated lines.
-pub fn rc_with_ours(host: &Host, root: &Path) -> Result<Vec<rc::RcLine>> {
+pub fn rc_with_generated(host: &Host, root: &Path) -> Result<Vec<rc::RcLine>> {
     Ok(read_with(host, root, true)?.rc)
 }
 
@@ -122,7 +122,9 @@ fn read_rc(
                     .unwrap_or(path)
                     .to_owned();
                 workspace.imports.push(path.clone());
+                let depth = open.len();
                 let result = read_rc(workspace, root, &path, include_generated, open);
+                open.truncate(depth);
                 // Bazel ignores any error in reading a `try-import` file.
                 if line.command == "import" {
                     result?;
@@ -131,7 +133,6 @@ fn read_rc(
             None => workspace.rc.push(line),
         }
     }
-    open.pop();
     Ok(())
 }
 

@@ -291,3 +291,10 @@ fn the_debug_log_says_why_each_candidate_was_skipped_or_ranked() {
             site.toolkit("12.4")
         ));
 }
+
+#[test]
+fn a_list_of_folders_must_name_one() {
+    Site::with(&["12.8.93"])
+        .refuses(&["--cuda", "off", "--cuda-paths", ","], 2)
+        .reports("names no folder");
+}

@@ -127,7 +127,7 @@ fn with_no_toolkit_the_root_cause_is_told_once() {
         &["error no-toolkit"],
         &["fail toolkit"],
     )
-    .says("mend the toolkit first");
+    .says("fix the toolkit first");
 }
 
 #[test]

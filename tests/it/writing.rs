@@ -305,7 +305,7 @@ fn a_copy_kept_beside_our_folder_stays_and_a_dangling_link_is_named() {
     let link = fake::link(site.workspace.join(".bazelrc"), "gone");
     site.generate(&[])
         .exits(1)
-        .says(".bazelrc is a link that leads nowhere");
+        .says(".bazelrc is a broken symlink");
     fs::remove_file(link).unwrap();
     site.generate(&[]).succeeds();
     assert_eq!(site.read(".cudaconf.previous/notes"), "mine");

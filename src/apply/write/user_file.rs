@@ -23,7 +23,7 @@ pub fn set(path: &Path, bytes: Option<&[u8]>) -> Result<()> {
         (_, None) => Ok(fs::remove_file(path)?),
         // Never write through a broken symlink, which could point anywhere.
         (None, _) if path.is_symlink() => bail!(
-            "{} is a link that leads nowhere; mend or remove it",
+            "{} is a broken symlink; repair or remove it",
             path.display()
         ),
         (None, Some(new)) => {

@@ -160,7 +160,14 @@ impl Value for PathList {
             .split(',')
             .map(str::trim)
             .filter(|path| !path.is_empty());
-        Ok(Self(paths.map(|path| base.absolute(path)).collect()))
+        let paths: Vec<_> = paths.map(|path| base.absolute(path)).collect();
+        if paths.is_empty() {
+            return Err(Problem::new(
+                format!("`{text}` names no folder"),
+                "name folders, with commas between them",
+            ));
+        }
+        Ok(Self(paths))
     }
 
     fn paths(&self) -> Vec<&Path> {

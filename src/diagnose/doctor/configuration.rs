@@ -94,7 +94,7 @@ fn check_written(name: &str, session: &Session, reported: &Resolution) -> Result
     let check = if !findings.is_empty() {
         Check::ok(name, "out of date")
     } else if !repeated.is_empty() {
-        Check::skipped(name, "mend the errors above first")
+        Check::skipped(name, "fix the errors above first")
     } else {
         Check::ok(
             name,

@@ -8,12 +8,12 @@ use crate::{
         RcLine,
         layout::FOLDER,
         rc::{self, RcOption},
-        read::rc_with_ours,
+        read::rc_with_generated,
     },
 };
 
 pub fn check(session: &Session, profiles: &[String]) -> Result<Check> {
-    let lines = rc_with_ours(&session.host, session.workspace.require_root()?)?;
+    let lines = rc_with_generated(&session.host, session.workspace.require_root()?)?;
     let plain = rc::build_options(&lines);
     // Bazel applies the `test` and `run` lines of an always-on config before those with no config.
     let is_on = |name: &String| {

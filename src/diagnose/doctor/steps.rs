@@ -24,7 +24,7 @@ fn check(session: &Session, resolution: &Resolution, step: Step) -> Check {
         .partition(says_addon_is_left_out);
     let mut check = match resolution.answer(step) {
         StepAnswer::Failed => Check::ok(name, "can't be settled"),
-        StepAnswer::Blocked => Check::skipped(name, "mend the toolkit first"),
+        StepAnswer::Blocked => Check::skipped(name, "fix the toolkit first"),
         StepAnswer::CudaIsOff if step != Step::Toolkit => Check::skipped(name, "CUDA is off"),
         StepAnswer::Elsewhere(label) if step != Step::Toolkit => {
             Check::skipped(name, format!("{label} decides it"))

@@ -57,7 +57,7 @@ impl From<HealthFields> for Health {
             );
             health.findings.push(
                 Finding::error(FindingId::InstallUnusable, summary.trim_end())
-                    .advice("mend it on that machine, and record the file again with `cudaconf detect --json`"),
+                    .advice("repair it on that machine, and record the file again with `cudaconf detect --json`"),
             );
         }
         health

@@ -71,7 +71,7 @@ impl Inventory {
     }
 
     /// The hints that led to nothing of the kind that they were given for.
-    pub fn fruitless_hints<'a>(&self, hints: &'a Hints) -> Vec<&'a Hint> {
+    pub fn hints_that_found_nothing<'a>(&self, hints: &'a Hints) -> Vec<&'a Hint> {
         let mut fruitless = Vec::new();
         let mut check = |hints: &'a [Hint], found: Vec<&Provenance>| {
             fruitless.extend(

@@ -66,7 +66,7 @@ impl ToolkitCheck<'_> {
             return Some(if files::is_broken_link(&expected) {
                 Finding::error(
                     FindingId::LinkBroken,
-                    format!("{title} has no nvcc: its link leads nowhere"),
+                    format!("{title} has no nvcc: it is a broken symlink"),
                 )
                 .evidence(expected.display())
                 .fix(fix)
@@ -198,16 +198,19 @@ impl ToolkitCheck<'_> {
             self.wheel_version("nvidia_nvvm")
                 .map(|version| ("cicc", version)),
         );
+        // Each stage accepts input from an older release, but not from a newer one. cicc is the
+        // first stage, so it may be older than nvcc, while ptxas and nvlink may be newer.
+        let works_with_nvcc = |tool: &str, version: &Version| {
+            version.major() == own.major() && (tool == "cicc") == (version.release() < own)
+        };
         let (tool, other) = versions
             .iter()
-            .find(|(_, version)| version.release() != own)?;
+            .filter(|(_, version)| version.release() != own)
+            .min_by_key(|(tool, version)| works_with_nvcc(tool, version))?;
         let summary = format!(
             "{} mixes releases: nvcc is {nvcc_version}, and {tool} is {other}",
             self.title()
         );
-        // Each stage accepts input from an older release, but not from a newer one. cicc is the
-        // first stage, so it may be older than nvcc, while ptxas and nvlink may be newer.
-        let works = other.major() == own.major() && (*tool == "cicc") == (other.release() < own);
         let ptxas_is_newer_than_nvlink = || {
             let release = |wanted| {
                 versions
@@ -217,7 +220,7 @@ impl ToolkitCheck<'_> {
             };
             release("nvlink").is_some() && release("ptxas") > release("nvlink")
         };
-        let finding = if works && !ptxas_is_newer_than_nvlink() {
+        let finding = if works_with_nvcc(tool, other) && !ptxas_is_newer_than_nvlink() {
             Finding::warning
         } else {
             Finding::error

@@ -44,7 +44,7 @@ pub fn run(host: &Host, args: &Args) -> Result<ExitCode> {
     } else {
         machine::detect(host, &hints)
     };
-    for hint in inventory.fruitless_hints(&hints) {
+    for hint in inventory.hints_that_found_nothing(&hints) {
         let outcome = inventory
             .outcome_of(hint)
             .map_or("nothing here".into(), Outcome::to_string);

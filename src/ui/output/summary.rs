@@ -235,8 +235,5 @@ pub fn staleness(session: &Session, preview: &Preview) -> String {
         },
     );
     let details = drift(preview) + &changes::list(&preview.changes) + &preparation(preview);
-    format!(
-        "{}:\n{details}To mend it: {fix}\n",
-        paint(BAD.bold(), state)
-    )
+    format!("{}:\n{details}To fix it: {fix}\n", paint(BAD.bold(), state))
 }

@@ -173,9 +173,7 @@ impl Prompter {
                 topic.answer(&self.state).unwrap_or("?".into())
             );
             let options: Vec<_> = [finish].into_iter().chain(lines).collect();
-            let chosen = self
-                .console
-                .select("Turn which on or off?", &options, 0)?;
+            let chosen = self.console.select("Turn which on or off?", &options, 0)?;
             let Some((item, switch)) = chosen.and_then(|index| switches.get(index.checked_sub(1)?))
             else {
                 return Ok(());

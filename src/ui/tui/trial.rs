@@ -70,7 +70,7 @@ impl App {
             };
             app.trials.last = Some((tried_session.resolve(), outcome));
             let before = app.state.resolution.clone();
-            session.learn_from(&tried_session);
+            session.adopt_failed_trials(&tried_session);
             app.set_session(session);
             let now = &app.state.resolution;
             if now.compilers() != before.compilers() || now.toolkit() != before.toolkit() {

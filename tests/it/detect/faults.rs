@@ -129,6 +129,18 @@ fn tools_must_read_what_the_one_before_wrote() {
 }
 
 #[test]
+fn a_tool_that_still_works_does_not_hide_one_that_does_not() {
+    let toolkit = damaged(|root| {
+        Toolkit::new("12.9.86").tool(root.join("bin/nvlink"));
+        Toolkit::new("12.4.131").tool(root.join("bin/ptxas"));
+    });
+    assert_has(
+        &unusable(&toolkit, "tools-mismatch")["summary"],
+        "ptxas is 12.4.131",
+    );
+}
+
+#[test]
 fn a_wheel_of_nvvm_newer_than_ptxas_is_refused() {
     let machine = Machine::new("ubuntu");
     let packages = machine.home(".local/lib/python3.12/site-packages");
