@@ -4,11 +4,12 @@ use std::{fs, path::PathBuf, time::Instant};
 
 use crate::{
     measure::{median, medians, once, ratio},
-    support::{Scratch, bazel::Bazel, lab},
+    support::{Scratch, bazel::Bazel, fake, lab},
 };
 
 const WRAPPER: &str =
     ".cudaconf/local_config_cuda/crosstool/clang/bin/crosstool_wrapper_driver_is_not_gcc";
+const KERNEL: &str = "__global__ void twice(float* x) { x[threadIdx.x] *= 2; }\n";
 const PROGRAMS: [&str; 3] = ["//gpu:sum", "//gpu:dot", "//gpu:versions"];
 
 fn sample() -> Scratch {
@@ -35,10 +36,7 @@ fn configure(scratch: &Scratch) {
 pub fn wrapper() {
     let scratch = sample();
     configure(&scratch);
-    scratch.write(
-        "kernel.cu.cc",
-        "__global__ void twice(float* x) { x[threadIdx.x] *= 2; }\n",
-    );
+    scratch.write("kernel.cu.cc", KERNEL);
     scratch.write("host.cc", "int answer() { return 42; }\n");
     let compile = |program: &str, flags: &str, source: &str| {
         let common = [
@@ -96,6 +94,50 @@ pub fn wrapper() {
         wrapped.seconds,
         bare.seconds,
         1.25,
+    );
+}
+
+/// The wrapper's own time, with a program that does nothing in nvcc's place.
+pub fn many_arguments() {
+    let scratch = sample();
+    configure(&scratch);
+    scratch.write("kernel.cu.cc", KERNEL);
+    let compile = |count: usize| {
+        let flags = (0..count / 3).flat_map(|index| {
+            [
+                format!("-DFEATURE_{index}=\"on\""),
+                "-iquote".into(),
+                format!("bazel-out/k8-opt/bin/external/library_{index}"),
+            ]
+        });
+        once(scratch.command(WRAPPER).args(flags).args([
+            "-x",
+            "cuda",
+            "-c",
+            "kernel.cu.cc",
+            "-o",
+            "out.o",
+        ]))
+    };
+    let [kernel] = medians(11, [&mut || compile(0)]);
+    fake::link(
+        scratch
+            .workspace
+            .join(".cudaconf/local_config_cuda/cuda/cuda/bin/nvcc"),
+        "/bin/true",
+    );
+    let [few, many] = medians(51, [&mut || compile(200), &mut || compile(3000)]);
+    ratio(
+        "wrapper's own time, 3,000 arguments / 200",
+        many.seconds,
+        few.seconds,
+        15.0,
+    );
+    ratio(
+        "the same 3,000 / a small kernel's compile",
+        many.seconds,
+        kernel.seconds,
+        0.05,
     );
 }
 

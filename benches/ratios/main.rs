@@ -3,6 +3,7 @@
 
 mod build;
 mod commands;
+mod many_files;
 mod measure;
 #[allow(dead_code, unused_imports)]
 #[path = "../../tests/it/support/mod.rs"]
@@ -13,11 +14,13 @@ fn main() {
         .skip(1)
         .filter(|argument| !argument.starts_with('-'))
         .collect();
-    let groups: [(&str, fn()); 5] = [
+    let groups: [(&str, fn()); 7] = [
         ("detect", commands::detect),
         ("scale", commands::scale),
         ("explain", commands::explain),
         ("wrapper", build::wrapper),
+        ("arguments", build::many_arguments),
+        ("files", many_files::host_code),
         ("bazel", build::cold_build),
     ];
     for (name, group) in groups {

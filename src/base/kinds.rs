@@ -76,3 +76,21 @@ pub enum Origin {
     #[strum(to_string = "local")]
     Other,
 }
+
+/// Whose C++ toolchain compiles and links the project.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Display, EnumString, VariantNames)]
+#[strum(serialize_all = "lowercase")]
+pub enum CcToolchain {
+    Generated,
+    /// The one that the project registers, or else the one that Bazel detects.
+    Project,
+}
+
+/// The linkers that Bazel prefers to the compiler's default one, the best first.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, Display, strum::EnumIter)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum Linker {
+    Lld,
+    Gold,
+}

@@ -24,5 +24,7 @@ pub use finding::{Finding, FindingId, Fix, GenerateCommand, Install, Installer, 
 pub use format::Format;
 pub use glob::Glob;
 pub use host::{Host, STRICT_PATH, UserFolders};
-pub use kinds::{CompilerKind, DeviceCompiler, Linkage, NcclMode, Origin, PackageManager};
+pub use kinds::{
+    CcToolchain, CompilerKind, DeviceCompiler, Linkage, Linker, NcclMode, Origin, PackageManager,
+};
 pub use version::{PythonVersion, Version, zero_if_unknown};

@@ -10,7 +10,8 @@ use std::{
 use toml_edit::{Array, Table, TableLike, value};
 
 use crate::base::{
-    Addon, Arch, DeviceCompiler, NcclMode, Sm, Version,
+    Addon, Arch, CcToolchain, DeviceCompiler, NcclMode, Sm, Version,
+    facts::toolchain::Variable,
     setting::{Key, LinkWish, PathBase, Setting},
 };
 
@@ -20,6 +21,9 @@ pub struct Record {
     pub addons: BTreeMap<Addon, Recorded>,
     pub device_compiler: Option<DeviceCompiler>,
     pub host_compiler: Option<Recorded>,
+    pub cc_toolchain: Option<CcToolchain>,
+    /// The toolchain's variables that came from the shell.
+    pub variables: BTreeMap<Variable, String>,
     pub archs: Vec<Arch>,
     pub link: Option<LinkWish>,
     pub nccl: Option<NcclMode>,
@@ -81,6 +85,10 @@ impl Record {
             Key::Addon(addon) => self.addons.retain(|known, _| *known != addon),
             Key::Nccl | Key::NcclPath => self.addons.retain(|known, _| *known != Addon::NCCL),
             Key::HostCompiler | Key::Clang | Key::CpuCompiler => self.host_compiler = None,
+            Key::CcToolchain => {
+                self.cc_toolchain = None;
+                self.variables.clear();
+            }
             Key::Python => self.python = None,
             Key::BazelVersion => self.bazel_version = None,
             Key::Machine => *self = Self::default(),
@@ -185,6 +193,15 @@ impl Record {
             addons: Addon::all().filter_map(addon).collect(),
             device_compiler: text("compiler").and_then(|name| name.parse().ok()),
             host_compiler: install("host-compiler", "host-compiler"),
+            // The key is left out for the generated toolchain, which was once the only one.
+            cc_toolchain: match text("cc-toolchain") {
+                Some(name) => name.parse().ok(),
+                None => text("compiler").map(|_| CcToolchain::Generated),
+            },
+            variables: table
+                .iter()
+                .filter_map(|(name, item)| Some((name.parse().ok()?, item.as_str()?.to_owned())))
+                .collect(),
             archs: text("arch")
                 .unwrap_or_default()
                 .split(',')
@@ -224,6 +241,15 @@ impl Record {
             "host-compiler",
             self.host_compiler.as_ref(),
         );
+        put(
+            &mut table,
+            "cc-toolchain",
+            self.cc_toolchain
+                .filter(|toolchain| *toolchain != CcToolchain::Generated),
+        );
+        for (variable, text) in &self.variables {
+            put(&mut table, &variable.to_string(), Some(text));
+        }
         put(&mut table, "arch", self.archs_text());
         put(&mut table, "link", self.link.as_ref());
         put(&mut table, "nccl", self.nccl);

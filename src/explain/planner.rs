@@ -64,8 +64,7 @@ impl Planner<'_> {
         ];
         self.resolve(&inventory, &settings)
             .compilers()?
-            .host
-            .installed()
+            .installed_host()
             .cloned()
     }
 

@@ -7,6 +7,7 @@ use super::{
     resolution::{CudaState, Resolution},
     selected::Supply,
     step::Step,
+    toolchain::Toolchain,
 };
 use crate::base::{
     Addon, PythonVersion,
@@ -25,6 +26,17 @@ pub enum StepAnswer {
     Failed,
     /// The step cannot be tried until the toolkit's error is fixed.
     Blocked,
+}
+
+pub struct ToolchainSetting {
+    pub text: String,
+    pub reason: String,
+}
+
+impl fmt::Display for ToolchainSetting {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} ({})", self.text, self.reason)
+    }
 }
 
 impl StepAnswer {
@@ -90,11 +102,43 @@ impl Resolution {
             Step::Toolkit => self.toolkit()?.root(),
             Step::Addon(addon) => self.addon(addon)?.path(),
             Step::Nccl => self.addon(Addon::NCCL)?.path(),
-            Step::Compiler => self.compilers()?.host.path(),
+            Step::Compiler => self
+                .compilers()
+                .filter(|compilers| compilers.toolchain != Toolchain::Registered)?
+                .host_path(),
             Step::CpuCompiler => self.setup.cpu_compiler.as_ref()?.path(),
             Step::Python => Some(&self.setup.python.as_ref()?.path),
             Step::Archs | Step::Linking | Step::OptFlags | Step::TestFilters => None,
         }
+    }
+
+    /// What the generated toolchain takes over from Bazel's detection, each with its reason.
+    pub fn toolchain_settings(&self) -> Vec<ToolchainSetting> {
+        let Some((toolchain, host)) = self.compilers().and_then(|compilers| {
+            compilers
+                .toolchain
+                .generated()
+                .zip(compilers.installed_host())
+        }) else {
+            return Vec::new();
+        };
+        let reason = match (&toolchain.projects_linker, toolchain.linker(host)) {
+            (Some(_), _) => "the project's -fuse-ld",
+            (None, Some(_)) => "Bazel prefers it",
+            (None, None) => "the compiler's default",
+        };
+        let linker = ToolchainSetting {
+            text: format!("linker {}", toolchain.linker_name(host)),
+            reason: reason.into(),
+        };
+        let variables = toolchain
+            .variables
+            .iter()
+            .map(|(variable, value)| ToolchainSetting {
+                text: format!("{variable}={}", value.text),
+                reason: value.origin.to_string(),
+            });
+        [linker].into_iter().chain(variables).collect()
     }
 
     /// Whether the answers so far leave anything to ask in `step`.

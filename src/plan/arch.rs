@@ -5,6 +5,7 @@ use super::{
     cuda::{Compilers, Draft},
     driver,
     selected::Selected,
+    toolchain::Toolchain,
 };
 use crate::{
     base::{
@@ -50,7 +51,8 @@ pub fn supported_archs(draft: &Draft) -> Vec<Sm> {
     let mut supported = draft.toolkit.architectures();
     if let Some(compilers) = &draft.compilers
         && compilers.device == DeviceCompiler::Clang
-        && let Some(clang) = compilers.host.installed()
+        && compilers.toolchain != Toolchain::Registered
+        && let Some(clang) = compilers.installed_host()
         && !clang.architectures.is_empty()
     {
         supported.retain(|sm| clang.architectures.contains(sm));

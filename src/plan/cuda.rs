@@ -1,10 +1,17 @@
 //! The CUDA part of a configuration.
 
-use std::{collections::BTreeMap, fmt, path::PathBuf};
+use std::{
+    collections::BTreeMap,
+    fmt,
+    path::{Path, PathBuf},
+};
 
-use super::selected::Selected;
+use super::{selected::Selected, toolchain::Toolchain};
 use crate::{
-    base::{Addon, Arch, DeviceCompiler, Library, Linkage, NcclMode, Version},
+    base::{
+        Addon, Arch, CompilerKind, DeviceCompiler, Library, Linkage, NcclMode, Version,
+        text::listed,
+    },
     machine::inventory::{AddonInstall, Archive, Compiler, Files, Missing, Toolkit},
 };
 
@@ -28,7 +35,9 @@ pub type Draft = Cuda<Option<Compilers>>;
 pub struct Compilers {
     pub device: DeviceCompiler,
     /// The compiler that compiles and links host code. If the device compiler is clang, this is the same clang.
-    pub host: Selected<Compiler>,
+    /// For a toolchain that the project registers, it only stands in during the trial, and may be None.
+    pub host: Option<Selected<Compiler>>,
+    pub toolchain: Toolchain,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -210,11 +219,44 @@ impl SourceOrigin {
     }
 }
 
+impl Compilers {
+    pub fn installed_host(&self) -> Option<&Compiler> {
+        self.host.as_ref()?.installed()
+    }
+
+    pub fn host_path(&self) -> Option<&Path> {
+        self.host.as_ref()?.path()
+    }
+
+    pub fn host_is_downloaded(&self) -> bool {
+        self.host.as_ref().is_some_and(Selected::is_downloaded)
+    }
+
+    pub fn host_is_clang(&self) -> bool {
+        self.host
+            .as_ref()
+            .is_some_and(|host| host.kind() == CompilerKind::Clang)
+    }
+
+    /// The tools that the trial runs, as in "nvcc with gcc 12.2".
+    pub fn tried(&self) -> String {
+        let host = listed(&self.host);
+        match self.device {
+            DeviceCompiler::Nvcc => format!("nvcc with {host}"),
+            DeviceCompiler::Clang => host,
+        }
+    }
+}
+
 impl fmt::Display for Compilers {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.device {
-            DeviceCompiler::Nvcc => f.pad(&format!("nvcc with {}", self.host)),
-            DeviceCompiler::Clang => self.host.fmt(f),
+        match (&self.toolchain, self.device) {
+            (Toolchain::Registered, DeviceCompiler::Nvcc) => {
+                f.pad("nvcc with the project's toolchain")
+            }
+            (Toolchain::Registered, DeviceCompiler::Clang) => f.pad("the project's clang"),
+            (Toolchain::Detected, _) => f.pad(&format!("{}, in Bazel's toolchain", self.tried())),
+            (Toolchain::Generated(_) | Toolchain::Checkout, _) => f.pad(&self.tried()),
         }
     }
 }

@@ -26,6 +26,7 @@ mod script;
 mod selected;
 mod step;
 mod team;
+mod toolchain;
 mod toolkit;
 mod with_toolkit;
 mod workspace_checks;
@@ -42,6 +43,7 @@ pub use nccl_source::{checksum_mismatch, release_verdict};
 pub use resolution::{CudaState, Resolution};
 pub use selected::{Selected, toolkit_selector};
 pub use step::{Scope, Step};
+pub use toolchain::{GeneratedToolchain, Toolchain};
 
 use crate::base::setting::Wishes;
 
@@ -64,10 +66,10 @@ pub fn resolve(context: &Context, wishes: &Wishes) -> Resolution {
     let image = remote::pick(context, wishes);
     resolution.image = image.value;
     resolution.add_findings(Scope::Workspace, image.findings);
-    let uses_our_toolchain = resolution.draft().is_some();
+
     resolution.add_findings(
         Scope::Workspace,
-        workspace_checks::findings(context.workspace, uses_our_toolchain),
+        workspace_checks::bazel_version(context.workspace),
     );
     resolution.findings.sort_by_key(|(scope, _)| *scope);
     resolution

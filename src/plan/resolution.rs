@@ -8,6 +8,7 @@ use super::{
     model::{ConfigRepo, CudaPlan, Image, Plan, Setup},
     selected::Selected,
     step::{Scope, Step},
+    toolchain::{GeneratedToolchain, Toolchain},
 };
 use crate::{
     base::{
@@ -179,8 +180,9 @@ impl Resolution {
         let draft = self.draft();
         let host = self
             .compilers()
-            .map(|compilers| &compilers.host)
+            .and_then(|compilers| compilers.host.as_ref())
             .or(self.setup.cpu_compiler.as_ref());
+        let toolchain = self.compilers().map(|compilers| &compilers.toolchain);
         Record {
             toolkit: self.toolkit().map(|toolkit| toolkit.recorded()),
             addons: draft
@@ -192,6 +194,11 @@ impl Resolution {
             host_compiler: host
                 .filter(|host| !host.is_downloaded())
                 .map(|host| host.recorded()),
+            cc_toolchain: toolchain.and_then(Toolchain::setting),
+            variables: toolchain
+                .and_then(Toolchain::generated)
+                .map(GeneratedToolchain::remembered)
+                .unwrap_or_default(),
             archs: self.archs().to_vec(),
             link: draft.map(|draft| LinkWish::describing(&draft.linkage)),
             nccl: draft.map(|draft| draft.nccl.mode()),

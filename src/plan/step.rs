@@ -63,7 +63,12 @@ static TABLE: LazyLock<Vec<StepRow>> = LazyLock::new(|| {
         after_toolkit(
             Step::Compiler,
             "Compiler",
-            &[Key::Compiler, Key::HostCompiler, Key::Clang],
+            &[
+                Key::Compiler,
+                Key::HostCompiler,
+                Key::Clang,
+                Key::CcToolchain,
+            ],
         ),
         after_toolkit(Step::Archs, "Architectures", &[Key::Arch]),
         after_toolkit(Step::Linking, "Linking", &[Key::Link]),

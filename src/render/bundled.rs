@@ -11,7 +11,7 @@ pub fn needed_by<'a>(
     cuda: &'a Cuda,
     system: &System,
 ) -> Vec<&'a SharedLibrary> {
-    let host = cuda.compilers.host.installed();
+    let host = cuda.compilers.installed_host();
     let lacking = |bundled: &&SharedLibrary| {
         if bundled.soname.starts_with("libstdc++") {
             let newer = |(family, version)| {
@@ -37,8 +37,7 @@ pub fn needed_by<'a>(
 fn has_sysroot(cuda: &Cuda, system: &System) -> bool {
     let linked = cuda
         .compilers
-        .host
-        .installed()
+        .installed_host()
         .and_then(|host| host.glibc.as_ref());
     matches!((linked, &system.glibc), (Some(linked), Some(loaded)) if linked != loaded)
 }

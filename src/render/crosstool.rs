@@ -2,125 +2,80 @@
 
 use std::{
     collections::{BTreeMap, BTreeSet},
-    path::PathBuf,
+    path::{Path, PathBuf},
 };
+
+use serde_json::{Value, json};
 
 use super::{
     dialect::Dialect,
     local::LocalCuda,
     quote,
     template::fill,
+    toolchain_flags::{ToolchainFlags, llvm_coverage_flags, uses_llvm_coverage},
     tree::{Entry, Tree},
     wrapper,
 };
 use crate::{
-    base::{CompilerKind, Library, Result},
-    plan::Plan,
+    base::{
+        CompilerKind, Result,
+        facts::toolchain::{Effect, Variable},
+    },
+    machine::inventory::Compiler,
+    plan::{GeneratedToolchain, Plan},
 };
 
 /// The tools that Bazel wants a path for, besides the compiler.
-const BINUTILS: [&str; 8] = [
-    "ar", "dwp", "gcov", "ld", "nm", "objcopy", "objdump", "strip",
+const TOOLS: [&str; 11] = [
+    "ar",
+    "c++filt",
+    "dwp",
+    "gcov",
+    "ld",
+    "llvm-cov",
+    "llvm-profdata",
+    "nm",
+    "objcopy",
+    "objdump",
+    "strip",
 ];
 
-/// The toolchain's flags, which the trial uses too.
-pub struct ToolchainFlags {
-    pub compile: Vec<String>,
-    pub cxx: Vec<String>,
-    /// Linker flags that come before the libraries.
-    pub link: Vec<String>,
-    /// Linker flags that come after the libraries.
-    pub link_libs: Vec<String>,
-}
+/// The tools that are scripts in this package, by Bazel's names for them.
+const SCRIPTS: [(&str, &str); 3] = [
+    ("cpp-module-deps-scanner", "scan_modules.sh"),
+    ("parse_headers", "parse_header.sh"),
+    ("validate_static_library", "check_archive.sh"),
+];
 
-impl ToolchainFlags {
-    pub fn of(cuda: &LocalCuda) -> Result<Self> {
-        let host = cuda.host;
-        let words = |text: &str| text.split(' ').map(str::to_owned).collect::<Vec<_>>();
-        let mut compile =
-            words("-U_FORTIFY_SOURCE -fstack-protector -Wall -fno-omit-frame-pointer");
-        // Bazel identifies a header by the path that it passed, so the compiler must not resolve symlinks.
-        compile.extend(words("-no-canonical-prefixes"));
-        if host.kind == CompilerKind::Gcc {
-            compile.extend(words("-fno-canonical-system-headers"));
-        }
-        compile.extend(words("-Wno-builtin-macro-redefined"));
-        compile
-            .extend(["DATE", "TIME", "TIMESTAMP"].map(|name| format!("-D__{name}__=\"redacted\"")));
-
-        let mut link_libs = words("-lstdc++ -lm");
-        if let Some(folder) = host
-            .own_libstdcxx
-            .as_ref()
-            .and_then(|library| library.parent())
-        {
-            link_libs.extend(
-                ["-Xlinker", "-rpath", "-Xlinker", quote::path(folder)?].map(str::to_owned),
-            );
-        }
-        Ok(Self {
-            compile,
-            cxx: words(if cuda.version.at_least(11, 0) {
-                "-std=c++17"
-            } else {
-                "-std=c++14"
-            }),
-            link: words(
-                "-Wl,-no-as-needed -Wl,-z,relro,-z,now -Wl,--build-id=md5 -no-canonical-prefixes",
-            ),
-            link_libs,
-        })
-    }
-}
+/// The attributes that only describe a toolchain, and that Bazel's own calls "local".
+const DESCRIPTIONS: [&str; 5] = [
+    "abi_libc_version",
+    "abi_version",
+    "host_system_name",
+    "target_libc",
+    "target_system_name",
+];
 
 pub fn package(plan: &Plan, cuda: Option<&LocalCuda>) -> Result<Tree> {
-    let dialect = Dialect::of(&plan.workspace);
+    let in_image = plan.image.is_some();
     let Some(cuda) = cuda else {
-        let build = fill!("local_config_cuda/crosstool/off.BUILD.j2", { "machine": plan.system.cpu, "in_image": plan.image.is_some() });
+        let build = fill!("local_config_cuda/crosstool/off.BUILD.j2", { "machine": plan.system.cpu, "in_image": in_image });
         return Ok(Tree::from([("BUILD".into(), Entry::text(build))]));
     };
-    let (host, flags) = (cuda.host, ToolchainFlags::of(cuda)?);
-    let mut tools = BTreeMap::from([("cpp", wrapper::PATH), ("gcc", wrapper::PATH)]);
-    for name in BINUTILS {
-        let path = match host.binutils.get(name) {
-            Some(path) => quote::path(path)?,
-            None => "/bin/false",
-        };
-        tools.insert(name, path);
-    }
-    let mut build = fill!("local_config_cuda/crosstool/BUILD.j2", {
-        "in_image": plan.image.is_some(),
-        "compilers": cuda.compilers.to_string(),
-        "machine": plan.system.cpu,
-        "cpu": bazel_cpu(&plan.system.cpu),
-        "kind": host.kind,
-        "include_dirs": include_dirs(cuda)?,
-        "compile_flags": flags.compile,
-        "cxx_flags": flags.cxx,
-        "link_flags": flags.link,
-        "link_libs": flags.link_libs,
-        // The static runtime hides its symbols from any shared library that a test would load.
-        "dynamic_libraries": !cuda.is_static(Library::CUDART),
-        "tools": tools,
-    });
-    if let Some(image) = &plan.image {
-        build += &fill!("image/platform.BUILD.j2", {
-            "cpu": plan.system.cpu,
-            "platforms": dialect.platforms,
-            "properties": image.exec_properties,
-        });
-    }
-    let config = fill!("local_config_cuda/crosstool/cc_toolchain_config.bzl.j2", {
-        "rules_cc": dialect.rules_cc,
-        "cc_common": dialect.cc_common,
-    });
-    let mut tree = host_links(cuda);
-    tree.insert("BUILD".into(), Entry::text(build));
-    tree.insert("cc_toolchain_config.bzl".into(), Entry::text(config));
-    tree.insert(
-        wrapper::PATH.into(),
-        wrapper::script(cuda, plan.image.is_some())?,
-    );
+    let mut tree = match cuda.generated_toolchain() {
+        Some((settings, host)) => ToolchainPackage {
+            plan,
+            cuda,
+            settings,
+            host,
+        }
+        .files()?,
+        None => {
+            let build = fill!("local_config_cuda/crosstool/project.BUILD.j2", { "machine": plan.system.cpu });
+            Tree::from([("BUILD".into(), Entry::text(build))])
+        }
+    };
+    tree.insert(wrapper::PATH.into(), wrapper::script(cuda, in_image)?);
     Ok(tree)
 }
 
@@ -133,38 +88,238 @@ pub fn bazel_cpu(machine: &str) -> &str {
     }
 }
 
-/// The folders whose headers need not be declared to Bazel: the compiler's and the toolkit's. The
-/// toolkit's `include` is listed too, for projects that add that path themselves.
-fn include_dirs(cuda: &LocalCuda) -> Result<BTreeSet<String>> {
-    let toolkit = cuda
-        .toolkit
-        .files
-        .headers
-        .iter()
-        .map(|dir| dir.path.clone());
-    let all = cuda.host.include_dirs.iter().cloned().chain(toolkit);
-    let all = all
-        .chain([cuda.toolkit.root.join("include")])
-        .filter(|dir| dir.is_absolute());
-    all.map(|dir| quote::path(&dir).map(str::to_owned))
-        .collect()
+struct ToolchainPackage<'a> {
+    plan: &'a Plan,
+    cuda: &'a LocalCuda<'a>,
+    settings: &'a GeneratedToolchain,
+    host: &'a Compiler,
 }
 
-/// A symlink to each file that affects the output of the host compiler and the linker.
-fn host_links(cuda: &LocalCuda) -> Tree {
-    let host = cuda.host;
-    let binutils = ["ar", "as", "ld"]
-        .into_iter()
-        .filter_map(|name| host.binutils.get(name));
-    let files = [&host.path]
-        .into_iter()
-        .chain(&host.backends)
-        .chain(binutils);
-    let mut links = Tree::new();
-    for path in files {
-        if let Some(name) = path.file_name() {
-            links.insert(PathBuf::from("host").join(name), Entry::Link(path.clone()));
+impl ToolchainPackage<'_> {
+    fn files(&self) -> Result<Tree> {
+        let Self {
+            plan,
+            cuda,
+            settings,
+            host,
+        } = *self;
+        let dialect = Dialect::of(&plan.workspace);
+        let flags = ToolchainFlags::of(cuda.version, settings, host, |_| true)?;
+        let (tools, is_clang) = (self.tools()?, host.kind == CompilerKind::Clang);
+        let has_gcov_of_its_own =
+            settings.variable(Variable::Gcov).is_some() || uses_llvm_coverage(settings);
+        let mut build = fill!("local_config_cuda/crosstool/BUILD.j2", {
+            "in_image": plan.image.is_some(),
+            "compilers": cuda.compilers.to_string(),
+            "machine": plan.system.cpu,
+            "cpu": bazel_cpu(&plan.system.cpu),
+            "kind": host.kind,
+            "attributes": self.attributes(&flags)?,
+            "scripts": BTreeMap::from(SCRIPTS),
+            "tools": tools,
+            "has_module_map": is_clang,
+            "llvm_format_flags": llvm_coverage_flags(),
+            "gcov_for_llvm_format": (is_clang && !has_gcov_of_its_own).then(|| &tools["llvm-profdata"]),
+        });
+        if let Some(image) = &plan.image {
+            build += &fill!("image/platform.BUILD.j2", {
+                "cpu": plan.system.cpu,
+                "platforms": dialect.platforms,
+                "properties": image.exec_properties,
+            });
         }
+
+        // Bazel's description of a configuration garbles percent signs and letters outside ASCII.
+        let is_plain = |text: &String| text.is_ascii() && !text.contains('%');
+        let texts = || {
+            flags
+                .0
+                .values()
+                .flatten()
+                .chain(tools.values())
+                .chain(settings.variables.values().map(|value| &value.text))
+        };
+        let majors = plan.workspace.bazel.majors();
+        let can_fix_path = *majors.start() < 9 && texts().all(is_plain);
+        let config = fill!("local_config_cuda/crosstool/cc_toolchain_config.bzl.j2", {
+            "rules_cc": dialect.rules_cc,
+            "cc_common": dialect.cc_common,
+            "may_be_bazel_9": *majors.end() >= 9,
+            "fixed_path": can_fix_path.then_some(wrapper::STANDARD_PATH),
+        });
+
+        let mut tree = self.host_links();
+        tree.extend(self.scripts(&tools)?);
+        tree.insert("BUILD".into(), Entry::text(build));
+        tree.insert("cc_toolchain_config.bzl".into(), Entry::text(config));
+        if is_clang {
+            tree.insert("module.modulemap".into(), self.module_map(&flags)?);
+        }
+        Ok(tree)
     }
-    links
+
+    /// The attributes of Bazel's Unix toolchain configuration, other than its tools.
+    fn attributes(&self, flags: &ToolchainFlags) -> Result<BTreeMap<String, Value>> {
+        let mut attributes: BTreeMap<String, Value> = DESCRIPTIONS
+            .iter()
+            .map(|name| (name.to_string(), json!("local")))
+            .collect();
+        for (list, words) in &flags.0 {
+            // In a flag, a percent sign would start the name of a variable.
+            let words: Vec<_> = words.iter().map(|word| word.replace('%', "%%")).collect();
+            attributes.insert(
+                json!(list).as_str().unwrap_or_default().to_owned(),
+                json!(words),
+            );
+        }
+        let folders = self
+            .host
+            .include_dirs
+            .iter()
+            .cloned()
+            .chain(self.other_header_folders(flags))
+            .chain([self.cuda.toolkit.root.join("include")]);
+        let folders = absolute_texts(folders)?;
+        attributes.extend([
+            ("compiler".into(), json!(self.host.kind)),
+            ("cpu".into(), json!(bazel_cpu(&self.plan.system.cpu))),
+            ("cxx_builtin_include_directories".into(), json!(folders)),
+            (
+                "supports_start_end_lib".into(),
+                json!(self.settings.links_object_groups(self.host)),
+            ),
+        ]);
+        for (variable, value) in &self.settings.variables {
+            if let Effect::SetsAttribute(name) = variable.effect()
+                && !value.text.is_empty()
+            {
+                attributes.insert(name.into(), json!(value.text));
+            }
+        }
+        Ok(attributes)
+    }
+
+    /// The folders besides the compiler's own whose headers need not be declared to Bazel.
+    fn other_header_folders(&self, flags: &ToolchainFlags) -> impl Iterator<Item = PathBuf> {
+        let of_toolkit = self
+            .cuda
+            .toolkit
+            .files
+            .headers
+            .iter()
+            .map(|folder| folder.path.clone());
+        of_toolkit.chain(flags.header_folders(self.settings))
+    }
+
+    fn tools(&self) -> Result<BTreeMap<&'static str, String>> {
+        let mut tools = BTreeMap::from([
+            ("cpp", wrapper::PATH.to_owned()),
+            ("gcc", wrapper::PATH.to_owned()),
+        ]);
+        for name in TOOLS {
+            // Whatever needs an absent tool then fails, and names the place where it should be.
+            let expected = self
+                .host
+                .path
+                .with_file_name(format!("{name}-for-{}", self.host).replace(' ', "-"));
+            tools.insert(
+                name,
+                quote::path(self.host.binutils.get(name).unwrap_or(&expected))?.to_owned(),
+            );
+        }
+        for (variable, value) in &self.settings.variables {
+            if let Effect::NamesTool(name) = variable.effect() {
+                tools.insert(name, value.text.clone());
+            }
+        }
+        if self.host.kind == CompilerKind::Clang && self.settings.variable(Variable::Gcov).is_none()
+        {
+            // llvm-cov reads clang's gcov data, since Bazel runs it under the name gcov.
+            let reader = if uses_llvm_coverage(self.settings) {
+                "llvm-profdata"
+            } else {
+                "llvm-cov"
+            };
+            tools.insert("gcov", tools[reader].clone());
+        }
+        Ok(tools)
+    }
+
+    fn scripts(&self, tools: &BTreeMap<&str, String>) -> Result<Tree> {
+        let host = self.host;
+        let scanner = host
+            .binutils
+            .get("clang-scan-deps")
+            .cloned()
+            .unwrap_or_else(|| host.path.with_file_name("clang-scan-deps"));
+        let texts = [
+            fill!("local_config_cuda/crosstool/scan_modules.sh.j2", {
+                "host": quote::path(&host.path)?,
+                "host_flags": wrapper::host_flags(host),
+                "scanner": (host.kind == CompilerKind::Clang).then_some(quote::path(&scanner)?),
+            }),
+            fill!("local_config_cuda/crosstool/parse_header.sh", {}),
+            fill!("local_config_cuda/crosstool/check_archive.sh.j2", {
+                "nm": tools["nm"],
+                "demangler": host.binutils.contains_key("c++filt").then(|| &tools["c++filt"]),
+            }),
+        ];
+        let files = SCRIPTS.into_iter().zip(texts);
+        Ok(files
+            .map(|((_, name), text)| {
+                (
+                    name.into(),
+                    Entry::File {
+                        text,
+                        executable: true,
+                    },
+                )
+            })
+            .collect())
+    }
+
+    fn module_map(&self, flags: &ToolchainFlags) -> Result<Entry> {
+        let host = self.host;
+        let own = if host.real_include_dirs.is_empty() {
+            &host.include_dirs
+        } else {
+            &host.real_include_dirs
+        };
+        let all = absolute_texts(own.iter().cloned().chain(self.other_header_folders(flags)))?;
+        let is_outermost = |folder: &&String| {
+            !all.iter()
+                .any(|other| other != *folder && Path::new(folder).starts_with(other))
+        };
+        let folders: Vec<_> = all.iter().filter(is_outermost).collect();
+        Ok(Entry::text(
+            fill!("local_config_cuda/crosstool/module.modulemap.j2", { "folders": folders }),
+        ))
+    }
+
+    /// A symlink to each file that affects the output of the host compiler and the linker.
+    fn host_links(&self) -> Tree {
+        let host = self.host;
+        let linker = format!("ld.{}", self.settings.linker_name(host));
+        let binutils = ["ar", "as", "ld", &linker]
+            .into_iter()
+            .filter_map(|name| host.binutils.get(name));
+        let mut links = Tree::new();
+        for path in [&host.path]
+            .into_iter()
+            .chain(&host.backends)
+            .chain(binutils)
+        {
+            if let Some(name) = path.file_name() {
+                links.insert(PathBuf::from("host").join(name), Entry::Link(path.clone()));
+            }
+        }
+        links
+    }
+}
+
+fn absolute_texts(folders: impl Iterator<Item = PathBuf>) -> Result<BTreeSet<String>> {
+    let absolute = folders.filter(|folder| folder.is_absolute());
+    absolute
+        .map(|folder| Ok(quote::path(&folder.components().collect::<PathBuf>())?.to_owned()))
+        .collect()
 }

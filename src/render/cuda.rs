@@ -14,7 +14,7 @@ use super::{
     view, wrapper,
 };
 use crate::{
-    base::{Addon, DeviceCompiler, Library, Result},
+    base::{Addon, DeviceCompiler, Library, Result, text::joined},
     plan::{Cuda, Plan},
 };
 
@@ -63,6 +63,16 @@ pub fn title(cuda: Option<&Cuda>) -> String {
 /// `build_defs.bzl`, because TensorFlow copies no other file from a `TF_CUDA_CONFIG_REPO`.
 pub fn starlark_files(plan: &Plan, cuda: Option<&LocalCuda>, copies: Option<String>) -> Tree {
     let (dialect, in_image) = (Dialect::of(&plan.workspace), copies.is_some());
+    let more_path = cuda
+        .and_then(|cuda| cuda.generated_toolchain())
+        .into_iter()
+        .flat_map(|(_, host)| &host.more_path);
+    let path = joined(
+        [wrapper::STANDARD_PATH]
+            .into_iter()
+            .chain(more_path.filter_map(|folder| folder.to_str())),
+        ":",
+    );
     let device_link = fill!("local_config_cuda/cuda/device_link.bzl.j2", {
         "in_image": in_image,
         "rules_cc": dialect.rules_cc,
@@ -74,19 +84,31 @@ pub fn starlark_files(plan: &Plan, cuda: Option<&LocalCuda>, copies: Option<Stri
         "rules_cc": dialect.rules_cc,
         "cc_common": dialect.cc_common,
         "platforms": dialect.platforms,
+        "path": path,
     });
+    let sources = fill!("local_config_cuda/cuda/sources.bzl.j2", { "in_image": in_image });
     let build_defs = build_defs(cuda, &dialect, in_image);
-    let files = match copies {
+    let mut files = match copies {
         Some(copies) => vec![(
             "build_defs.bzl",
-            [build_defs, copies, device_link, rules].join("\n"),
+            [build_defs, copies, device_link, rules, sources].join("\n"),
         )],
         None => vec![
             ("build_defs.bzl", build_defs),
             ("device_link.bzl", device_link),
             ("rules.bzl", rules),
+            ("sources.bzl", sources),
         ],
     };
+    if let Some(cuda) = cuda.filter(|cuda| cuda.keeps_toolchain()) {
+        let compile = fill!("local_config_cuda/cuda/compile.bzl.j2", {
+            "rules_cc": dialect.rules_cc,
+            "cc_common": dialect.cc_common,
+            "device": cuda.compilers.device.to_string(),
+            "path": path,
+        });
+        files.push(("compile.bzl", compile));
+    }
     files
         .into_iter()
         .map(|(name, text)| (name.into(), Entry::text(text)))
@@ -118,6 +140,9 @@ fn package(plan: &Plan, cuda: Option<&LocalCuda>) -> Result<Repository> {
                 );
             }
             tree.extend(libraries.bundled_links.clone());
+            if plan.image.is_none() && !cuda.keeps_toolchain() {
+                tree.extend(libraries.link_names_folder());
+            }
             linked_files.extend(libraries.of_toolkit().flat_map(|target| target.files()));
             linked_files.extend(
                 cuda.toolkit
@@ -125,7 +150,7 @@ fn package(plan: &Plan, cuda: Option<&LocalCuda>) -> Result<Repository> {
                     .keys()
                     .map(|name| format!("cuda/lib/stubs/lib{name}.so")),
             );
-            labels::of_toolkit(cuda, &libraries)
+            labels::of_toolkit(cuda, &libraries, plan.image.is_some())
         }
     };
     let build = fill!("local_config_cuda/cuda/BUILD.j2", {
@@ -152,6 +177,8 @@ fn build_defs(cuda: Option<&LocalCuda>, dialect: &Dialect, in_image: bool) -> St
         "rules_cc": dialect.rules_cc,
         "cc_common": dialect.cc_common,
         "configured": cuda.is_some(),
+        "keeps_toolchain": cuda.is_some_and(LocalCuda::keeps_toolchain),
+        "static_runtime": is_static(Library::CUDART),
         "version": cuda.map_or("0.0".into(), |cuda| cuda.version.release().to_string()),
         "archs": archs,
         "rdc": nccl_source::rdc(cuda),
@@ -182,7 +209,7 @@ fn config_module(cuda: Option<&LocalCuda>) -> Result<String> {
         "version": cuda.map(|cuda| cuda.version.release()),
         "cudnn": cuda.and_then(|cuda| soname_suffix(cuda, Library::CUDNN)).unwrap_or_default(),
         "archs": cuda.map(|cuda| &cuda.archs),
-        "host": cuda.map_or(Ok(""), |cuda| quote::path(&cuda.host.path))?,
+        "host": cuda.and_then(LocalCuda::generated_toolchain).map_or(Ok(""), |(_, host)| quote::path(&host.path))?,
     }))
 }
 

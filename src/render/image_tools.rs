@@ -24,8 +24,8 @@ pub fn identity(cuda: &LocalCuda) -> String {
     let facts = serde_json::json!([
         cuda.version,
         cuda.toolkit.files,
-        cuda.compilers.host.version,
-        cuda.host.path,
+        cuda.host.map(|host| &host.version),
+        cuda.host.map(|host| &host.path),
         addons
     ]);
     sha256(facts.to_string())[..16].to_owned()
@@ -65,8 +65,17 @@ pub fn include_flags(cuda: &LocalCuda) -> Result<String> {
         .map(|folder| folder.path.clone())
         .chain(files.header("cccl"));
     // Naming a folder that the compiler searches anyway would change the order of its own folders.
-    let others = folders.filter(|folder| !cuda.host.include_dirs.contains(folder));
+    let others = folders.filter(|folder| {
+        !cuda
+            .host
+            .is_some_and(|host| host.include_dirs.contains(folder))
+    });
     others
-        .map(|folder| Ok(format!(" -isystem {}", shell_word(quote::path(&folder)?))))
+        .map(|folder| {
+            Ok(format!(
+                " --cuda_include={}",
+                shell_word(quote::path(&folder)?)
+            ))
+        })
         .collect()
 }

@@ -9,6 +9,7 @@ use super::{
     libraries::{self, Libraries, Target},
     local::LocalCuda,
     template::{fill, sorted},
+    view,
 };
 use crate::{
     base::{
@@ -96,7 +97,7 @@ impl AbsentLabels {
     }
 }
 
-pub fn of_toolkit(cuda: &LocalCuda, libraries: &Libraries) -> Targets {
+pub fn of_toolkit(cuda: &LocalCuda, libraries: &Libraries, in_image: bool) -> Targets {
     let mut absent = AbsentLabels {
         installer: cuda.toolkit.installer(cuda.system),
         list: Vec::new(),
@@ -149,7 +150,19 @@ pub fn of_toolkit(cuda: &LocalCuda, libraries: &Libraries) -> Targets {
         .into_iter()
         .filter(|name| libraries.has(name))
         .chain(["cuda_headers"]);
+    let (cccl_labels, header_labels): (Vec<_>, Vec<_>) = header_labels
+        .into_iter()
+        .partition(|label| Component::CCCL.header_labels.iter().any(|own| own == label));
+    // Only the wrapper can link folders into the sandbox, and only where the toolkit is installed.
+    let unstaged = if in_image || cuda.keeps_toolchain() {
+        Vec::new()
+    } else {
+        view::unstaged_folders(cuda.toolkit)
+    };
     let text = fill!("local_config_cuda/cuda/toolkit.BUILD.j2", {
+        "in_image": in_image,
+        "unstaged": unstaged,
+        "cccl_labels": cccl_labels,
         "include_folders": if has_cccl { &["include", "include/cccl"][..] } else { &["include"] },
         "not_headers": not_headers.map(|name| format!("third_party/gpus/cuda/include/{name}")).collect::<Vec<_>>(),
         "header_sets": header_labels,
@@ -166,7 +179,10 @@ pub fn of_toolkit(cuda: &LocalCuda, libraries: &Libraries) -> Targets {
     if libraries.of_toolkit().any(Target::imports_archives) {
         rules.push("cc_import");
     }
-    rules.push("cc_library");
+    rules.extend(["cc_library", "linked_library"]);
+    if !in_image {
+        rules.push("digest");
+    }
     if !stubs.is_empty() {
         rules.push("link_stub");
     }
@@ -351,8 +367,7 @@ fn file_groups(cuda: Option<&LocalCuda>) -> Vec<(String, String)> {
     groups
 }
 
-/// The device compiler's tools, and the headers that it includes implicitly. CUB and Thrust are
-/// nine tenths of a toolkit's files, so only targets that depend on `cuda_headers` get them.
+/// The device compiler's tools, as glob patterns.
 fn compiler_files(device: DeviceCompiler) -> Vec<&'static str> {
     let own: &[&str] = match device {
         DeviceCompiler::Nvcc => &["bin/cudafe++", "bin/nvcc*", "nvvm/bin/*"],
@@ -365,13 +380,7 @@ fn compiler_files(device: DeviceCompiler) -> Vec<&'static str> {
         "bin/ptxas",
         "nvvm/libdevice/*",
     ];
-    let headers = [
-        "include/*.h",
-        "include/*.hpp",
-        "include/crt/*",
-        "include/nv/**",
-    ];
-    let mut patterns = [own, &tools, &headers].concat();
+    let mut patterns = [own, &tools].concat();
     patterns.sort_unstable();
     patterns
 }

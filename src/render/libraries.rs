@@ -1,6 +1,9 @@
 //! The targets that link libraries. A label is the same whether its library is shared or static.
 
-use std::collections::BTreeMap;
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    path::Path,
+};
 
 use serde::Serialize;
 
@@ -8,7 +11,7 @@ use super::{
     bundled,
     local::LocalCuda,
     template::{fill, sorted},
-    tree::{Entry, Tree},
+    tree::{Entry, Tree, under},
 };
 use crate::{
     base::{Component, Library, Linkage},
@@ -17,6 +20,9 @@ use crate::{
 
 /// NCCL's target, which is in the other repository.
 const NCCL_TARGET: &str = "library";
+
+/// The folder of the `cuda` package in which the wrapper lets the linker look for `-lNAME`.
+pub const LINK_NAMES_FOLDER: &str = "link_names";
 
 #[derive(Debug, Clone, Default, Serialize)]
 pub struct Target {
@@ -29,6 +35,8 @@ pub struct Target {
     /// Archives that are linked whole.
     imports: Vec<Import>,
     pub linkopts: Vec<String>,
+    /// What a dependent may write after `-l`. It is filled in when the target is written.
+    link_names: Vec<String>,
     /// The names of other targets of `@local_config_cuda//cuda`.
     deps: Vec<String>,
 }
@@ -47,6 +55,19 @@ impl Target {
             .chain(&self.archives)
             .chain(self.imports.iter().map(|import| &import.file))
             .cloned()
+    }
+
+    /// Each of its libraries, also by its name without `_static`. A bundled libstdc++ must not hide the compiler's.
+    fn names_for_linker(&self) -> Vec<String> {
+        let mut names = BTreeSet::new();
+        for file in self.files() {
+            if let Some((_, name)) = file.split_once("/lib/lib") {
+                let name = name.split('.').next().unwrap_or_default();
+                names.insert(name.to_owned());
+                names.extend(name.split("_static").next().map(str::to_owned));
+            }
+        }
+        names.into_iter().collect()
     }
 
     pub fn imports_archives(&self) -> bool {
@@ -102,6 +123,38 @@ impl<'a> Libraries<'a> {
             all.add_shared(name);
         }
         all
+    }
+
+    /// What `-lNAME` is to find in a link that has none of the targets: a shared library, or
+    /// nothing if the program is going to hold the static one.
+    pub fn by_link_name(&self) -> BTreeMap<String, Option<&'a Path>> {
+        let mut found = BTreeMap::new();
+        for name in self.targets.values().flat_map(Target::names_for_linker) {
+            let library = owner(&name);
+            let is_static = library.is_some_and(|library| self.cuda.is_static(library));
+            let shared = self
+                .install(library)
+                .and_then(|(files, _)| files.libraries.get(&name));
+            found.insert(
+                name,
+                shared
+                    .filter(|_| !is_static)
+                    .map(|shared| shared.path.as_path()),
+            );
+        }
+        found
+    }
+
+    /// [`Self::by_link_name`] as files.
+    pub fn link_names_folder(&self) -> Tree {
+        let entry = |(name, shared): (String, Option<&Path>)| match shared {
+            Some(path) => (format!("lib{name}.so").into(), Entry::Link(path.into())),
+            None => (format!("lib{name}.a").into(), Entry::text("!<arch>\n")),
+        };
+        under(
+            LINK_NAMES_FOLDER,
+            self.by_link_name().into_iter().map(entry).collect(),
+        )
     }
 
     pub fn has(&self, name: &str) -> bool {
@@ -302,6 +355,7 @@ pub fn starlark<'t>(targets: impl IntoIterator<Item = &'t Target>, package: &str
         let others = sorted(target.deps.iter().map(|name| format!("{package}:{name}")));
         Target {
             deps: imports.chain(others).collect(),
+            link_names: target.names_for_linker(),
             ..target.clone()
         }
     });

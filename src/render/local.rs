@@ -5,7 +5,7 @@ use std::ops::Deref;
 use crate::{
     base::{Addon, Result, Version},
     machine::inventory::{AddonInstall, Compiler, System, Toolkit},
-    plan::{Cuda, Plan, Selected},
+    plan::{Cuda, GeneratedToolchain, Plan, Selected},
 };
 
 /// `toolkit` and `host` are the installs themselves. Everything else is read from the [`Cuda`].
@@ -13,7 +13,8 @@ pub struct LocalCuda<'a> {
     cuda: &'a Cuda,
     pub version: &'a Version,
     pub toolkit: &'a Toolkit,
-    pub host: &'a Compiler,
+    /// None where the project registers a toolchain and nothing here can stand in for it.
+    pub host: Option<&'a Compiler>,
     pub system: &'a System,
 }
 
@@ -23,8 +24,10 @@ impl<'a> LocalCuda<'a> {
         let Some(cuda) = plan.own_cuda() else {
             return Ok(None);
         };
-        let (Some(toolkit), Some(host)) =
-            (cuda.toolkit.installed(), cuda.compilers.host.installed())
+        let Some(toolkit) = cuda
+            .toolkit
+            .installed()
+            .filter(|_| !cuda.compilers.host_is_downloaded())
         else {
             return Err(anyhow::anyhow!(
                 "the generated repositories can't be made from a download"
@@ -35,9 +38,18 @@ impl<'a> LocalCuda<'a> {
             cuda,
             version: &cuda.toolkit.version,
             toolkit,
-            host,
+            host: cuda.compilers.installed_host(),
             system: &plan.system,
         }))
+    }
+
+    /// The generated toolchain and its compiler, unless the project keeps its own.
+    pub fn generated_toolchain(&self) -> Option<(&'a GeneratedToolchain, &'a Compiler)> {
+        self.cuda.compilers.toolchain.generated().zip(self.host)
+    }
+
+    pub fn keeps_toolchain(&self) -> bool {
+        self.compilers.toolchain.is_the_projects()
     }
 
     /// The installed add-ons that belong in `@local_config_cuda`, which is all of them but NCCL.

@@ -19,6 +19,7 @@ mod rc_file;
 mod repositories;
 mod shared;
 pub mod template;
+mod toolchain_flags;
 mod tree;
 mod trial;
 mod view;

@@ -9,7 +9,7 @@ use super::{
 };
 use crate::{
     base::DeviceCompiler,
-    plan::{NcclSource, Plan},
+    plan::{NcclSource, Plan, Toolchain},
 };
 
 /// What `cuda_rdc_library` does differently from one toolkit and compiler to another.
@@ -17,7 +17,13 @@ pub fn rdc(cuda: Option<&LocalCuda>) -> Value {
     let mut copts = vec!["-fcuda-rdc", "-Xcuda-ptxas", "-maxrregcount=96"];
     // By default, clang 20 and later emit device code in a form that only clang's own linker reads.
     let is_new_clang = |cuda: &LocalCuda| {
-        cuda.compilers.device == DeviceCompiler::Clang && cuda.compilers.host.version.major() >= 20
+        cuda.compilers.device == DeviceCompiler::Clang
+            && (cuda.compilers.toolchain == Toolchain::Registered
+                || cuda
+                    .compilers
+                    .host
+                    .as_ref()
+                    .is_some_and(|clang| clang.version.major() >= 20))
     };
     if cuda.is_some_and(is_new_clang) {
         copts.push("--no-offload-new-driver");
@@ -66,8 +72,8 @@ fn multicast_flags(cuda: &LocalCuda) -> Vec<String> {
     let is_known = is_nvcc
         || cuda
             .host
-            .architectures
             .iter()
+            .flat_map(|clang| &clang.architectures)
             .any(|sm| sm.to_string() == target);
     let flags = [
         "--no-cuda-gpu-arch=all",

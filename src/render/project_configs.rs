@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::{
-    base::{CompilerKind, DeviceCompiler},
+    base::DeviceCompiler,
     plan::Plan,
     workspace::{Workspace, hermetic::cuda_config, rc},
 };
@@ -39,11 +39,10 @@ pub fn applied(plan: &Plan) -> Vec<String> {
             first(&["cuda"]).into_iter().collect()
         }
         Some(cuda) => {
-            let host = &cuda.compilers.host;
             let compiler = match cuda.compilers.device {
                 DeviceCompiler::Clang => first(&WITH_CLANG),
                 DeviceCompiler::Nvcc => {
-                    first(&WITH_NVCC).filter(|_| host.kind() == CompilerKind::Clang)
+                    first(&WITH_NVCC).filter(|_| cuda.compilers.host_is_clang())
                 }
             };
             // In some projects the config for a local compiler also picks a device compiler, which must be the chosen one.
@@ -57,7 +56,7 @@ pub fn applied(plan: &Plan) -> Vec<String> {
             };
             let local: Vec<_> = WITH_LOCAL
                 .into_iter()
-                .filter(|name| !host.is_downloaded() && agrees(name))
+                .filter(|name| !cuda.compilers.host_is_downloaded() && agrees(name))
                 .collect();
             let base = cuda_config(workspace, Some(cuda.toolkit.version.major()));
             [base, compiler, first(&local)]

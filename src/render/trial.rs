@@ -3,17 +3,20 @@
 use std::path::PathBuf;
 
 use super::{
-    CUDA,
-    crosstool::ToolchainFlags,
-    cuda,
+    CUDA, cuda,
     libraries::Libraries,
     local::LocalCuda,
+    quote,
     repositories::as_repository,
     template::fill,
+    toolchain_flags::ToolchainFlags,
     tree::{Entry, Tree},
     wrapper,
 };
-use crate::{base::Result, plan::Plan};
+use crate::{
+    base::{Result, facts::toolchain::FlagList},
+    plan::{GeneratedToolchain, Plan},
+};
 
 /// One command of the trial, which is run in the scratch root with a bare environment.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -30,6 +33,9 @@ pub fn trial(plan: &Plan) -> Result<(Tree, Vec<TrialCommand>)> {
     let Some(cuda) = &LocalCuda::of(plan)? else {
         return Ok(Default::default());
     };
+    let Some(host) = cuda.host else {
+        return Ok(Default::default());
+    };
     let root = format!("external/{CUDA}");
     let mut tree = as_repository(&root, cuda::repository(plan, Some(cuda))?.tree)?;
     tree.insert(
@@ -43,10 +49,18 @@ pub fn trial(plan: &Plan) -> Result<(Tree, Vec<TrialCommand>)> {
             .map(|word| word.to_string())
             .collect::<Vec<_>>()
     };
-    let flags = ToolchainFlags::of(cuda)?;
+    let usual = GeneratedToolchain::default();
+    let toolchain = cuda.compilers.toolchain.generated().unwrap_or(&usual);
+    let flags = ToolchainFlags::of(cuda.version, toolchain, host, is_harmless)?;
+    let mut stand_in = Vec::new();
+    if cuda.generated_toolchain().is_none() {
+        stand_in.push(format!("--cuda_host={}", quote::path(&host.path)?));
+        stand_in.push(format!("--cuda_host_kind={}", host.kind));
+        stand_in.extend(host.flags.clone());
+    }
     let compile = [
-        flags.compile,
-        flags.cxx,
+        stand_in.clone(),
+        flags.joined(&[FlagList::Compile, FlagList::Cxx, FlagList::Unfiltered]),
         words(&["-MD", "-MF", "trial.d", "-fPIC", "-x", "cuda"]),
         wrapper::arch_flags(cuda),
         words(wrapper::device_copts(cuda.compilers.device)),
@@ -63,14 +77,17 @@ pub fn trial(plan: &Plan) -> Result<(Tree, Vec<TrialCommand>)> {
         .iter()
         .flat_map(|target| target.shared.iter().chain(&target.archives));
     let link = [
-        flags.link,
+        stand_in,
+        flags.joined(&[FlagList::Link]),
         words(&["-o", "trial", "trial.o"]),
         files.map(|file| format!("{root}/cuda/{file}")).collect(),
         runtime
             .iter()
             .flat_map(|target| target.linkopts.clone())
             .collect(),
-        flags.link_libs,
+        flags.joined(&[FlagList::Libraries]),
+        // The project may name its C++ library in flags that the trial leaves out.
+        words(&["-lstdc++", "-lm"]),
     ];
 
     let step = |action, arguments| TrialCommand {
@@ -85,4 +102,13 @@ pub fn trial(plan: &Plan) -> Result<(Tree, Vec<TrialCommand>)> {
             step("link", link.concat()),
         ],
     ))
+}
+
+/// Whether the trial takes this flag of the project's. Other flags could make the compiler run a stranger's
+/// program, or need files that only Bazel can supply.
+fn is_harmless(flag: &str) -> bool {
+    let is_word = |text: &str| text.chars().all(|c| c.is_ascii_alphanumeric() || c == '+');
+    ["-std=", "-fuse-ld=", "-O"]
+        .iter()
+        .any(|start| flag.strip_prefix(start).is_some_and(is_word))
 }

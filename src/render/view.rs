@@ -116,3 +116,13 @@ fn libraries(files: &Files) -> Tree {
         .map(|(name, path)| (name.into(), Entry::Link(path.clone())))
         .collect()
 }
+
+/// The header folders that compiles get by a link, in place of each file being staged.
+pub fn unstaged_folders(toolkit: &Toolkit) -> Vec<&'static str> {
+    let has_cccl = toolkit.files.header("cccl").is_some();
+    // The runtime's own headers include <nv/target>.
+    let large = cccl_folders().filter(|folder| *folder != "nv");
+    large
+        .filter(|folder| has_cccl || toolkit.files.header(folder).is_some())
+        .collect()
+}

@@ -1,64 +1,198 @@
 //! The wrapper script that Bazel runs as the compiler, and the CUDA flags that it is given.
 
-use std::path::Path;
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    path::Path,
+};
 
-use super::{image_tools, local::LocalCuda, quote, template::fill, tree::Entry};
-use crate::base::{CompilerKind, DeviceCompiler, Result, text::shell_word};
+use super::{
+    image_tools,
+    libraries::{LINK_NAMES_FOLDER, Libraries},
+    local::LocalCuda,
+    quote,
+    template::fill,
+    tree::Entry,
+    view,
+};
+use crate::{
+    base::{
+        DeviceCompiler, Result, Version,
+        facts::nvcc::{self, names},
+        text::{joined, shell_word},
+    },
+    machine::inventory::Compiler,
+};
 
 /// The wrapper's path in the `crosstool` package.
 pub const PATH: &str = "clang/bin/crosstool_wrapper_driver_is_not_gcc";
+
+/// The `PATH` of our actions. It is the same for every user, and so are their cache keys.
+pub const STANDARD_PATH: &str = "/usr/local/bin:/usr/bin:/bin";
+
+/// How long a line of words may be in the script.
+const LINE_WIDTH: usize = 100;
 
 pub fn script(cuda: &LocalCuda, in_image: bool) -> Result<Entry> {
     let includes = if in_image {
         image_tools::include_flags(cuda)?
     } else {
-        r#" -isystem "$cuda/include""#.into()
+        r#" "--cuda_include=$cuda/include""#.into()
     };
-    let host = cuda.host;
-    let host_flags: String = host
-        .flags
-        .iter()
-        .map(|flag| shell_word(flag) + " ")
-        .collect();
-    let device = match cuda.compilers.device {
-        DeviceCompiler::Nvcc => fill!("local_config_cuda/crosstool/wrapper_nvcc.sh.j2", {
-            "host_flags": host_flags,
-            "includes": includes,
-            "arch_flags": arch_flags(cuda),
-            "flags": nvcc_flags(cuda),
-            "gcc": host.kind == CompilerKind::Gcc,
-        }),
-        DeviceCompiler::Clang => fill!("local_config_cuda/crosstool/wrapper_clang.sh.j2", {
-            "host_flags": host_flags,
-            "includes": includes,
-            "arch_flags": arch_flags(cuda),
-            "flags": ["-Wno-unknown-cuda-version"],
-        }),
+    let options = NvccOptions::of(cuda);
+    let device_functions = match cuda.compilers.device {
+        DeviceCompiler::Nvcc => nvcc_functions(cuda.version, &options),
+        DeviceCompiler::Clang => fill!("local_config_cuda/crosstool/clang.awk.j2", {}),
     };
-    // The compiler looks for the assembler and the linker on PATH.
-    let mut path = Vec::new();
-    for tool in ["as", "ld"]
-        .iter()
-        .filter_map(|name| host.binutils.get(*name))
-        .chain([&host.path])
-    {
-        let folder = quote::path(tool.parent().unwrap_or(Path::new("/")))?;
-        if !path.contains(&folder) && !folder.contains(':') {
-            path.push(folder);
-        }
+    let mut link_prefixes = BTreeSet::new();
+    if !in_image && !cuda.keeps_toolchain() {
+        let names = Libraries::of(cuda).by_link_name().into_keys();
+        link_prefixes.extend(
+            names
+                .filter_map(|name| Some(name.get(..2)?.to_owned()))
+                .filter(|start| start.chars().all(|c| c.is_ascii_alphabetic())),
+        );
     }
+    let translate = fill!("local_config_cuda/crosstool/arguments.awk.j2", {
+        "device": cuda.compilers.device.to_string(),
+        "device_functions": device_functions,
+        "link_prefixes": link_prefixes,
+        "link_folder": format!("cuda/{LINK_NAMES_FOLDER}"),
+        "arch_flags": arch_flags(cuda),
+    });
+    // A project's own toolchain names its compiler in each command.
+    let host = cuda.generated_toolchain().map(|(_, host)| host);
     let text = fill!("local_config_cuda/crosstool/wrapper.sh.j2", {
-        "compilers": cuda.compilers.to_string(),
-        "host": quote::path(&host.path)?,
-        "path": if path.is_empty() { "/usr/bin".into() } else { path.join(":") },
-        "host_flags": host_flags,
-        "device": device,
+        "compilers": if host.is_some() { cuda.compilers.to_string() } else { format!("{} with the project's toolchain", cuda.compilers.device) },
+        "host": host.map_or(Ok("gcc"), |host| quote::path(&host.path))?,
+        "kind": host.map(|host| host.kind).unwrap_or_default(),
+        "host_flags": host.map(host_flags).unwrap_or_default(),
+        "path_before": search_path(host.into_iter().flat_map(own_folders))?,
+        "path_after": search_path(host.into_iter().flat_map(|host| &host.more_path).map(AsRef::as_ref))?,
+        "standard_path": STANDARD_PATH,
+        "includes": includes,
+        "link_prefixes": link_prefixes,
+        "unstaged": view::unstaged_folders(cuda.toolkit),
+        "cuda_only_patterns": cuda_only_patterns(cuda.compilers.device, &options),
+        "translate": translate,
         "tool_links": in_image.then(|| image_tools::tool_links(cuda)).transpose()?,
     });
     Ok(Entry::File {
         text,
         executable: true,
     })
+}
+
+/// The flags that `host` always needs, as words of a script, each with a space after it.
+pub fn host_flags(host: &Compiler) -> String {
+    host.flags
+        .iter()
+        .map(|flag| shell_word(flag) + " ")
+        .collect()
+}
+
+/// The compiler looks for the assembler and the linker on `PATH`.
+fn own_folders(host: &Compiler) -> impl Iterator<Item = &Path> {
+    let tools = ["as", "ld"]
+        .into_iter()
+        .filter_map(|name| host.binutils.get(name));
+    tools.chain([&host.path]).filter_map(|tool| tool.parent())
+}
+
+fn search_path<'a>(folders: impl Iterator<Item = &'a Path>) -> Result<String> {
+    let mut path = Vec::new();
+    for folder in folders {
+        let folder = quote::path(folder)?;
+        if !path.contains(&folder) && !folder.contains(':') {
+            path.push(folder);
+        }
+    }
+    Ok(path.join(":"))
+}
+
+/// The options of one toolkit's nvcc.
+struct NvccOptions<'a> {
+    switches: Vec<&'a str>,
+    with_value: Vec<&'a str>,
+}
+
+impl<'a> NvccOptions<'a> {
+    fn of(cuda: &LocalCuda<'a>) -> Self {
+        // A machine file may hold any text, and these become part of a script.
+        let is_name = |option: &&str| {
+            option
+                .chars()
+                .all(|c| c.is_ascii_alphanumeric() || "-_:".contains(c))
+        };
+        let both = |known: &'a [String], new: &'a [String]| {
+            known
+                .iter()
+                .chain(new)
+                .map(String::as_str)
+                .filter(is_name)
+                .collect()
+        };
+        let (known, new) = (&nvcc::table().options, &cuda.toolkit.new_nvcc_options);
+        Self {
+            switches: both(&known.switches, &new.switches),
+            with_value: both(&known.with_value, &new.with_value),
+        }
+    }
+}
+
+/// Lines of shell patterns for the words that the host compiler must not get as they are.
+fn cuda_only_patterns(device: DeviceCompiler, options: &NvccOptions) -> Vec<String> {
+    if device == DeviceCompiler::Clang {
+        return vec!["--cuda_*".into()];
+    }
+    let mut starts = vec!["nvcc_options"];
+    for option in options.switches.iter().chain(&options.with_value) {
+        let (long, short) = names(option);
+        if !nvcc::table()
+            .known_to_host
+            .iter()
+            .any(|known| known == long)
+        {
+            starts.push(short);
+        }
+    }
+    starts.sort_unstable();
+    starts.dedup_by(|longer, start| longer.starts_with(*start));
+    let patterns = starts.iter().map(|start| format!("-{start}*"));
+    let lines = lines(["--*".to_owned()].into_iter().chain(patterns));
+    lines.iter().map(|line| line.replace(' ', " | ")).collect()
+}
+
+fn nvcc_functions(version: &Version, options: &NvccOptions) -> String {
+    let table = nvcc::table();
+    let false_warnings: BTreeMap<_, _> = table
+        .false_warnings
+        .iter()
+        .map(|(kind, warnings)| (kind, lines(warnings)))
+        .collect();
+    let mut clang_flags = vec!["-D_ALLOW_UNSUPPORTED_LIBCPP"];
+    if version.at_least(11, 0) {
+        clang_flags.push("--allow-unsupported-compiler");
+    }
+    fill!("local_config_cuda/crosstool/nvcc.awk.j2", {
+        "switches": lines(&options.switches),
+        "with_value": lines(&options.with_value),
+        "known_to_host": lines(&table.known_to_host),
+        "diagnostics": table.diagnostics,
+        "false_warnings": false_warnings,
+        "has_all_warnings": version.at_least(11, 0),
+        "flags": nvcc_flags(version),
+        "clang_flags": clang_flags,
+    })
+}
+
+fn lines(words: impl IntoIterator<Item = impl std::fmt::Display>) -> Vec<String> {
+    let options = textwrap::Options::new(LINE_WIDTH)
+        .word_splitter(textwrap::WordSplitter::NoHyphenation)
+        .word_separator(textwrap::WordSeparator::AsciiSpace);
+    textwrap::wrap(&joined(words, " "), options)
+        .into_iter()
+        .map(String::from)
+        .collect()
 }
 
 /// The architectures in clang's spelling, which the wrapper translates for nvcc.
@@ -89,22 +223,18 @@ pub fn device_copts(device: DeviceCompiler) -> &'static [&'static str] {
     }
 }
 
-/// What nvcc gets on every run.
-fn nvcc_flags(cuda: &LocalCuda) -> Vec<&'static str> {
-    let version = cuda.version;
-    let mut flags = vec!["--expt-relaxed-constexpr", "-Wno-deprecated-gpu-targets"];
+/// What nvcc gets on every run, unless the command has the same option.
+fn nvcc_flags(version: &Version) -> Vec<&'static str> {
+    let mut flags = vec!["--expt-relaxed-constexpr", "--Wno-deprecated-gpu-targets"];
     if version.at_least(11, 0) {
         // Otherwise nvcc names temporary files by its process id, which ends up in every object and is the same in every sandbox.
         flags.push("--objdir-as-tempdir");
-        if cuda.host.kind == CompilerKind::Clang {
-            flags.push("-allow-unsupported-compiler");
-        }
     }
     if version.at_least(13, 0) {
         // Keep CUDA 12's behaviour: a kernel can be launched from another file or shared library.
         flags.extend([
             "--device-entity-has-hidden-visibility=false",
-            "-static-global-template-stub=false",
+            "--static-global-template-stub=false",
         ]);
     }
     flags

@@ -5,7 +5,7 @@ use std::{path::PathBuf, sync::Arc, thread};
 use super::Session;
 use crate::{
     base::{
-        Host, Result, parallel,
+        CcToolchain, Host, Result, parallel,
         setting::{Chosen, Kind, Setting, SourceLocation},
     },
     fetch,
@@ -13,7 +13,7 @@ use crate::{
         self,
         inventory::{FoundBy, Hint, Hints, Inventory},
     },
-    workspace::{BazelSource, NamedBazel, bazel_version, script_tools},
+    workspace::{BazelSource, NamedBazel, bazel_version, script_tools, wrapper_use},
 };
 
 /// A glob that matches more paths than this is a mistake.
@@ -42,6 +42,14 @@ impl Session {
             let pythons: Vec<_> = chosen.into_iter().chain(self.last.python.clone()).collect();
             self.workspace.project.tools =
                 script_tools::find(&self.host, &self.workspace, &self.inventory, &pythons);
+        }
+        if let Some(root) = self
+            .workspace
+            .root
+            .as_ref()
+            .filter(|_| self.may_keep_toolchain())
+        {
+            self.workspace.cc.wrapper_use = wrapper_use::find(root);
         }
         self.failed_trials.clear();
         for profile in &mut self.team_profiles {
@@ -87,6 +95,17 @@ impl Session {
         }))
     }
 
+    fn may_keep_toolchain(&self) -> bool {
+        let wanted = self
+            .layers
+            .wishes()
+            .cc_toolchain
+            .map(|wish| wish.value)
+            .or(self.last.cc_toolchain);
+        self.workspace.capabilities().can_keep_toolchain
+            && (self.workspace.cc.registration.is_some() || wanted == Some(CcToolchain::Project))
+    }
+
     fn scan_inputs(&self) -> ScanInputs {
         let mut hints = Hints {
             workspace: self.workspace.root.clone(),
@@ -111,6 +130,17 @@ impl Session {
                     source: FoundBy::LastRun,
                 },
             );
+        }
+        match &self.workspace.cc.compiler {
+            Some(cc) if cc.value.may_be_run => hints.compilers.push(Hint {
+                path: cc.value.program.clone(),
+                source: FoundBy::Choice(cc.source.clone()),
+            }),
+            None if self.may_keep_toolchain() => hints.compilers.push(Hint {
+                path: "gcc".into(),
+                source: FoundBy::Variable("PATH".into()),
+            }),
+            _ => {}
         }
         let nccl_source = match self.layers.wishes().nccl_source {
             Some(Chosen {

@@ -43,6 +43,8 @@ pub enum NoTrial {
     ConfiguredElsewhere,
     #[strum(to_string = "the checkout downloads the tools")]
     ToolsAreDownloaded,
+    #[strum(to_string = "no installed compiler can stand in for the project's")]
+    NoStandIn,
 }
 
 impl Session {
@@ -53,7 +55,7 @@ impl Session {
         }
         let host_is_downloaded = resolution
             .compilers()
-            .is_some_and(|compilers| compilers.host.is_downloaded());
+            .is_some_and(|compilers| compilers.host_is_downloaded());
         if !resolution.works() {
             return Some(NoTrial::ChoicesHaveErrors);
         }
@@ -63,6 +65,13 @@ impl Session {
             CudaState::Elsewhere(_) => Some(NoTrial::ConfiguredElsewhere),
             CudaState::On(draft) if draft.toolkit.is_downloaded() || host_is_downloaded => {
                 Some(NoTrial::ToolsAreDownloaded)
+            }
+            CudaState::On(_)
+                if resolution
+                    .compilers()
+                    .is_some_and(|compilers| compilers.host.is_none()) =>
+            {
+                Some(NoTrial::NoStandIn)
             }
             CudaState::On(_) => None,
         }
@@ -187,15 +196,14 @@ fn describe_failure(cuda: &Cuda, failure: &CommandFailure) -> Finding {
     }
     let summary = format!(
         "{} could not {} a test kernel for CUDA {}",
-        cuda.compilers,
+        cuda.compilers.tried(),
         failure.action,
         cuda.toolkit.version.release()
     );
     let mut finding = Finding::error(FindingId::TrialFailed, summary);
     finding.evidence.extend(
         cuda.compilers
-            .host
-            .path()
+            .host_path()
             .map(|path| path.display().to_string()),
     );
     finding.evidence.extend(

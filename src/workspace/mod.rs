@@ -2,16 +2,19 @@
 
 mod bazel;
 pub mod bazel_version;
+mod cc_settings;
 pub mod hermetic;
 pub mod layout;
 pub mod paths;
 mod project;
 pub mod rc;
 pub mod read;
+mod read_cc_settings;
 mod recognise;
 pub mod rules_cuda;
 pub mod script_tools;
 pub mod starlark;
+pub mod wrapper_use;
 
 pub use bazel::{Bazel, BazelSource, DependencyMode, KNOWN_BAZELS, NamedBazel};
 pub use project::{Project, Python};
@@ -43,6 +46,7 @@ pub struct Workspace {
     pub imports: Vec<PathBuf>,
     pub bazel: Bazel,
     pub project: Project,
+    pub cc: cc_settings::CcSettings,
 }
 
 /// The root module's dependency on rules_cc.

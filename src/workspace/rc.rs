@@ -2,6 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
+use crate::base::setting::Source;
+
 /// Options whose value is `NAME=…`: the last one for each name wins.
 const BY_NAME: [&str; 8] = [
     "define",
@@ -34,6 +36,13 @@ pub struct RcOption {
 }
 
 impl RcLine {
+    pub fn source(&self) -> Source {
+        Source::File {
+            path: self.file.clone(),
+            line: self.number,
+        }
+    }
+
     pub fn options(&self) -> Vec<RcOption> {
         let mut options = Vec::new();
         let mut words = self.words.iter().peekable();

@@ -8,6 +8,7 @@ use std::{
 
 use super::{
     MARKERS, Workspace,
+    cc_settings::CcSettings,
     layout::{FOLDER, PROFILES_FOLDER, SAVED_FILE, check_profile_name},
     project::ProjectFiles,
     rc,
@@ -91,6 +92,15 @@ fn read_with(host: &Host, root: &Path, include_generated: bool) -> Result<Worksp
         );
         workspace.imports = imports;
     }
+    workspace.cc = CcSettings::read(
+        host,
+        root,
+        &workspace.rc,
+        &[
+            ("MODULE.bazel", workspace.module_code()),
+            ("WORKSPACE", workspace.workspace_code()),
+        ],
+    );
     Ok(workspace)
 }
 

@@ -175,7 +175,6 @@ fn bazel_6() {
 }
 
 #[test]
-#[ignore = "slow: needs Bazel 8, and its modules from a registry"]
 fn bazel_8() {
     injected(8);
 }

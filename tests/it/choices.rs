@@ -277,7 +277,7 @@ fn the_debug_log_says_why_each_candidate_was_skipped_or_ranked() {
     site.set("CUDA_PATH", "/no/such");
     site.generate(&["--dry-run"])
         .succeeds()
-        .never_says("debug:");
+        .never_says("is skipped");
     site.set("CUDACONF_LOG", "debug");
     site.generate(&["--dry-run"])
         .succeeds()

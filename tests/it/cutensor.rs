@@ -106,3 +106,23 @@ fn doctor_reports_a_build_for_another_cuda() {
     .prints("cuTENSOR 2.2.0")
     .prints("CUDA 13");
 }
+
+#[test]
+fn explain_knows_its_header_and_its_symbols() {
+    let site = Site::with(&["12.8.93"]);
+    for (line, answer) in [
+        (
+            "a.cc:1:10: fatal error: cutensor.h: No such file or directory",
+            "libcutensor2-dev-cuda-12",
+        ),
+        (
+            "a.cc:(.text+0x5): undefined reference to `cutensorCreate'",
+            "symbol-not-linked",
+        ),
+    ] {
+        site.write("build.log", line);
+        site.cudaconf(&["explain", "build.log"])
+            .succeeds()
+            .prints(answer);
+    }
+}

@@ -57,6 +57,7 @@ fn starlark_is_buildifier_clean_and_the_wrapper_shellcheck_clean() {
             ],
         ),
         ("bare", "cuda-wheels", &["--arch", "sm_90"]),
+        ("kept", "cuda-13", &["--cc-toolchain", "project"]),
         ("none", "off", &[]),
     ] {
         generate(
@@ -77,9 +78,9 @@ fn starlark_is_buildifier_clean_and_the_wrapper_shellcheck_clean() {
     };
     let (starlark, wrappers) = (
         named(&["BUILD", ".bzl", "REPO.bazel", "WORKSPACE"]),
-        named(&["is_not_gcc"]),
+        named(&["is_not_gcc", ".sh"]),
     );
-    assert!(starlark.len() > 40 && wrappers.len() == 4);
+    assert!(starlark.len() > 40 && wrappers.len() == 17);
     let mut buildifier = Command::new(lab::path("tools/bin/buildifier"));
     run(buildifier
         .args(["-mode=diff", "-diff_command=diff -u", "-lint=warn"])

@@ -249,7 +249,7 @@ fn a_projects_own_toolchain_is_mentioned() {
         "MODULE.bazel",
         "register_toolchains(\n    \"@llvm_toolchain//:all\",\n)\n",
     );
-    site.generate(&["--dry-run"])
+    site.generate(&["--dry-run", "--cc-toolchain", "generated"])
         .succeeds()
         .says("takes its place")
         .says("@llvm_toolchain//:all");

@@ -12,12 +12,12 @@ use crate::support::{Ran, Scratch, binary::images, lab, run};
 
 const WRAPPER: &str =
     ".cudaconf/local_config_cuda/crosstool/clang/bin/crosstool_wrapper_driver_is_not_gcc";
-const KERNEL: &str = "__global__ void Nothing() {}\n";
+pub const KERNEL: &str = "__global__ void Nothing() {}\n";
 
-struct Wrapper(Scratch);
+pub struct Wrapper(pub Scratch);
 
 impl Wrapper {
-    fn new(choices: &[&str]) -> Self {
+    pub fn new(choices: &[&str]) -> Self {
         let scratch = Scratch::named("a project");
         scratch.write("MODULE.bazel", "");
         scratch.write("kernel.cc", KERNEL);
@@ -42,12 +42,18 @@ impl Wrapper {
         ])
     }
 
-    fn path(&self, name: &str) -> PathBuf {
+    pub fn path(&self, name: &str) -> PathBuf {
         self.0.workspace.join(name)
     }
 
-    fn run<T: AsRef<str>>(&self, arguments: &[T]) -> Ran {
+    pub fn run<T: AsRef<str>>(&self, arguments: &[T]) -> Ran {
         self.run_by(Command::new(self.path(WRAPPER)), arguments)
+    }
+
+    /// Compiles `source` to `out.o`. Spaces separate the flags.
+    pub fn compile(&self, flags: &str, source: &str) -> Ran {
+        let line = format!("{flags} -c {source} -o out.o");
+        self.run(&line.split_whitespace().collect::<Vec<_>>())
     }
 
     fn run_by<T: AsRef<str>>(&self, mut command: Command, arguments: &[T]) -> Ran {

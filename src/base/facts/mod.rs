@@ -4,10 +4,12 @@ pub mod breakages;
 pub mod components;
 pub mod gpus;
 pub mod nccl;
+pub mod nvcc;
 pub mod places;
 pub mod projects;
 pub mod releases;
 pub mod rule_sets;
+pub mod toolchain;
 
 /// Parses an embedded table. The tests load every table, so a mistake in one never reaches a user.
 pub fn table<T: serde::de::DeserializeOwned>(text: &str) -> T {

@@ -34,7 +34,7 @@ pub struct Capabilities {
     pub tensorrt: bool,
     pub prefers_clang: bool,
     pub drops_gcc: bool,
-    pub replaces_toolchain: bool,
+    pub can_keep_toolchain: bool,
     pub shares_tensorflow_rc: bool,
     pub needs_workspace_file: bool,
     pub on_by_default: bool,

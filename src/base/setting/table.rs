@@ -15,7 +15,7 @@ use super::{
 };
 use crate::base::{
     facts::components::Addon,
-    kinds::{DeviceCompiler, NcclMode},
+    kinds::{CcToolchain, DeviceCompiler, NcclMode},
     text::shell_word,
     version::{PythonVersion, Version},
 };
@@ -173,6 +173,8 @@ settings! {
         "The gcc or clang that nvcc uses for host code";
     Clang(Program) clang "clang" "PATH" AllProjects
         "The clang for --compiler clang";
+    CcToolchain(CcToolchain) cc_toolchain "cc-toolchain" "generated|project" AllProjects
+        "Compile all C and C++ with cudaconf's toolchain, or keep the project's own (or Bazel's)";
     Arch(ArchList) arch "arch" "LIST" AllProjects
         "GPU architectures: sm_90 (machine code), compute_90 or 9.0 (and PTX), a GPU's name, native, all-major";
     Link(LinkWish) link "link" "MODE[,LIB=MODE]" AllProjects

@@ -35,6 +35,14 @@ fn check(session: &Session, resolution: &Resolution, step: Step) -> Check {
             None => Check::ok(name, answer.to_string()).evidence(reason),
         },
     };
+    if step == Step::Compiler {
+        check = check.evidence(
+            resolution
+                .toolchain_settings()
+                .iter()
+                .map(ToString::to_string),
+        );
+    }
     for note in left_out {
         check = check
             .evidence(note.evidence)

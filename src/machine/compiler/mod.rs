@@ -3,6 +3,7 @@
 mod locate;
 mod parts;
 mod query;
+mod tools;
 
 use std::{
     path::{Path, PathBuf},

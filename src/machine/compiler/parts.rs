@@ -1,13 +1,10 @@
-//! The files that a compiler works with: binutils, backends, and the C and C++ libraries.
+//! The files that a compiler works with: its headers, its backends, and the C and C++ libraries.
 
-use std::{
-    collections::BTreeMap,
-    path::{Path, PathBuf},
-};
+use std::path::{Path, PathBuf};
 
-use super::query::CompilerOutput;
+use super::{query::CompilerOutput, tools};
 use crate::{
-    base::{CompilerKind, STRICT_PATH},
+    base::CompilerKind,
     machine::{
         elf,
         files::{self, name, up},
@@ -15,10 +12,6 @@ use crate::{
         probe_context::ProbeContext,
     },
 };
-
-const BINUTILS: [&str; 9] = [
-    "ar", "as", "ld", "nm", "objcopy", "objdump", "strip", "gcov", "dwp",
-];
 
 pub fn fill(context: &ProbeContext, compiler: &mut Compiler, output: &CompilerOutput) {
     let listed = output.include_folders();
@@ -34,6 +27,7 @@ pub fn fill(context: &ProbeContext, compiler: &mut Compiler, output: &CompilerOu
             .iter()
             .cloned()
             .chain(sanitizer_folders)
+            .chain(libcxx_folders(context, compiler))
             .flat_map(spellings)
             .flatten(),
     );
@@ -44,7 +38,10 @@ pub fn fill(context: &ProbeContext, compiler: &mut Compiler, output: &CompilerOu
         )
     };
     compiler.glibc = listed.iter().find_map(glibc);
-    compiler.binutils = binutils(context, &compiler.path, output);
+    if compiler.kind == CompilerKind::Clang {
+        compiler.real_include_dirs = files::real_folders(compiler.include_dirs.clone());
+    }
+    tools::fill(context, compiler, output);
     compiler.backends = match compiler.kind {
         CompilerKind::Gcc => {
             let both = output
@@ -73,26 +70,16 @@ pub fn fill(context: &ProbeContext, compiler: &mut Compiler, output: &CompilerOu
     compiler.own_libstdcxx = is_newer.then(|| by_soname.unwrap_or(path));
 }
 
-fn binutils(
-    context: &ProbeContext,
-    compiler: &Path,
-    output: &CompilerOutput,
-) -> BTreeMap<String, PathBuf> {
-    let target = output.values("Target: ").next().unwrap_or_default();
-    let beside = up(compiler, 1);
-    let others = output
-        .folders("COMPILER_PATH=")
-        .into_iter()
-        .chain(std::env::split_paths(STRICT_PATH));
-    let others = files::real_folders(others.chain(context.host.path_list("PATH")));
-    let tool = |tool: &str| {
-        let own = [beside.join(tool), beside.join(format!("{target}-{tool}"))];
-        let mut paths = own
-            .into_iter()
-            .chain(others.iter().map(|folder| folder.join(tool)));
-        Some((tool.to_owned(), paths.find(|path| files::is_program(path))?))
+/// The headers that clang uses under `-stdlib=libc++`.
+fn libcxx_folders(context: &ProbeContext, compiler: &Compiler) -> Vec<PathBuf> {
+    let Some(real) = files::real(&compiler.path).filter(|_| compiler.kind == CompilerKind::Clang)
+    else {
+        return Vec::new();
     };
-    BINUTILS.into_iter().filter_map(tool).collect()
+    ["include/c++/v1", "include/*-linux-*/c++/v1"]
+        .iter()
+        .flat_map(|pattern| context.glob(up(&real, 2), pattern))
+        .collect()
 }
 
 fn clang_libraries(context: &ProbeContext, clang: &Path) -> Vec<PathBuf> {

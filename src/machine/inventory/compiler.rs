@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, fmt, path::PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::{health::Health, search::Provenance};
-use crate::base::{CompilerKind, Sm, Version, zero_if_unknown};
+use crate::base::{CompilerKind, Linker, Sm, Version, zero_if_unknown};
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -24,8 +24,18 @@ pub struct Compiler {
     /// Where it finds its own and the system's headers, for C and C++, in every spelling that a
     /// dependency file may use.
     pub include_dirs: Vec<PathBuf>,
-    /// `ar`, `as`, `ld`, `nm`, `objcopy`, `objdump`, `strip`, and `gcov` and `dwp` where they exist.
+    /// The programs that go with it, where they exist: binutils, other linkers as `ld.NAME`, and its
+    /// own coverage tools.
     pub binutils: BTreeMap<String, PathBuf>,
+    /// The linker that Bazel would prefer to this compiler's default one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub linker: Option<Linker>,
+    /// The folders outside the standard ones where builds must look for linkers and utilities.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub more_path: Vec<PathBuf>,
+    /// For clang: the real folders of `include_dirs`. A module map must not name a folder twice.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub real_include_dirs: Vec<PathBuf>,
     /// The files besides `path` that do the compiling: `cc1` and `cc1plus`, or clang's libraries.
     pub backends: Vec<PathBuf>,
     /// The newest symbol version of each family (`GLIBCXX`, `CXXABI`) in the libstdc++ that it links.

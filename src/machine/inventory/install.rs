@@ -8,6 +8,7 @@ use std::{
 use serde::{Deserialize, Serialize};
 
 use super::{contents::Files, health::Health, search::Provenance, system::System};
+use crate::base::facts::nvcc;
 use crate::base::{Installer, Library, Sm, Version, zero_if_unknown};
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -42,6 +43,9 @@ pub struct Toolkit {
     pub max_clang: Option<u32>,
     /// Whether `fatbinary` still takes `--image`, which clang before 22 passes.
     pub fatbinary_takes_image: bool,
+    /// The options in this nvcc's help that `nvcc.toml` lacks.
+    #[serde(skip_serializing_if = "nvcc::Options::is_empty")]
+    pub new_nvcc_options: nvcc::Options,
 }
 
 /// An install of an add-on, such as cuDNN: a library that is installed apart from the toolkit and built for one CUDA major.

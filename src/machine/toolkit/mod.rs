@@ -209,6 +209,10 @@ fn read(context: &ProbeContext, place: &LocatedToolkit) -> Toolkit {
             .as_ref()
             .and_then(|outputs| outputs.fatbinary_takes_image))
         .unwrap_or(version.as_ref().is_none_or(releases::fatbinary_takes_image)),
+        new_nvcc_options: outputs
+            .as_ref()
+            .map(|outputs| outputs.new_nvcc_options.clone())
+            .unwrap_or_default(),
         tools,
         version,
         ..Toolkit::default()

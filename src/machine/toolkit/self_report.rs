@@ -9,6 +9,7 @@ use std::{
 use crate::{
     base::{
         Host, Sm, Version,
+        facts::nvcc,
         process::{self, RunError},
     },
     machine::probe_context::QUERY_TIME_LIMIT,
@@ -21,6 +22,7 @@ pub struct ToolOutputs {
     /// Empty where nvcc lists none.
     pub architectures: Vec<Sm>,
     pub fatbinary_takes_image: Option<bool>,
+    pub new_nvcc_options: nvcc::Options,
     pub failure: Option<ToolFailure>,
 }
 
@@ -75,6 +77,7 @@ fn fill(
         .filter(|_| output.succeeded())
         .ok_or_else(|| failure(nvcc, &output))?;
     outputs.versions.insert("nvcc", version);
+    outputs.new_nvcc_options = nvcc::Options::new_in(&output.stdout);
 
     // Only `--help` lists the suffixed targets. They are in single quotes.
     let targets = |text: &str| targets_in(text.split(['\'', '\n']));

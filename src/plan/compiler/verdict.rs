@@ -39,7 +39,7 @@ pub fn compiler_verdict(
     let failed = context.failed_trials.iter().find(|failed| {
         failed.nvcc.as_deref() == toolkit.nvcc()
             && failed.compilers.device == device
-            && failed.compilers.host.path() == Some(&host.path)
+            && failed.compilers.host_path() == Some(&host.path)
     });
     findings.extend(failed.map(|failed| failed.finding.clone()));
     findings

@@ -2,7 +2,7 @@
 
 use super::settings::{self, ProjectSettings};
 use crate::{
-    base::{DeviceCompiler, Result},
+    base::{DeviceCompiler, Library, Result},
     plan::{Cuda, Nccl, Plan},
     render::{
         crosstool, cuda,
@@ -10,7 +10,7 @@ use crate::{
         tree::Entry,
         visibility,
     },
-    workspace::Workspace,
+    workspace::{RcLine, Workspace},
 };
 
 const ENABLE: &str = "--@local_config_cuda//:enable_cuda";
@@ -26,7 +26,7 @@ pub fn render(plan: &Plan, project: &ProjectSettings) -> Result<Entry> {
     }
 
     let on = switch_on(plan);
-    let off = [switch_off(workspace), project.off.clone()].concat();
+    let off = [switch_off(plan), project.off.clone()].concat();
     let no_nccl = plan
         .own_cuda()
         .is_none_or(|cuda| cuda.nccl == Nccl::Disabled);
@@ -39,10 +39,17 @@ pub fn render(plan: &Plan, project: &ProjectSettings) -> Result<Entry> {
                 &project.on,
             ]
             .concat();
-            (
-                "CUDA is on, and its C++ toolchain takes the place of any other.",
-                flags,
-            )
+            if cuda.compilers.toolchain.is_the_projects() {
+                (
+                    "CUDA is on, and the project keeps its C++ toolchain.",
+                    flags,
+                )
+            } else {
+                (
+                    "CUDA is on, and its C++ toolchain takes the place of any other.",
+                    flags,
+                )
+            }
         }
         None if settings::starts_with_cuda(plan) => ("CUDA is off.", off.clone()),
         None => ("CUDA is off.", Vec::new()),
@@ -52,6 +59,7 @@ pub fn render(plan: &Plan, project: &ProjectSettings) -> Result<Entry> {
         flags.push(format!("--define=no_nccl_support={no_nccl}"));
     }
     flags.extend(sandbox_flag(plan));
+    flags.extend(declare_headers_flag(plan));
     sections.push(Section::new(comment, lines("build", profile, &flags)));
     sections.extend(settings::later_sections(plan, &project.configs, &flags)?);
 
@@ -97,7 +105,7 @@ pub fn sandbox_flag(plan: &Plan) -> Option<String> {
     };
     let mut places = headers
         .chain(cuda.toolkit.nvcc())
-        .chain(cuda.compilers.host.path())
+        .chain(cuda.compilers.host_path())
         .chain(nccl_source);
     places
         .any(|path| path.starts_with("/tmp"))
@@ -151,15 +159,61 @@ fn remote_section(plan: &Plan) -> Option<Section> {
 }
 
 pub fn switch_on(plan: &Plan) -> Vec<String> {
-    let toolchain = format!(
+    let workspace = &plan.workspace;
+    let mut flags = vec![ENABLE.into(), "--define=using_cuda=true".into()];
+    if plan
+        .own_cuda()
+        .is_some_and(|cuda| cuda.compilers.toolchain.is_the_projects())
+    {
+        // A profile comes on top of the default configuration, which may have the generated toolchain.
+        if plan.profile.is_some() {
+            flags.extend(own_crosstool_top(workspace));
+            flags.push(own_dynamic_mode(workspace));
+        }
+        return flags;
+    }
+    flags.push(format!(
         "--extra_toolchains={CROSSTOOL}:toolchain-linux-{}",
         plan.system.cpu
-    );
-    let mut flags = vec![ENABLE.into(), "--define=using_cuda=true".into(), toolchain];
-    if may_use_crosstool_top(&plan.workspace) {
+    ));
+    if may_use_crosstool_top(workspace) {
         flags.push(format!("--crosstool_top={CROSSTOOL}:toolchain"));
     }
+    if forbids_dynamic_mode(plan) {
+        flags.push("--dynamic_mode=off".into());
+    } else if plan.profile.is_some() {
+        flags.push(own_dynamic_mode(workspace));
+    }
     flags
+}
+
+/// The static runtime hides its symbols from the shared libraries that a test would otherwise load.
+fn forbids_dynamic_mode(plan: &Plan) -> bool {
+    plan.own_cuda().is_some_and(|cuda| {
+        cuda.is_static(Library::CUDART) && !cuda.compilers.toolchain.is_the_projects()
+    })
+}
+
+fn own_dynamic_mode(workspace: &Workspace) -> String {
+    format!(
+        "--dynamic_mode={}",
+        workspace
+            .last_value("dynamic_mode")
+            .unwrap_or("default".into())
+    )
+}
+
+/// The wrapper cannot link headers into a sandbox that is on another machine, or that hides this one.
+fn declare_headers_flag(plan: &Plan) -> Option<String> {
+    plan.own_cuda().filter(|_| plan.image.is_none())?;
+    let mut options = plan.workspace.rc.iter().flat_map(RcLine::options);
+    let leaves_machine = options.any(|option| {
+        matches!(
+            &*option.name,
+            "remote_executor" | "experimental_use_hermetic_linux_sandbox"
+        )
+    });
+    leaves_machine.then(|| "--@local_config_cuda//cuda:declare_all_headers".into())
 }
 
 fn compiler_flags(cuda: &Cuda) -> [String; 3] {
@@ -177,24 +231,28 @@ fn compiler_flags(cuda: &Cuda) -> [String; 3] {
     ]
 }
 
-fn switch_off(workspace: &Workspace) -> Vec<String> {
+fn switch_off(plan: &Plan) -> Vec<String> {
     let defines = ["using_cuda", "using_cuda_nvcc", "using_cuda_clang"]
         .map(|name| format!("--define={name}=false"));
     let mut flags: Vec<_> = [format!("{ENABLE}=false")]
         .into_iter()
         .chain(defines)
         .collect();
-    if may_use_crosstool_top(workspace) {
-        let own = workspace
-            .last_value("crosstool_top")
-            .filter(|label| !label.contains(CROSSTOOL));
-        flags.push(format!(
-            "--crosstool_top={}",
-            own.as_deref()
-                .unwrap_or("@bazel_tools//tools/cpp:toolchain")
-        ));
+    flags.extend(own_crosstool_top(&plan.workspace));
+    if forbids_dynamic_mode(plan) {
+        flags.push(own_dynamic_mode(&plan.workspace));
     }
     flags
+}
+
+fn own_crosstool_top(workspace: &Workspace) -> Option<String> {
+    let own = workspace
+        .last_value("crosstool_top")
+        .filter(|label| !label.contains(CROSSTOOL));
+    let label = own
+        .as_deref()
+        .unwrap_or("@bazel_tools//tools/cpp:toolchain");
+    may_use_crosstool_top(workspace).then(|| format!("--crosstool_top={label}"))
 }
 
 /// Bazel 6 picks the toolchain by `--crosstool_top`. So does Bazel 7 if toolchain resolution is turned off.

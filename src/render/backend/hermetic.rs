@@ -7,8 +7,7 @@ use super::{
 };
 use crate::{
     base::{
-        Addon, Arch, CompilerKind, DeviceCompiler, Library, Linkage, Result,
-        facts::rule_sets::StaticLinking,
+        Addon, Arch, DeviceCompiler, Library, Linkage, Result, facts::rule_sets::StaticLinking,
     },
     machine::inventory::AddonInstall,
     plan::{Cuda, Nccl, Plan, Selected},
@@ -277,9 +276,9 @@ fn bundled_libraries(
 }
 
 fn compilers(flags: &mut HermeticFlags, cuda: &Cuda) -> Result<()> {
-    let (device, host) = (cuda.compilers.device, &cuda.compilers.host);
+    let (device, host) = (cuda.compilers.device, cuda.compilers.installed_host());
     let with_nvcc = device == DeviceCompiler::Nvcc;
-    let is_clang = host.kind() == CompilerKind::Clang;
+    let is_clang = cuda.compilers.host_is_clang();
     flags
         .ours
         .push(format!("--@local_config_cuda//:cuda_compiler={device}"));
@@ -289,9 +288,9 @@ fn compilers(flags: &mut HermeticFlags, cuda: &Cuda) -> Result<()> {
     if flags.plan.workspace.capabilities().can_download_clang
         || has_own_clang(&flags.plan.workspace)
     {
-        flags.set(OWN_CLANG, u8::from(host.is_downloaded()));
+        flags.set(OWN_CLANG, u8::from(cuda.compilers.host_is_downloaded()));
     }
-    let Some(host) = host.installed() else {
+    let Some(host) = host else {
         return Ok(());
     };
 

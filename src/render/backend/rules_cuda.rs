@@ -21,7 +21,7 @@ pub fn add(settings: &mut ProjectSettings, plan: &Plan) -> Result<()> {
         &format!("cuda-{}", cuda.version),
         view::toolkit(cuda.toolkit),
     )?;
-    let (device, host) = (cuda.compilers.device, quote::path(&cuda.host.path)?);
+    let device = cuda.compilers.device;
     let archs: Vec<_> = cuda.archs.iter().map(arch_spec).collect();
     settings.on.extend([
         repo_env("CUDA_PATH", toolkit),
@@ -29,8 +29,10 @@ pub fn add(settings: &mut ProjectSettings, plan: &Plan) -> Result<()> {
         flag("archs", &archs.join(";")),
         flag("compiler", &device.to_string()),
     ]);
-    if device == DeviceCompiler::Clang {
-        settings.on.push(repo_env("CUDA_CLANG_PATH", host));
+    if let Some(clang) = cuda.host.filter(|_| device == DeviceCompiler::Clang) {
+        settings
+            .on
+            .push(repo_env("CUDA_CLANG_PATH", quote::path(&clang.path)?));
     }
 
     let is_static = cuda.is_static(Library::CUDART);

@@ -107,7 +107,7 @@ fn compiler(plan: &Plan, script: &Script) -> Result<Vec<String>> {
     }
     let host = plan
         .own_cuda()
-        .map(|cuda| &cuda.compilers.host)
+        .and_then(|cuda| cuda.compilers.host.as_ref())
         .or(plan.setup.cpu_compiler.as_ref());
     for known in script
         .flags

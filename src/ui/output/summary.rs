@@ -20,7 +20,7 @@ pub fn report_trial(resolution: &Resolution) {
     progress(&format!(
         "Trying CUDA {}, {}{profile}...",
         resolution.answer(Step::Toolkit),
-        resolution.answer(Step::Compiler)
+        listed(resolution.compilers().map(|compilers| compilers.tried()))
     ));
 }
 
@@ -61,12 +61,23 @@ fn answers_of(resolution: &Resolution, team_profiles: &[Resolution]) -> String {
             .reasons
             .get(step)
             .map(|reason| paint(DIM, format!("  ({reason})")));
-        format!(
+        let mut text = format!(
             "{:15}{}{location}{}\n",
             step.title(),
             paint(BOLD, plain(resolution.answer(*step))),
             reason.unwrap_or_default()
-        )
+        );
+        if *step == Step::Compiler {
+            for setting in resolution.toolchain_settings() {
+                text += &format!(
+                    "{:15}{}{}\n",
+                    "",
+                    plain(setting.text),
+                    paint(DIM, format!("  ({})", plain(setting.reason)))
+                );
+            }
+        }
+        text
     };
     let profile = |other: &Resolution| {
         let answers = [Step::Toolkit, Step::Compiler, Step::Archs].map(|step| other.answer(step));

@@ -3,8 +3,9 @@
 use super::{builder::MenuBuilder, downloads, item::MenuItem, state::State};
 use crate::{
     base::{
-        CompilerKind, DeviceCompiler,
+        CcToolchain, CompilerKind, DeviceCompiler,
         setting::{Key, Program, Setting},
+        text::joined,
     },
     machine::inventory::{Compiler, Toolkit},
     plan::{Selected, compiler_verdict},
@@ -25,6 +26,9 @@ pub fn items(menu: &MenuBuilder) -> Vec<MenuItem> {
 
     let mut items = downloads::clang(menu);
     let has_clang = !clangs.is_empty() || !items.is_empty();
+    let registers_toolchain = menu.now.session.workspace.cc.registration.is_some();
+    let mut kept = kept_toolchain(menu);
+    items.extend(kept.take_if(|_| registers_toolchain));
     items.extend(
         gccs.iter()
             .chain(&clangs)
@@ -47,13 +51,47 @@ pub fn items(menu: &MenuBuilder) -> Vec<MenuItem> {
         .effective()
         .contains(&use_clang);
     let use_nvcc = default_is_clang.then_some(Setting::Compiler(DeviceCompiler::Nvcc));
+    let use_generated =
+        keeps_toolchain(&menu.by_default).then_some(Setting::CcToolchain(CcToolchain::Generated));
+    let fixed = |compiler: Option<Setting>| {
+        Vec::from_iter(compiler.into_iter().chain(use_generated.clone()))
+    };
+    items.extend(kept);
     items.push(menu.typed_item(
         "nvcc with another...",
         &[Key::HostCompiler],
-        use_nvcc.as_slice(),
+        &fixed(use_nvcc),
     ));
-    items.push(menu.typed_item("Another clang...", &[Key::Clang], &[use_clang]));
+    items.push(menu.typed_item("Another clang...", &[Key::Clang], &fixed(Some(use_clang))));
     items
+}
+
+fn keeps_toolchain(state: &State) -> bool {
+    state
+        .resolution
+        .compilers()
+        .is_some_and(|used| used.toolchain.is_the_projects())
+}
+
+/// The item for `--cc-toolchain project`, in the projects that can have it.
+fn kept_toolchain(menu: &MenuBuilder) -> Option<MenuItem> {
+    let workspace = &menu.now.session.workspace;
+    if !workspace.capabilities().can_keep_toolchain {
+        return None;
+    }
+    let (label, note) = match &workspace.cc.registration {
+        Some(registration) => ("The project's toolchain", registration.source.to_string()),
+        None => ("Bazel's own toolchain", "from CC or PATH".into()),
+    };
+    let item = menu.item(
+        label,
+        Setting::CcToolchain(CcToolchain::Project),
+        keeps_toolchain,
+    );
+    Some(
+        item.note(note)
+            .remark("other targets build exactly as before"),
+    )
 }
 
 fn pair(
@@ -63,7 +101,7 @@ fn pair(
     host: &Compiler,
 ) -> MenuItem {
     let (mode, program) = (Setting::Compiler(device), Program(host.path.clone()));
-    let (label, answers, advantage) = match device {
+    let (label, mut answers, advantage) = match device {
         DeviceCompiler::Nvcc => {
             let path = Setting::HostCompiler(program);
             (
@@ -78,15 +116,29 @@ fn pair(
             "one compiler builds it all",
         ),
     };
+    if keeps_toolchain(&menu.by_default) {
+        for answer in &mut answers {
+            answer.push(Setting::CcToolchain(CcToolchain::Generated));
+        }
+    }
     let is_in_use = |state: &State| {
-        state
-            .resolution
-            .compilers()
-            .is_some_and(|used| used.device == device && used.host.path() == Some(&host.path))
+        state.resolution.compilers().is_some_and(|used| {
+            used.device == device
+                && used.host_path() == Some(&host.path)
+                && !used.toolchain.is_the_projects()
+        })
     };
     let problems = compiler_verdict(&menu.now.session.context(), toolkit, device, host);
-    menu.install_item(label, problems, &answers, is_in_use)
+    let item = menu
+        .install_item(label, problems, &answers, is_in_use)
         .note(menu.now.short(&host.path))
         .remark(advantage)
-        .detail("Where", menu.now.where_found(&host.path, &host.provenance))
+        .detail("Where", menu.now.where_found(&host.path, &host.provenance));
+    if !item.is_current {
+        return item;
+    }
+    item.detail(
+        "With",
+        joined(menu.now.resolution.toolchain_settings(), "; "),
+    )
 }

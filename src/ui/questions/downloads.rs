@@ -48,7 +48,7 @@ pub fn clang(menu: &MenuBuilder) -> Vec<MenuItem> {
         if let Some(compilers) = outcome
             .resolution
             .compilers()
-            .filter(|compilers| compilers.host.is_downloaded())
+            .filter(|compilers| compilers.host_is_downloaded())
         {
             items.push(
                 menu.item(compilers, setting, |state| {

@@ -28,16 +28,45 @@ impl<'a> Bazel<'a> {
         }
     }
 
+    /// A second server, for a benchmark in which two workspaces take turns.
+    #[allow(dead_code)]
+    pub fn also_for(&self, scratch: &'a Scratch) -> Self {
+        Self {
+            scratch,
+            folder: self.folder.clone(),
+            _turn: self._turn.try_clone().unwrap(),
+        }
+    }
+
     /// `program`, with this Bazel first on its `PATH`.
     pub fn command(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {
         let mut command = self.scratch.command(program);
-        command.env("PATH", format!("{}:/usr/bin:/bin", self.folder.display()));
+        let path = &self.scratch.vars[std::ffi::OsStr::new("PATH")];
+        command.env(
+            "PATH",
+            format!("{}:{}", self.folder.display(), path.display()),
+        );
         command.env("CUDACONF_LAB_OUTPUT_BASE", self.scratch.path("output-base"));
         command
     }
 
     pub fn run(&self, arguments: &[&str]) -> Ran {
         self.finish(self.command(self.folder.join("bazel")).args(arguments))
+    }
+
+    /// A command that must succeed. Spaces separate its arguments.
+    #[track_caller]
+    pub fn passes(&self, line: &str) -> Ran {
+        self.run(&line.split_whitespace().collect::<Vec<_>>())
+            .succeeds()
+    }
+
+    /// A build or test that must fail with this message.
+    #[track_caller]
+    pub fn fails(&self, line: &str, message: &str) {
+        let arguments = line.split_whitespace().chain(["--test_output=errors"]);
+        let ran = self.run(&arguments.collect::<Vec<_>>()).says(message);
+        assert_ne!(ran.code, Some(0), "{line}");
     }
 
     /// A build that must succeed.

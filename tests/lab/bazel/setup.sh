@@ -17,6 +17,8 @@ set_up_launchers() {
   mkdir -p "$modules"
   if ((version < 8)); then
     make_stand_ins "$lab/bazel-$version" "$source/modules" "$modules"
+  elif ((version == 8)) && [[ -f $lab/modules-8/.lab-stamp ]]; then
+    copy_debians_modules "$lab/modules-8/usr/share/bazel" "$modules"
   fi
   for mode in "${modes[@]}"; do
     folder=$lab/launchers/$version-$mode
@@ -24,7 +26,7 @@ set_up_launchers() {
     install -m 755 "$source/launcher" "$folder/bazel"
     {
       cat "$source/common.bazelrc"
-      if ((version < 8)); then offline_flags "$version" "$mode" "$modules"; fi
+      if [[ -d $modules/rules_cc ]]; then offline_flags "$version" "$mode" "$modules"; fi
     } >"$folder/bazelrc"
   done
 }
@@ -44,13 +46,29 @@ make_stand_ins() {
   done
 }
 
+# copy_debians_modules SOURCE_FOLDER DESTINATION
+copy_debians_modules() {
+  local source=$1 modules=$2 name pair
+  for pair in rules/cc=rules_cc rules/license=rules_license rules/shell=rules_shell \
+    tools/features=bazel_features tools/platforms=platforms tools/skylib=bazel_skylib; do
+    cp -RL "$source/${pair%=*}" "$modules/${pair#*=}"
+  done
+  # That rule would need protobuf.
+  sed -i '/^cc_proto_library = /d' "$modules/rules_cc/cc/defs.bzl"
+  for name in buildozer protobuf rules_java rules_proto rules_python zlib; do
+    mkdir "$modules/$name"
+    echo "module(name = \"$name\")" >"$modules/$name/MODULE.bazel"
+  done
+}
+
 # offline_flags VERSION MODE MODULES_FOLDER
 offline_flags() {
-  local version=$1 mode=$2 modules=$3 name module command commands=(common)
+  local version=$1 mode=$2 modules=$3 name module command prefix='' commands=(common)
   # Bazel 6 refuses, under `common`, a flag that some command does not know.
   if ((version == 6)); then commands=(build query fetch); fi
   for command in "${commands[@]}"; do
-    echo "$command --experimental_repository_disable_download"
+    if ((version < 8)); then prefix=experimental_; fi
+    echo "$command --${prefix}repository_disable_download"
     if [[ $mode != bzlmod ]]; then
       for name in bazel_skylib rules_cc rules_java rules_python; do
         echo "$command \"--override_repository=$name=$modules/$name\""
@@ -60,6 +78,7 @@ offline_flags() {
   case $version-$mode in
     7-workspace) echo "common --noenable_bzlmod" ;;
     7-bzlmod) echo "common --noenable_workspace" ;;
+    8-bzlmod) echo "common --incompatible_autoload_externally=" ;;
   esac
   if [[ $mode != workspace ]]; then
     echo "common --lockfile_mode=off --registry=file:///no-registry"

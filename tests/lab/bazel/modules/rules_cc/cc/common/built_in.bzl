@@ -2,4 +2,4 @@
 
 # buildifier: disable=native-cc-common
 # buildifier: disable=native-cc-info
-built_in = struct(cc_common = cc_common, CcInfo = CcInfo)
+built_in = struct(cc_common = cc_common, CcInfo = CcInfo, CcToolchainConfigInfo = CcToolchainConfigInfo)

@@ -1,0 +1,6 @@
+int main(void) {
+  int threads = 0;
+#pragma omp parallel num_threads(2) reduction(+ : threads)
+  threads += 1;
+  return threads == 2 ? 0 : 1;
+}

@@ -1,0 +1,1 @@
+const char* built_on = BUILD_HOST;

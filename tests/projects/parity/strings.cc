@@ -1,0 +1,3 @@
+#include <string>
+
+int main(int count, char**) { return std::string(100, 'a').size() + count == 101 ? 0 : 1; }

@@ -1,0 +1,3 @@
+#include <cstdio>
+
+int main() { std::printf("%ld\n", __cplusplus / 100); }

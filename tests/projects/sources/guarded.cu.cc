@@ -1,0 +1,3 @@
+#if GOOGLE_CUDA
+__global__ void Guarded() {}
+#endif

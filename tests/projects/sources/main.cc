@@ -1,0 +1,5 @@
+#ifdef __CUDACC__
+#error "this is host code"
+#endif
+
+int main() {}

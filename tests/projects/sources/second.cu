@@ -1,0 +1,3 @@
+#include "private.cuh"
+
+__global__ void Second(int* value) { *value = Twice(1); }
