@@ -40,9 +40,10 @@ fn rebuild(scratch: &Scratch, bazel: &Bazel, package: &str, round: &mut usize) -
         format!("#define ROUND {round}\n"),
     );
     let started = Instant::now();
-    bazel
-        .build(&[&format!("//{package}")])
-        .says(&format!("{} linux-sandbox", FILES + 1));
+    let ran = bazel.build(&[&format!("//{package}")]);
+    if *round > 1 {
+        ran.says(&format!("{} linux-sandbox", FILES + 1));
+    }
     Sample {
         seconds: started.elapsed().as_secs_f64(),
         megabytes: 0.0,

@@ -2,7 +2,6 @@
 
 use std::{
     collections::BTreeMap,
-    env,
     path::{Path, PathBuf},
 };
 
@@ -142,6 +141,7 @@ fn folders_in(toolchain: &GeneratedToolchain, variable: Variable) -> Vec<PathBuf
     let folders = toolchain
         .variable(variable)
         .into_iter()
-        .flat_map(env::split_paths);
+        .flat_map(|list| list.split(':'))
+        .map(PathBuf::from);
     folders.filter(|folder| folder.is_absolute()).collect()
 }

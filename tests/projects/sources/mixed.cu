@@ -13,13 +13,15 @@ extern "C" int in_c();
 static __global__ void Double(int* value) { *value = Twice(*value); }
 
 int Answer() {
+  int number = in_c();
   int* value;
-  if (cudaMallocManaged(&value, sizeof *value) != cudaSuccess) {
+  if (cudaMalloc(&value, sizeof number) != cudaSuccess) {
     std::puts("no GPU");
-    return 2 * in_c();
+    return 2 * number;
   }
-  *value = in_c();
+  cudaMemcpy(value, &number, sizeof number, cudaMemcpyHostToDevice);
   Double<<<1, 1>>>(value);
+  cudaMemcpy(&number, value, sizeof number, cudaMemcpyDeviceToHost);
   std::puts("on the GPU");
-  return cudaDeviceSynchronize() == cudaSuccess ? *value : 0;
+  return number;
 }
