@@ -157,7 +157,7 @@ pub fn of_toolkit(cuda: &LocalCuda, libraries: &Libraries, in_image: bool) -> Ta
     let unstaged = if in_image || cuda.keeps_toolchain() {
         Vec::new()
     } else {
-        view::unstaged_folders(cuda.toolkit)
+        view::unstaged_folders(cuda.toolkit).into_keys().collect()
     };
     let text = fill!("local_config_cuda/cuda/toolkit.BUILD.j2", {
         "in_image": in_image,

@@ -1,7 +1,10 @@
 //! An install as a folder of symlinks in NVIDIA's standard layout, wherever its files really are.
 //! Only the install's own files are linked, never a shared folder such as `/usr/include`.
 
-use std::path::{Path, PathBuf};
+use std::{
+    collections::BTreeMap,
+    path::{Path, PathBuf},
+};
 
 use super::{
     template::fill,
@@ -117,12 +120,15 @@ fn libraries(files: &Files) -> Tree {
         .collect()
 }
 
-/// The header folders that compiles get by a link, in place of each file being staged.
-pub fn unstaged_folders(toolkit: &Toolkit) -> Vec<&'static str> {
-    let has_cccl = toolkit.files.header("cccl").is_some();
+/// The header folders that compiles get by a link, in place of each file being staged, by name.
+pub fn unstaged_folders(toolkit: &Toolkit) -> BTreeMap<&'static str, PathBuf> {
+    let place = |name: &str| {
+        let in_cccl = || Some(toolkit.files.header("cccl")?.join(name));
+        toolkit.files.header(name).or_else(in_cccl)
+    };
     // The runtime's own headers include <nv/target>.
-    let large = cccl_folders().filter(|folder| *folder != "nv");
+    let large = cccl_folders().filter(|name| *name != "nv");
     large
-        .filter(|folder| has_cccl || toolkit.files.header(folder).is_some())
+        .filter_map(|name| Some((name, place(name)?)))
         .collect()
 }

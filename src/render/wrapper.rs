@@ -59,6 +59,10 @@ pub fn script(cuda: &LocalCuda, in_image: bool) -> Result<Entry> {
         "link_folder": format!("cuda/{LINK_NAMES_FOLDER}"),
         "arch_flags": arch_flags(cuda),
     });
+    let mut unstaged = BTreeMap::new();
+    for (name, folder) in view::unstaged_folders(cuda.toolkit) {
+        unstaged.insert(name, quote::path(&folder)?.to_owned());
+    }
     // A project's own toolchain names its compiler in each command.
     let host = cuda.generated_toolchain().map(|(_, host)| host);
     let text = fill!("local_config_cuda/crosstool/wrapper.sh.j2", {
@@ -71,7 +75,7 @@ pub fn script(cuda: &LocalCuda, in_image: bool) -> Result<Entry> {
         "standard_path": STANDARD_PATH,
         "includes": includes,
         "link_prefixes": link_prefixes,
-        "unstaged": view::unstaged_folders(cuda.toolkit),
+        "unstaged": unstaged,
         "cuda_only_patterns": cuda_only_patterns(cuda.compilers.device, &options),
         "translate": translate,
         "tool_links": in_image.then(|| image_tools::tool_links(cuda)).transpose()?,
