@@ -67,6 +67,12 @@ impl Host {
         self.var("HOME").map(Path::new)
     }
 
+    /// `/`, or the folder that `CUDACONF_SYSROOT` puts in its place.
+    pub fn system_root(&self) -> PathBuf {
+        self.var("CUDACONF_SYSROOT")
+            .map_or("/".into(), |root| self.current_dir.join(root))
+    }
+
     /// Where a relative path in a flag or an answer starts.
     pub fn path_base(&self) -> PathBase {
         self.path_base_at(&self.current_dir)

@@ -2,7 +2,7 @@
 
 use super::set::{Choice, Choices};
 use crate::base::{
-    Finding, FindingId, NcclMode,
+    Finding, FindingId, Library, NcclMode,
     setting::{Key, Setting, Source, Wishes},
 };
 
@@ -16,6 +16,8 @@ pub struct Layers {
     pub inherited: Choices,
     pub saved: Choices,
     pub team: Choices,
+    /// What the project's own rc and Starlark files say.
+    pub project: Choices,
     pub user: Choices,
 }
 
@@ -32,6 +34,7 @@ impl Layers {
     pub fn effective(&self) -> Choices {
         self.user
             .clone()
+            .overridden_by(&self.project)
             .overridden_by(&self.team)
             .overridden_by(&self.chosen())
     }
@@ -61,7 +64,7 @@ impl Layers {
         }
     }
 
-    /// Reports the choices that override the team's, and those that have no effect.
+    /// Reports the choices that override the team's or the project's, and those that have no effect.
     pub fn findings(&self) -> Vec<Finding> {
         let mut findings = Vec::new();
         for (_, choice) in self.chosen().iter() {
@@ -69,6 +72,7 @@ impl Layers {
         }
         for (_, choice) in self.effective().iter() {
             findings.extend(self.missing_mode_warning(choice));
+            findings.extend(self.project_override_note(choice));
         }
         findings
     }
@@ -84,6 +88,30 @@ impl Layers {
             mine.value, mine.source, theirs.value, theirs.source
         );
         Some(Finding::note(FindingId::TeamFileOverridden, summary).choose(Setting::Auto(key)))
+    }
+
+    fn project_override_note(&self, mine: &Choice) -> Option<Finding> {
+        let key = mine.value.key();
+        let theirs = self.project.get(key)?;
+        let agrees = match (&mine.value, &theirs.value) {
+            (Setting::Link(mine), Setting::Link(theirs)) => {
+                mine.of(Library::CUDART) == theirs.of(Library::CUDART)
+            }
+            (mine, theirs) => mine == theirs,
+        };
+        if agrees || self.wishes().cuda_is_off() {
+            return None;
+        }
+        let summary = format!(
+            "{key} = {} ({}) overrides the project's {} in {}",
+            mine.value, mine.source, theirs.value, theirs.source
+        );
+        let note = Finding::note(FindingId::ProjectSettingOverridden, summary);
+        Some(if self.team.decides(key) {
+            note
+        } else {
+            note.choose(Setting::Auto(key))
+        })
     }
 
     /// Warns about a choice that has no effect without a mode, such as `clang` without `compiler = "clang"`.
@@ -105,7 +133,7 @@ impl Layers {
         };
         let is_deliberate = match choice.source {
             Source::Flag(_) => false,
-            Source::Answer | Source::Variable(_) => true,
+            Source::Answer | Source::Variable(_) | Source::Project { .. } => true,
             Source::File { .. } => self.is_mode_stated(key, needed.key()),
         };
         if is_in_force || is_deliberate || wishes.cuda_is_off() {

@@ -4,6 +4,7 @@
 pub mod file;
 pub mod inherited;
 mod layers;
+pub mod project;
 mod record;
 mod set;
 pub mod variables;

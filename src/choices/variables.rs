@@ -230,17 +230,8 @@ impl VariableReader<'_> {
                 continue;
             };
             self.copy(name, Key::Arch)?;
-            // As in upstream, a list of dotted numbers such as `7.0,8.0` gets PTX only for the highest.
-            let mut words = text
-                .value
-                .split([',', ';', ' '])
-                .filter(|word| !word.is_empty());
-            if words.all(|word| word.contains('.') && !word.contains('+'))
-                && let Some(Setting::Arch(list)) = self.choices.setting(Key::Arch)
-            {
-                let archs = Arch::with_newest_ptx(list.targets().map(|arch| arch.sm));
-                self.choices
-                    .insert(Setting::Arch(ArchList::of(archs)), text.source);
+            if let Some(list) = capabilities(&text.value) {
+                self.choices.insert(Setting::Arch(list), text.source);
             }
         }
         Ok(())
@@ -284,6 +275,20 @@ impl VariableReader<'_> {
         self.choices
             .parse(Key::Defines, &words.to_string(), source, self.base)
     }
+}
+
+/// Reads a list of compute capabilities. As in upstream, dotted numbers such as `7.0,8.0` get PTX only for the highest.
+pub(super) fn capabilities(text: &str) -> Option<ArchList> {
+    let Ok(Setting::Arch(list)) = Setting::parse(Key::Arch, text, &PathBase::default()) else {
+        return None;
+    };
+    let mut words = text.split([',', ';', ' ']).filter(|word| !word.is_empty());
+    if words.all(|word| word.contains('.') && !word.contains('+')) {
+        return Some(ArchList::of(Arch::with_newest_ptx(
+            list.targets().map(|arch| arch.sm),
+        )));
+    }
+    Some(list)
 }
 
 #[cfg(test)]

@@ -33,9 +33,7 @@ pub struct ProbeContext<'a> {
 impl<'a> ProbeContext<'a> {
     /// Leaves `system` empty, because detecting it needs a context. See [`ProbeContext::new`].
     pub(super) fn without_system(host: &'a Host) -> Self {
-        let root = host
-            .var("CUDACONF_SYSROOT")
-            .map_or("/".into(), |root| host.current_dir.join(root));
+        let root = host.system_root();
         Self {
             host,
             system: System::default(),

@@ -38,6 +38,9 @@ pub(super) fn pick(
     toolkit: &Selected<Toolkit>,
 ) -> Pick<Selected<AddonInstall>> {
     let capabilities = context.workspace.capabilities();
+    if let Some(pick) = beside_rules_cuda_download(context, wishes, addon, toolkit) {
+        return pick;
+    }
     let can_download = capabilities.downloads && addon == Addon::CUDNN;
     let Some(wish) = wishes.addon(addon) else {
         if can_download && toolkit.is_downloaded() {
@@ -78,6 +81,38 @@ pub(super) fn pick(
             }
         }
     }
+}
+
+/// With only rules_cuda's download there are no generated repositories, and so no label for an add-on.
+pub(super) fn beside_rules_cuda_download<T>(
+    context: &Context,
+    wishes: &Wishes,
+    addon: Addon,
+    toolkit: &Selected<Toolkit>,
+) -> Option<Pick<T>> {
+    context
+        .workspace
+        .project
+        .pinned_download()
+        .filter(|_| toolkit.is_downloaded())?;
+    Some(
+        match wishes
+            .addon(addon)
+            .filter(|wish| wish.value != InstallWish::Off)
+        {
+            None => Pick::without("rules_cuda's download has none"),
+            Some(wish) => Pick::refused(needs_installed_toolkit(addon, &wish.source)),
+        },
+    )
+}
+
+pub(super) fn needs_installed_toolkit(addon: Addon, source: &Source) -> Finding {
+    cannot_honour(format!(
+        "{} has a label only beside an installed toolkit",
+        addon.title()
+    ))
+    .origin(source)
+    .advice("name one with --cuda")
 }
 
 /// `required_by` is the choice that makes a missing install an error. If it is None, a missing add-on is left out.

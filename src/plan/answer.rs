@@ -1,6 +1,6 @@
 //! Each step's answer in a few words, for the summary, `doctor` and the wizard.
 
-use std::{fmt, path::Path};
+use std::{fmt, path::Path, slice};
 
 use super::{
     cuda::Draft,
@@ -9,11 +9,16 @@ use super::{
     step::Step,
     toolchain::Toolchain,
 };
-use crate::base::{
-    Addon, PythonVersion,
-    setting::{LinkWish, Names, Words},
-    text::listed,
+use crate::{
+    base::{
+        Addon, PythonVersion,
+        setting::{LinkWish, Names, Words},
+        text::{joined, listed},
+    },
+    workspace::{declared::DeclaredRepository, kernel_flags},
 };
+
+const FLAGS_SHOWN: usize = 6;
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum StepAnswer {
@@ -28,12 +33,13 @@ pub enum StepAnswer {
     Blocked,
 }
 
-pub struct ToolchainSetting {
+/// A line of the summary, with its reason.
+pub struct Explained {
     pub text: String,
     pub reason: String,
 }
 
-impl fmt::Display for ToolchainSetting {
+impl fmt::Display for Explained {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{} ({})", self.text, self.reason)
     }
@@ -112,8 +118,48 @@ impl Resolution {
         }
     }
 
-    /// What the generated toolchain takes over from Bazel's detection, each with its reason.
-    pub fn toolchain_settings(&self) -> Vec<ToolchainSetting> {
+    /// The project's flags for kernels, and what the generated toolchain takes over from Bazel's detection.
+    pub fn toolchain_settings(&self) -> Vec<Explained> {
+        let mut settings = self.detected_settings();
+        let flags = self.draft().map_or(&[][..], |draft| &draft.kernel_flags);
+        let standard = kernel_flags::standard(flags)
+            .map(|standard| standard.with(standard.value.flag.clone()));
+        let others: Vec<_> = flags
+            .iter()
+            .filter(|flag| kernel_flags::standard(slice::from_ref(flag)).is_none())
+            .collect();
+        let others = others.first().map(|first| {
+            let more = if others.len() > FLAGS_SHOWN {
+                " ..."
+            } else {
+                ""
+            };
+            first.with(joined(others.iter().take(FLAGS_SHOWN).map(|flag| &flag.value), " ") + more)
+        });
+        for flags in standard.into_iter().chain(others) {
+            settings.push(Explained {
+                reason: flags.reason(),
+                text: flags.value,
+            });
+        }
+        settings
+    }
+
+    /// A line for each of the project's own repositories that is served.
+    pub fn served(&self) -> Vec<Explained> {
+        let repositories = self.draft().into_iter().flat_map(|draft| &draft.served);
+        let line = |repository: &DeclaredRepository| Explained {
+            text: format!("@{}", repository.name),
+            reason: format!(
+                "{} declares it at {}",
+                repository.source,
+                repository.path.display()
+            ),
+        };
+        repositories.map(line).collect()
+    }
+
+    fn detected_settings(&self) -> Vec<Explained> {
         let Some((toolchain, host)) = self.compilers().and_then(|compilers| {
             compilers
                 .toolchain
@@ -122,19 +168,19 @@ impl Resolution {
         }) else {
             return Vec::new();
         };
-        let reason = match (&toolchain.projects_linker, toolchain.linker(host)) {
+        let reason = match (&toolchain.projects_linker, host.linker) {
             (Some(_), _) => "the project's -fuse-ld",
             (None, Some(_)) => "Bazel prefers it",
             (None, None) => "the compiler's default",
         };
-        let linker = ToolchainSetting {
+        let linker = Explained {
             text: format!("linker {}", toolchain.linker_name(host)),
             reason: reason.into(),
         };
         let variables = toolchain
             .variables
             .iter()
-            .map(|(variable, value)| ToolchainSetting {
+            .map(|(variable, value)| Explained {
                 text: format!("{variable}={}", value.text),
                 reason: value.origin.to_string(),
             });

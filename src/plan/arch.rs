@@ -9,12 +9,16 @@ use super::{
 };
 use crate::{
     base::{
-        Arch, DeviceCompiler, Finding, FindingId, Sm, Version,
+        Arch, DeviceCompiler, Finding, FindingId, Sm, Suffix, Version,
         facts::{gpus, releases},
         setting::{ArchList, ArchWish, Chosen, Key, Setting, Wishes},
         text::listed,
     },
     machine::inventory::Toolkit,
+    workspace::{
+        Workspace,
+        hermetic::{self, Download},
+    },
 };
 
 /// Thor's target is sm_101 before CUDA 13 and sm_110 from then on.
@@ -52,12 +56,53 @@ pub fn supported_archs(draft: &Draft) -> Vec<Sm> {
     if let Some(compilers) = &draft.compilers
         && compilers.device == DeviceCompiler::Clang
         && compilers.toolchain != Toolchain::Registered
-        && let Some(clang) = compilers.installed_host()
-        && !clang.architectures.is_empty()
+        && let Some(clang) = &compilers.host
     {
-        supported.retain(|sm| clang.architectures.contains(sm));
+        let by_table =
+            |sm: Sm| releases::clang(clang.version.major()).is_none_or(|row| row.has_target(sm));
+        supported.retain(|sm| match clang.installed() {
+            Some(clang) => clang.architectures.is_empty() || clang.architectures.contains(sm),
+            None => by_table(*sm),
+        });
     }
     supported
+}
+
+/// Those of [`supported_archs`] that the project's rules accept too.
+pub(super) fn usable_archs(workspace: &Workspace, draft: &Draft) -> Vec<Sm> {
+    let mut usable = supported_archs(draft);
+    usable.retain(|sm| rules_accept(workspace, *sm) && download_has(workspace, *sm));
+    usable
+}
+
+/// Whether the toolkit that rules_cuda downloads, if it does, compiles for `sm`.
+pub(super) fn download_has(workspace: &Workspace, sm: Sm) -> bool {
+    let download = workspace.project.pinned_download();
+    download.is_none_or(|version| {
+        Selected::<Toolkit>::downloaded(version.value.clone())
+            .architectures()
+            .contains(&sm)
+    })
+}
+
+pub(super) fn rules_accept(workspace: &Workspace, sm: Sm) -> bool {
+    let capabilities = workspace.capabilities();
+    // Hermetic rules accept three-digit targets only since they added CUDA 12.8.
+    let listed_cuda = hermetic::listed_versions(workspace, Download::Toolkit);
+    let reads_only_two_digits =
+        listed_cuda.is_some_and(|versions| !versions.iter().any(|version| version.at_least(12, 8)));
+    // Where cudaconf's toolchain compiles the kernels, the rules never see the targets.
+    let own_list = workspace
+        .project
+        .rules_cuda
+        .as_ref()
+        .and_then(|rules| rules.targets.as_ref())
+        .filter(|_| !capabilities.needs_cuda_feature);
+    let is_rejected = capabilities.rejected_targets.contains(&sm)
+        || capabilities.rejects_family_targets && sm.suffix == Suffix::Family
+        || reads_only_two_digits && sm.number >= 100
+        || own_list.is_some_and(|targets| !targets.contains(&sm));
+    !is_rejected
 }
 
 /// Targets for the GPUs that are in common use, or else the newest of `supported`.
@@ -91,11 +136,15 @@ pub(super) fn pick(
         compilers: draft.compilers.as_ref(),
         supported: supported_archs(draft),
     };
-    let native = Arch::with_newest_ptx(gpus.iter().filter_map(|gpu| picker.nearest(*gpu)));
+    let for_defaults = ArchPicker {
+        supported: usable_archs(context.workspace, draft),
+        ..picker
+    };
+    let native = Arch::with_newest_ptx(gpus.iter().filter_map(|gpu| for_defaults.nearest(*gpu)));
     let pick = match &wishes.arch {
         Some(choice) => picker.chosen(choice, &native),
         None if native.is_empty() => Pick::of(
-            common_archs(&picker.supported),
+            common_archs(&for_defaults.supported),
             "no GPU here to build for, so the common ones",
         ),
         None => Pick::of(native, "this machine's GPUs, with PTX for later ones"),
@@ -114,7 +163,7 @@ pub(super) fn pick(
         Some(archs) => {
             let warnings = gpus
                 .iter()
-                .filter_map(|gpu| picker.coverage_warning(context, archs, *gpu));
+                .filter_map(|gpu| for_defaults.coverage_warning(context, archs, *gpu));
             warnings
                 .chain(gpus_dropped_by_addons(draft, gpus))
                 .collect()

@@ -10,9 +10,10 @@ use super::{selected::Selected, toolchain::Toolchain};
 use crate::{
     base::{
         Addon, Arch, CompilerKind, DeviceCompiler, Library, Linkage, NcclMode, Version,
-        text::listed,
+        setting::Chosen, text::listed,
     },
     machine::inventory::{AddonInstall, Archive, Compiler, Files, Missing, Toolkit},
+    workspace::declared::DeclaredRepository,
 };
 
 #[derive(Debug, Clone, PartialEq)]
@@ -26,6 +27,10 @@ pub struct Cuda<C = Compilers> {
     pub archs: Vec<Arch>,
     /// How each library is linked. A missing library has no entry.
     pub linkage: BTreeMap<Library, Linkage>,
+    /// The flags that the project gives every CUDA compile.
+    pub kernel_flags: Vec<Chosen<String>>,
+    /// The project's own repositories that these installs stand in for.
+    pub served: Vec<DeclaredRepository>,
 }
 
 /// A [`Cuda`] in which any step after the toolkit's may have failed.
@@ -177,6 +182,8 @@ impl Draft {
             compilers,
             archs,
             linkage,
+            kernel_flags,
+            served,
         } = self.clone();
         Some(Cuda {
             toolkit,
@@ -185,6 +192,8 @@ impl Draft {
             compilers: compilers?,
             archs,
             linkage,
+            kernel_flags,
+            served,
         })
     }
 }

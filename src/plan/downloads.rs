@@ -91,7 +91,7 @@ pub(super) fn cudnn(
 pub(super) fn clang(context: &Context) -> Option<Selected<Compiler>> {
     let workspace = context.workspace;
     let has_clang = workspace.capabilities().downloads && hermetic::has_own_clang(workspace);
-    has_clang.then(|| Selected::downloaded(downloads().clang.clone()))
+    has_clang.then(|| Selected::downloaded(hermetic::own_clang_version(workspace)))
 }
 
 /// Finds the exact version that the checkout's rules know and that satisfies `wish`.

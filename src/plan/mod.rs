@@ -18,12 +18,15 @@ mod link_groups;
 mod model;
 mod nccl;
 mod nccl_source;
+mod project_defaults;
 mod project_limits;
+mod project_needs;
 mod python;
 mod remote;
 mod resolution;
 mod script;
 mod selected;
+mod served;
 mod step;
 mod team;
 mod toolchain;
@@ -56,12 +59,18 @@ pub fn resolve(context: &Context, wishes: &Wishes) -> Resolution {
             }
             resolution
         }
-        None => toolkit::resolve(context, wishes),
+        None => project_defaults::resolve(context, wishes, toolkit::resolve),
     };
     resolution.add_findings(
         Scope::Workspace,
         project_limits::workspace_findings(context, wishes),
     );
+    if !wishes.cuda_is_off() {
+        resolution.add_findings(
+            Scope::Workspace,
+            project_needs::workspace_findings(context.workspace),
+        );
+    }
     script::resolve(context, wishes, &mut resolution);
     let image = remote::pick(context, wishes);
     resolution.image = image.value;

@@ -21,6 +21,16 @@ pub(super) fn pick(
     toolkit: &Selected<Toolkit>,
     device: DeviceCompiler,
 ) -> Pick<Nccl> {
+    if let Some(pick) = addon::beside_rules_cuda_download(context, wishes, Addon::NCCL, toolkit) {
+        return match wishes
+            .nccl
+            .as_ref()
+            .filter(|mode| mode.value != NcclMode::Disabled)
+        {
+            Some(mode) => Pick::refused(addon::needs_installed_toolkit(Addon::NCCL, &mode.source)),
+            None => pick,
+        };
+    }
     let capabilities = context.workspace.capabilities();
     let installed = |required_by: Option<&Source>| {
         addon::pick_installed(context, wishes, Addon::NCCL, toolkit, required_by)

@@ -1,25 +1,30 @@
 //! Findings for choices that a project's own rules do not support, and for missing libraries that its code needs.
 
+use std::{collections::BTreeSet, path::Path};
+
 use super::{
-    addon,
+    addon, arch,
     context::{Context, cannot_honour},
     cuda::Draft,
+    project_needs,
     resolution::Resolution,
     selected::Selected,
+    served,
     step::Step,
 };
 use crate::{
     base::{
-        Addon, Arch, Finding, FindingId, Library, Sm, Suffix, Version,
+        Addon, Arch, Finding, FindingId, Library, Sm, Version,
         facts::projects,
-        setting::{ArchList, Group, InstallWish, Key, Setting, Source, Wishes},
+        setting::{ArchList, Chosen, Group, InstallWish, Key, Setting, Source, Wishes},
         text::listed,
     },
     machine::inventory::Toolkit,
     workspace::{
-        Project,
+        Project, declared,
         hermetic::{self, Download},
-        rc, rules_cuda,
+        named_file::NamedFile,
+        rc,
     },
 };
 
@@ -45,6 +50,7 @@ pub(super) fn cuda_findings(
             no_cudnn(context, wishes, draft, so_far),
         ),
         (Step::Archs, rejected_archs(context, &draft.archs)),
+        (Step::Archs, archs_unknown_to_download(context, draft)),
     ];
     findings
         .into_iter()
@@ -108,7 +114,18 @@ pub(super) fn count_drawbacks(
     toolkit: &Selected<Toolkit>,
 ) -> usize {
     if context.workspace.project.script.is_none() {
-        return 0;
+        let in_repositories = context
+            .workspace
+            .project
+            .declared
+            .iter()
+            .flat_map(|repository| &repository.files);
+        let mut used: BTreeSet<_> = in_repositories.filter_map(NamedFile::component).collect();
+        used.extend(project_needs::components_used(context.workspace).into_keys());
+        return used
+            .into_iter()
+            .filter(|component| component.as_addon().is_none() && !toolkit.has(*component))
+            .count();
     }
     let lacks_cudnn = wishes.addon(Addon::CUDNN).is_none()
         && addon::pick(context, wishes, Addon::CUDNN, toolkit)
@@ -146,6 +163,7 @@ fn download_toolkit() -> Setting {
 
 fn flags_without_effect(project: &Project, wishes: &Wishes) -> Vec<Finding> {
     let has_no_effect = |key: &Key| match (project.script, key) {
+        (None, Key::Tensorrt | Key::TensorrtPath) => false,
         (None, _) => key.group() == Group::ConfigureScripts,
         (Some(script), Key::TestFilters) => script.tests.is_none(),
         (Some(script), Key::PythonLib) => !script.python.packages,
@@ -278,19 +296,38 @@ fn project_names_another_toolkit(
     context: &Context,
     toolkit: &Selected<Toolkit>,
 ) -> Option<Finding> {
-    let workspace = context.workspace;
-    let toolkit = toolkit
-        .installed()
-        .filter(|_| workspace.capabilities().own_toolkit_setting)?;
-    if rules_cuda::downloads_toolkit(workspace) {
-        let summary = "this project has rules_cuda download a toolkit, so only cudaconf's own labels use the chosen one";
-        return Some(
-            Finding::warning(FindingId::RulesCudaHasOwnToolkit, summary)
-                .advice("choose the version that it downloads"),
+    let project = &context.workspace.project;
+    let (version, toolkit) = (&toolkit.version, toolkit.installed()?);
+    if let Some(download) = project.pinned_download() {
+        let summary = format!(
+            "this project has rules_cuda download CUDA {}, so only cudaconf's own labels use the chosen one",
+            download.value
         );
+        let warning =
+            Finding::warning(FindingId::RulesCudaHasOwnToolkit, summary).origin(&download.source);
+        return Some(warning.choose(download_toolkit()));
     }
-    let path = rules_cuda::fixed_toolkit(workspace)?;
-    if toolkit.root.as_os_str() == path.as_str() || toolkit.provenance.is_named_by(path.as_ref()) {
+    let Some(Chosen { value: path, .. }) = project
+        .rules_cuda
+        .as_ref()
+        .and_then(|rules| rules.fixed_toolkit.as_ref())
+    else {
+        // A declared repository has a warning of its own.
+        let expected = project
+            .toolkit_path
+            .as_ref()
+            .filter(|_| project.declared.is_empty())?;
+        let (_, _, release) = declared::install_at(&expected.value)?;
+        let release = release.filter(|release| !version.starts_with(release))?;
+        let summary = format!(
+            "this project expects CUDA {release}, and the configuration has {}",
+            version.release()
+        );
+        let warning =
+            Finding::warning(FindingId::ProjectNamesOtherToolkit, summary).origin(&expected.source);
+        return Some(served::with_fix_for_release(context, warning, release));
+    };
+    if toolkit.names().any(|name| name == Path::new(path)) {
         return None;
     }
     let brief = format!("this project sets toolkit_path to {path}");
@@ -304,16 +341,7 @@ fn project_names_another_toolkit(
 }
 
 fn rejected_archs(context: &Context, archs: &[Arch]) -> Option<Finding> {
-    let capabilities = context.workspace.capabilities();
-    // Hermetic rules accept three-digit targets only since they added CUDA 12.8.
-    let listed_cuda = hermetic::listed_versions(context.workspace, Download::Toolkit);
-    let reads_only_two_digits =
-        listed_cuda.is_some_and(|versions| !versions.iter().any(|version| version.at_least(12, 8)));
-    let is_rejected = |arch: &Arch| {
-        capabilities.rejected_targets.contains(&arch.sm)
-            || capabilities.rejects_family_targets && arch.sm.suffix == Suffix::Family
-            || reads_only_two_digits && arch.sm.number >= 100
-    };
+    let is_rejected = |arch: &Arch| !arch::rules_accept(context.workspace, arch.sm);
     let (rejected, accepted): (Vec<_>, Vec<_>) = archs.iter().copied().partition(is_rejected);
     if rejected.is_empty() {
         return None;
@@ -326,4 +354,24 @@ fn rejected_archs(context: &Context, archs: &[Arch]) -> Option<Finding> {
         listed(&rejected)
     ));
     Some(finding.choose(Setting::Arch(ArchList::of(instead))))
+}
+
+/// Where rules_cuda downloads one toolkit and cudaconf's labels use another, both must have the targets.
+fn archs_unknown_to_download(context: &Context, draft: &Draft) -> Option<Finding> {
+    let download = context.workspace.project.pinned_download()?;
+    let unknown: Vec<_> = draft
+        .archs
+        .iter()
+        .filter(|arch| !arch::download_has(context.workspace, arch.sm))
+        .collect();
+    let summary = format!(
+        "rules_cuda downloads CUDA {}, which can't compile for {}",
+        download.value,
+        listed(&unknown)
+    );
+    (!unknown.is_empty()).then(|| {
+        Finding::error(FindingId::ArchUnsupported, summary)
+            .origin(&download.source)
+            .choose(Setting::Auto(Key::Arch))
+    })
 }

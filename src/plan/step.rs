@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use super::context::Context;
 use crate::base::{
     Addon,
-    setting::{Key, Wishes},
+    setting::{Key, Setting, Wishes},
 };
 
 /// The steps, in the order that they are shown.
@@ -99,9 +99,11 @@ static TABLE: LazyLock<Vec<StepRow>> = LazyLock::new(|| {
         },
     ];
     for addon in Addon::all().filter(|addon| *addon != Addon::NCCL) {
+        let mut keys = vec![Key::of_addon(addon), Setting::addon_off(addon).key()];
+        keys.dedup();
         rows.push(StepRow {
             applies: addon_matters,
-            ..after_toolkit(Step::Addon(addon), addon.title(), &[Key::Addon(addon)])
+            ..after_toolkit(Step::Addon(addon), addon.title(), &keys)
         });
     }
     rows.sort_by_key(|row| row.step);
@@ -133,6 +135,10 @@ fn addon_matters(step: Step, context: &Context, wishes: &Wishes) -> bool {
     let Step::Addon(addon) = step else {
         return false;
     };
+    // A checkout with a configure script has a rule of its own that looks for TensorRT.
+    if addon == Addon::TENSORRT && has_script(step, context, wishes) {
+        return false;
+    }
     let is_usable_here = context.workspace.capabilities().other_addons
         && !context.inventory.addons.of(addon).is_empty();
     addon.facts().always_asked || is_usable_here || wishes.addon(addon).is_some()

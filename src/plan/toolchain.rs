@@ -3,7 +3,7 @@
 use std::{collections::BTreeMap, path::PathBuf};
 
 use crate::{
-    base::{CcToolchain, Linker, facts::toolchain::Variable, setting::Source},
+    base::{CcToolchain, facts::toolchain::Variable, setting::Source},
     machine::inventory::Compiler,
 };
 
@@ -70,23 +70,19 @@ impl GeneratedToolchain {
         Some(&self.variables.get(&variable)?.text)
     }
 
-    /// The linker that the toolchain asks for, unless the project asks for one.
-    pub fn linker(&self, host: &Compiler) -> Option<Linker> {
-        host.linker.filter(|_| self.projects_linker.is_none())
-    }
-
-    /// The name of the linker that builds use.
+    /// The name of the linker that programs are linked with. Tools for the build may not get the project's.
     pub fn linker_name(&self, host: &Compiler) -> String {
-        let own = self.linker(host).map(|linker| linker.to_string());
-        own.or(self.projects_linker.clone()).unwrap_or("ld".into())
+        let own = host.linker.map(|linker| linker.to_string());
+        self.projects_linker.clone().or(own).unwrap_or("ld".into())
     }
 
-    /// Whether the linker can take objects as if they were a static library, which saves making one.
+    /// Whether both linkers can take objects as if they were a static library, which saves making one.
     pub fn links_object_groups(&self, host: &Compiler) -> bool {
         let name = self.linker_name(host);
-        ["gold", "lld", "mold"]
-            .iter()
-            .any(|linker| name.ends_with(linker))
+        host.linker.is_some()
+            && ["gold", "lld", "mold"]
+                .iter()
+                .any(|linker| name.ends_with(linker))
     }
 
     /// The values to keep for a run in another shell.

@@ -6,12 +6,17 @@ use super::{
     addon, arch, compiler,
     context::Context,
     cuda::{Draft, Nccl},
-    link, nccl, project_limits,
+    link, nccl, project_limits, project_needs,
     resolution::{CudaState, Resolution},
     selected::Selected,
+    served,
     step::{Scope, Step},
 };
-use crate::{base::setting::Wishes, machine::inventory::Toolkit};
+use crate::{
+    base::setting::{InstallWish, Wishes},
+    machine::inventory::Toolkit,
+    workspace::kernel_flags::kernel_flags,
+};
 
 /// Steps that do not depend on a failed one are still resolved, so that all errors show at once.
 pub(super) fn resolve_with(
@@ -45,6 +50,8 @@ pub(super) fn resolve_with(
         compilers,
         archs: Vec::new(),
         linkage: BTreeMap::new(),
+        kernel_flags: kernel_flags(context.workspace),
+        served: Vec::new(),
     };
     let archs = arch::pick(context, wishes, &draft, &resolution.gpus);
     draft.archs = resolution.record(Step::Archs, archs).unwrap_or_default();
@@ -52,7 +59,24 @@ pub(super) fn resolve_with(
     draft.linkage = resolution
         .record(Step::Linking, linkage)
         .unwrap_or_default();
-    for (step, finding) in project_limits::cuda_findings(context, wishes, &draft, &resolution) {
+    let (served, mut findings) = served::pick(context, &draft);
+    draft.served = served;
+    findings.extend(project_limits::cuda_findings(
+        context,
+        wishes,
+        &draft,
+        &resolution,
+    ));
+    let was_declined = |addon| {
+        wishes
+            .addon(addon)
+            .is_some_and(|wish| wish.value == InstallWish::Off)
+    };
+    findings.extend(project_needs::cuda_findings(context, &draft, was_declined));
+    findings.extend(
+        compiler::standard_too_new(context, &draft).map(|finding| (Step::Compiler, finding)),
+    );
+    for (step, finding) in findings {
         resolution.add_findings(Scope::Step(step), [finding]);
     }
     resolution.cuda = CudaState::On(Box::new(draft));

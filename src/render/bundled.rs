@@ -1,8 +1,9 @@
 //! Decides which of an install's bundled libraries must be linked too, such as a conda prefix's libstdc++.
 
+use super::tree::{Entry, Tree};
 use crate::{
-    machine::inventory::{SharedLibrary, System},
-    plan::Cuda,
+    machine::inventory::{Files, SharedLibrary, System},
+    plan::{Cuda, Toolchain},
 };
 
 /// The bundled libraries that `library` can't link or load without, given this compiler and system.
@@ -33,13 +34,29 @@ pub fn needed_by<'a>(
         .collect()
 }
 
+/// A link to each bundled library that those of `installs` need, under its soname and its bare name.
+pub fn links<'a>(installs: impl Iterator<Item = &'a Files>, cuda: &Cuda, system: &System) -> Tree {
+    let libraries = installs.flat_map(|files| files.libraries.values());
+    let mut links = Tree::new();
+    for library in libraries.flat_map(|library| needed_by(library, cuda, system)) {
+        let link = Entry::Link(library.path.clone());
+        links.insert(library.soname.clone().into(), link.clone());
+        if let Some((name, _)) = library.soname.split_once(".so.") {
+            links.insert(format!("{name}.so").into(), link);
+        }
+    }
+    links
+}
+
 /// Whether the linker sees a C library other than the one that programs will load.
 fn has_sysroot(cuda: &Cuda, system: &System) -> bool {
     let linked = cuda
         .compilers
         .installed_host()
         .and_then(|host| host.glibc.as_ref());
-    matches!((linked, &system.glibc), (Some(linked), Some(loaded)) if linked != loaded)
+    // Only Bazel knows a registered toolchain, and most have a sysroot.
+    cuda.compilers.toolchain == Toolchain::Registered
+        || matches!((linked, &system.glibc), (Some(linked), Some(loaded)) if linked != loaded)
 }
 
 /// A program loads only one library for each soname, so all installs share the newest copy.

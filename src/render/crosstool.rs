@@ -20,9 +20,11 @@ use crate::{
     base::{
         CompilerKind, Result,
         facts::toolchain::{Effect, Variable},
+        text::listed,
     },
     machine::inventory::Compiler,
     plan::{GeneratedToolchain, Plan},
+    workspace::kernel_flags,
 };
 
 /// The tools that Bazel wants a path for, besides the compiler.
@@ -145,6 +147,7 @@ impl ToolchainPackage<'_> {
             "rules_cc": dialect.rules_cc,
             "cc_common": dialect.cc_common,
             "may_be_bazel_9": *majors.end() >= 9,
+            "cuda_feature": self.cuda_feature(),
             "fixed_path": can_fix_path.then_some(wrapper::STANDARD_PATH),
         });
 
@@ -156,6 +159,22 @@ impl ToolchainPackage<'_> {
             tree.insert("module.modulemap".into(), self.module_map(&flags)?);
         }
         Ok(tree)
+    }
+
+    /// The flags of the feature `cuda`, for rules that compile through one.
+    fn cuda_feature(&self) -> Option<Vec<String>> {
+        let workspace = &self.plan.workspace;
+        let of_rules = kernel_flags::of_rules(workspace)
+            .into_iter()
+            .map(|flag| flag.value.replace('%', "%%"));
+        let flags = ["-x".to_owned(), "cuda".to_owned()]
+            .into_iter()
+            .chain(wrapper::arch_flags(self.cuda))
+            .chain(of_rules);
+        workspace
+            .capabilities()
+            .needs_cuda_feature
+            .then(|| flags.collect())
     }
 
     /// The attributes of Bazel's Unix toolchain configuration, other than its tools.
@@ -300,7 +319,8 @@ impl ToolchainPackage<'_> {
     fn host_links(&self) -> Tree {
         let host = self.host;
         let linker = format!("ld.{}", self.settings.linker_name(host));
-        let binutils = ["ar", "as", "ld", &linker]
+        let own_linker = format!("ld.{}", listed(host.linker));
+        let binutils = ["ar", "as", "ld", &linker, &own_linker]
             .into_iter()
             .filter_map(|name| host.binutils.get(name));
         let mut links = Tree::new();

@@ -1,6 +1,6 @@
 //! The repository `@local_config_cuda`.
 
-use std::collections::BTreeSet;
+use std::{collections::BTreeSet, mem};
 
 use super::{
     crosstool,
@@ -14,8 +14,13 @@ use super::{
     view, wrapper,
 };
 use crate::{
-    base::{Addon, DeviceCompiler, Library, Result, text::joined},
+    base::{
+        Addon, DeviceCompiler, Library, Result,
+        facts::labels::macros,
+        text::{joined, listed},
+    },
     plan::{Cuda, Plan},
+    workspace::DependencyMode,
 };
 
 /// The libraries that have a version macro in TensorFlow's `cuda_config.h`, in its order.
@@ -39,7 +44,11 @@ pub fn repository(plan: &Plan, cuda: Option<&LocalCuda>) -> Result<Repository> {
     let package = package(plan, cuda)?;
     let mut tree = under("cuda", package.tree);
     tree.extend(under("crosstool", crosstool::package(plan, cuda)?));
-    let build = fill!("local_config_cuda/BUILD.j2", { "compiler": compiler, "in_image": plan.image.is_some() });
+    let build = fill!("local_config_cuda/BUILD.j2", {
+        "compiler": compiler,
+        "in_image": plan.image.is_some(),
+        "forwards_to_root": forwards_to_root(plan),
+    });
     tree.insert("BUILD".into(), Entry::text(build));
     Ok(Repository {
         tree,
@@ -85,9 +94,11 @@ pub fn starlark_files(plan: &Plan, cuda: Option<&LocalCuda>, copies: Option<Stri
         "cc_common": dialect.cc_common,
         "platforms": dialect.platforms,
         "path": path,
+        "bzlmod": plan.workspace.bazel.mode == DependencyMode::Bzlmod,
+        "forwards_to_root": forwards_to_root(plan),
     });
     let sources = fill!("local_config_cuda/cuda/sources.bzl.j2", { "in_image": in_image });
-    let build_defs = build_defs(cuda, &dialect, in_image);
+    let build_defs = build_defs(plan, cuda, &dialect);
     let mut files = match copies {
         Some(copies) => vec![(
             "build_defs.bzl",
@@ -100,6 +111,13 @@ pub fn starlark_files(plan: &Plan, cuda: Option<&LocalCuda>, copies: Option<Stri
             ("sources.bzl", sources),
         ],
     };
+    if forwards_to_root(plan) {
+        let summary =
+            cuda.map(|cuda| format!(" {}, for {}", cuda.version.release(), listed(&cuda.archs)));
+        let forward = fill!("local_config_cuda/cuda/forward.bzl.j2", { "summary": summary.unwrap_or_default(), "macros": macros() });
+        let own = mem::replace(&mut files[0].1, forward);
+        files.push(("macros.bzl", own));
+    }
     if let Some(cuda) = cuda.filter(|cuda| cuda.keeps_toolchain()) {
         let compile = fill!("local_config_cuda/cuda/compile.bzl.j2", {
             "rules_cc": dialect.rules_cc,
@@ -113,6 +131,11 @@ pub fn starlark_files(plan: &Plan, cuda: Option<&LocalCuda>, copies: Option<Stri
         .into_iter()
         .map(|(name, text)| (name.into(), Entry::text(text)))
         .collect()
+}
+
+/// TensorFlow copies only `build_defs.bzl` from an image's files, so that must stand alone.
+fn forwards_to_root(plan: &Plan) -> bool {
+    Dialect::of(&plan.workspace).forwards_to_root && plan.image.is_none()
 }
 
 fn package(plan: &Plan, cuda: Option<&LocalCuda>) -> Result<Repository> {
@@ -157,6 +180,8 @@ fn package(plan: &Plan, cuda: Option<&LocalCuda>) -> Result<Repository> {
         "title": title(plan.own_cuda()),
         "in_image": plan.image.is_some(),
         "rules": targets.rules,
+        "forwards_to_root": forwards_to_root(plan),
+        "cuda_libs_is_library": plan.workspace.project.configure_copy.as_ref().is_some_and(|copy| copy.cuda_libs_is_library),
         "links_device_code": targets.links_device_code,
         "contents": targets.text,
     });
@@ -169,11 +194,13 @@ fn package(plan: &Plan, cuda: Option<&LocalCuda>) -> Result<Repository> {
     Ok(Repository { tree, linked_files })
 }
 
-fn build_defs(cuda: Option<&LocalCuda>, dialect: &Dialect, in_image: bool) -> String {
+fn build_defs(plan: &Plan, cuda: Option<&LocalCuda>, dialect: &Dialect) -> String {
     let is_static = |library| cuda.is_some_and(|cuda| cuda.is_static(library));
     let archs = cuda.map_or(&[][..], |cuda| &cuda.archs);
     fill!("local_config_cuda/cuda/build_defs.bzl.j2", {
-        "in_image": in_image,
+        "in_image": plan.image.is_some(),
+        "macros": forwards_to_root(plan).then(macros),
+        "returns_plain_values": plan.workspace.project.configure_copy.as_ref().is_some_and(|copy| copy.returns_plain_values),
         "rules_cc": dialect.rules_cc,
         "cc_common": dialect.cc_common,
         "configured": cuda.is_some(),

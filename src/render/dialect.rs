@@ -11,6 +11,8 @@ pub struct Dialect {
     /// Whether `cc_common` and `CcInfo` are loaded from there too.
     pub cc_common: bool,
     pub platforms: &'static str,
+    /// Whether another module's instance of a generated repository can forward to the root module's.
+    pub forwards_to_root: bool,
 }
 
 impl Dialect {
@@ -18,7 +20,7 @@ impl Dialect {
         let majors = workspace.bazel.majors();
         let (oldest, newest) = (*majors.start(), *majors.end());
         let bzlmod = workspace.bazel.mode == DependencyMode::Bzlmod;
-        // A generated repository sees only the root module's dependencies, but a canonical name works from anywhere.
+        // A generated repository sees only the dependencies of the module that declares it, but a canonical name works from anywhere.
         let rules_cc = match workspace.rules_cc() {
             _ if newest < 8 => None,
             _ if !bzlmod => (oldest >= 8).then(|| "@rules_cc".to_owned()),
@@ -27,13 +29,14 @@ impl Dialect {
                 version: Some(version),
                 ..
             }) if oldest < 8 && version < Version::new(&[0, 0, 11]) => None,
-            Some(RulesCc { name, .. }) => Some(format!("@{name}")),
-            None => (oldest >= 8).then(|| "@@rules_cc+".to_owned()),
+            _ if oldest >= 8 => Some("@@rules_cc+".to_owned()),
+            rules_cc => rules_cc.map(|rules_cc| format!("@{}", rules_cc.name)),
         };
         let cc_common = rules_cc.is_some() && bzlmod;
         Self {
             rules_cc,
             cc_common,
+            forwards_to_root: bzlmod && !workspace.ignores_our_folder,
             platforms: if bzlmod { "@@platforms" } else { "@platforms" },
         }
     }
@@ -67,7 +70,7 @@ mod tests {
                 Some("9.0.0"),
                 DependencyMode::Bzlmod,
                 old,
-                Some("@rules_cc"),
+                Some("@@rules_cc+"),
             ),
             (None, DependencyMode::Bzlmod, renamed, Some("@cc")),
             (None, DependencyMode::Bzlmod, old, None),
@@ -80,11 +83,9 @@ mod tests {
                 }),
                 mode,
             };
-            let files = [("MODULE.bazel".into(), module.into())].into();
             let dialect = Dialect::of(&Workspace {
                 bazel,
-                files,
-                ..Workspace::default()
+                ..Workspace::with_files(&[("MODULE.bazel", module)])
             });
             assert_eq!(
                 dialect.rules_cc.as_deref(),

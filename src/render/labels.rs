@@ -32,12 +32,13 @@ const BIN_TOOLS: [&str; 5] = ["bin2c", "crt/link.stub", "fatbinary", "nvlink", "
 const RUNTIME_TOOLS: [&str; 4] = ["fatbinary", "nvdisasm", "nvlink", "ptxas"];
 
 /// TensorFlow's file groups, with their glob patterns. Each add-on has one more, `NAME-include`.
-const FILE_GROUPS: [(&str, &str); 10] = [
+const FILE_GROUPS: [(&str, &str); 11] = [
     ("cublas-include", "cuda/include/cublas*"),
     ("cuda-bin", "cuda/bin/**"),
     ("cuda-extras", "cuda/extras/**"),
     ("cuda-lib", "cuda/lib/*"),
     ("cuda-nvvm", "cuda/nvvm/libdevice/*"),
+    ("cuda_root", "cuda/bin/**"),
     ("cufft-include", "cuda/include/cufft*"),
     ("curand-include", "cuda/include/curand*"),
     ("cusolver-include", "cuda/include/cusolver*"),

@@ -125,31 +125,44 @@ impl<'a> Libraries<'a> {
         all
     }
 
-    /// What `-lNAME` is to find in a link that has none of the targets: a shared library, or
-    /// nothing if the program is going to hold the static one.
-    pub fn by_link_name(&self) -> BTreeMap<String, Option<&'a Path>> {
+    /// The file that `-lNAME` is to find in a link that has none of the targets, by that name.
+    pub fn by_link_name(&self) -> BTreeMap<String, (Linkage, &'a Path)> {
         let mut found = BTreeMap::new();
         for name in self.targets.values().flat_map(Target::names_for_linker) {
-            let library = owner(&name);
+            let library = owner(&name).or_else(|| Component::with_library(&name)?.as_library());
+            let Some((files, _)) = self.install(library) else {
+                continue;
+            };
             let is_static = library.is_some_and(|library| self.cuda.is_static(library));
-            let shared = self
-                .install(library)
-                .and_then(|(files, _)| files.libraries.get(&name));
-            found.insert(
-                name,
-                shared
-                    .filter(|_| !is_static)
-                    .map(|shared| shared.path.as_path()),
-            );
+            let shared = files
+                .libraries
+                .get(&name)
+                .filter(|_| !is_static)
+                .map(|shared| (Linkage::Shared, shared.path.as_path()));
+            let mut archives = files
+                .archives
+                .iter()
+                .filter(|(own, _)| **own == name || own.starts_with(&format!("{name}_static")));
+            let file = shared.or(archives
+                .next()
+                .map(|(_, archive)| (Linkage::Static, archive.path.as_path())));
+            found.extend(file.map(|file| (name, file)));
         }
         found
     }
 
     /// [`Self::by_link_name`] as files.
     pub fn link_names_folder(&self) -> Tree {
-        let entry = |(name, shared): (String, Option<&Path>)| match shared {
-            Some(path) => (format!("lib{name}.so").into(), Entry::Link(path.into())),
-            None => (format!("lib{name}.a").into(), Entry::text("!<arch>\n")),
+        let entry = |(name, (linkage, path)): (String, (Linkage, &Path))| {
+            let ending = if linkage == Linkage::Shared {
+                "so"
+            } else {
+                "a"
+            };
+            (
+                format!("lib{name}.{ending}").into(),
+                Entry::Link(path.into()),
+            )
         };
         under(
             LINK_NAMES_FOLDER,

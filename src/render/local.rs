@@ -21,26 +21,27 @@ pub struct LocalCuda<'a> {
 impl<'a> LocalCuda<'a> {
     /// Returns None if the plan configures no CUDA of its own.
     pub fn of(plan: &'a Plan) -> Result<Option<Self>> {
-        let Some(cuda) = plan.own_cuda() else {
-            return Ok(None);
-        };
-        let Some(toolkit) = cuda
-            .toolkit
-            .installed()
-            .filter(|_| !cuda.compilers.host_is_downloaded())
-        else {
-            return Err(anyhow::anyhow!(
+        match Self::installed(plan) {
+            None if plan.own_cuda().is_some() => Err(anyhow::anyhow!(
                 "the generated repositories can't be made from a download"
             )
-            .into());
-        };
-        Ok(Some(Self {
+            .into()),
+            cuda => Ok(cuda),
+        }
+    }
+
+    /// Also returns None if the toolkit or the compiler is a download.
+    pub fn installed(plan: &'a Plan) -> Option<Self> {
+        let cuda = plan
+            .own_cuda()
+            .filter(|cuda| !cuda.compilers.host_is_downloaded())?;
+        Some(Self {
             cuda,
             version: &cuda.toolkit.version,
-            toolkit,
+            toolkit: cuda.toolkit.installed()?,
             host: cuda.compilers.installed_host(),
             system: &plan.system,
-        }))
+        })
     }
 
     /// The generated toolchain and its compiler, unless the project keeps its own.

@@ -2,6 +2,7 @@
 
 mod backend;
 mod bundled;
+mod canonical;
 mod crosstool;
 mod cuda;
 mod dialect;
@@ -17,6 +18,7 @@ mod project_configs;
 mod quote;
 mod rc_file;
 mod repositories;
+mod served;
 mod shared;
 pub mod template;
 mod toolchain_flags;

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
-use super::{quote, template::fill, tree::Entry};
+use super::{quote, served, template::fill, tree::Entry};
 use crate::workspace::{Workspace, layout::FOLDER};
 
 /// The rc file that imports each profile's fragment.
@@ -89,9 +89,21 @@ pub fn deleted_packages(
     let theirs = workspace
         .last_value("deleted_packages")
         .filter(|_| *workspace.bazel.majors().start() < 7);
-    let ours = folders
+    let served = workspace
+        .project
+        .declared
+        .iter()
+        .map(|repository| format!("{}/{}", served::FOLDER, repository.name));
+    let packages: Vec<_> = PACKAGES
+        .map(String::from)
         .into_iter()
-        .flat_map(|folder| PACKAGES.map(|package| format!("{}/{package}", folder.display())));
+        .chain(served)
+        .collect();
+    let ours = folders.into_iter().flat_map(|folder| {
+        packages
+            .iter()
+            .map(move |package| format!("{}/{package}", folder.display()))
+    });
     let packages: Vec<_> = theirs
         .into_iter()
         .filter(|list| !list.is_empty())

@@ -1,7 +1,9 @@
 //! The files in `.cudaconf` that belong to no single configuration.
 
 use super::{
+    dialect::Dialect,
     rc_file::{self, PROFILES_FILE, Section},
+    template::fill,
     tree::{Entry, Tree},
 };
 use crate::workspace::{
@@ -16,6 +18,16 @@ pub fn shared(workspace: &Workspace, profiles: &[String], has_default: bool) -> 
         (".gitignore".into(), Entry::text("*\n")),
         ("BUILD".into(), Entry::text(package)),
     ]);
+    if Dialect::of(workspace).forwards_to_root {
+        tree.insert(
+            "root_module.bzl".into(),
+            Entry::text(fill!("root_module.bzl", {})),
+        );
+        tree.insert(
+            "root_macros.bzl".into(),
+            Entry::text(fill!("root_macros.bzl", {})),
+        );
+    }
     if !profiles.is_empty() {
         let folders: Vec<_> = profiles
             .iter()

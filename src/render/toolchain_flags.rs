@@ -45,7 +45,7 @@ impl ToolchainFlags {
                 .map(|list| (list, toolchain::flags(list, host.kind, major)))
                 .collect(),
         );
-        if let Some(linker) = toolchain.linker(host) {
+        if let Some(linker) = host.linker {
             flags
                 .list(FlagList::Link)
                 .insert(0, format!("-fuse-ld={linker}"));

@@ -14,7 +14,10 @@ use super::{
     wrapper,
 };
 use crate::{
-    base::{Result, facts::toolchain::FlagList},
+    base::{
+        Result,
+        facts::{rule_sets::KernelFlags, toolchain::FlagList},
+    },
     plan::{GeneratedToolchain, Plan},
 };
 
@@ -58,12 +61,14 @@ pub fn trial(plan: &Plan) -> Result<(Tree, Vec<TrialCommand>)> {
         stand_in.push(format!("--cuda_host_kind={}", host.kind));
         stand_in.extend(host.flags.clone());
     }
+    let projects_flags = projects_flags(plan, cuda);
     let compile = [
         stand_in.clone(),
         flags.joined(&[FlagList::Compile, FlagList::Cxx, FlagList::Unfiltered]),
         words(&["-MD", "-MF", "trial.d", "-fPIC", "-x", "cuda"]),
         wrapper::arch_flags(cuda),
         words(wrapper::device_copts(cuda.compilers.device)),
+        projects_flags.clone(),
         words(&["-c", "trial.cu.cc", "-o", "trial.o"]),
     ];
 
@@ -79,6 +84,14 @@ pub fn trial(plan: &Plan) -> Result<(Tree, Vec<TrialCommand>)> {
     let link = [
         stand_in,
         flags.joined(&[FlagList::Link]),
+        projects_flags
+            .into_iter()
+            .filter(|flag| {
+                flag.starts_with("-fsanitize")
+                    || flag.starts_with("-fopenmp")
+                    || flag.starts_with("-fprofile")
+            })
+            .collect(),
         words(&["-o", "trial", "trial.o"]),
         files.map(|file| format!("{root}/cuda/{file}")).collect(),
         runtime
@@ -104,11 +117,57 @@ pub fn trial(plan: &Plan) -> Result<(Tree, Vec<TrialCommand>)> {
     ))
 }
 
+/// The flags that the project gives every kernel, as far as the trial takes them.
+fn projects_flags(plan: &Plan, cuda: &LocalCuda) -> Vec<String> {
+    let mut flags = Vec::new();
+    // Such rules do not pass on the toolchain's standard.
+    if plan.workspace.capabilities().kernel_flags == KernelFlags::OwnFlag
+        && cuda.version.at_least(11, 0)
+    {
+        flags.push("-std=c++17".into());
+    }
+    let mut is_a_value = false;
+    for flag in cuda.kernel_flags.iter().map(|flag| &flag.value) {
+        if !is_a_value && is_harmless(flag) {
+            flags.push(flag.clone());
+        }
+        is_a_value =
+            !is_a_value && (flag.starts_with("-X") && !flag.contains('=') || flag == "-mllvm");
+    }
+    flags
+}
+
 /// Whether the trial takes this flag of the project's. Other flags could make the compiler run a stranger's
-/// program, or need files that only Bazel can supply.
+/// program, need files that only Bazel can supply, or fail on a warning about the trial's own kernel.
 fn is_harmless(flag: &str) -> bool {
-    let is_word = |text: &str| text.chars().all(|c| c.is_ascii_alphanumeric() || c == '+');
-    ["-std=", "-fuse-ld=", "-O"]
-        .iter()
-        .any(|start| flag.strip_prefix(start).is_some_and(is_word))
+    const TAKEN: [&str; 10] = [
+        "-std=",
+        "--std=",
+        "-O",
+        "-D",
+        "-U",
+        "-f",
+        "-m",
+        "-W",
+        "--expt-",
+        "--use_fast_math",
+    ];
+    const LEFT_OUT: [&str; 11] = [
+        "-Wl",
+        "-Wa,",
+        "-Wp,",
+        "-Werror",
+        "-mllvm",
+        "-fplugin",
+        "-fpass-plugin",
+        "-fmodule",
+        "-fprofile-use",
+        "-fprofile-instr-use",
+        "-flto",
+    ];
+    let starts_with = |starts: &[&str]| starts.iter().any(|start| flag.starts_with(start));
+    let names_no_file = flag
+        .chars()
+        .all(|c| c.is_ascii_alphanumeric() || "+-_=,".contains(c));
+    starts_with(&TAKEN) && !starts_with(&LEFT_OUT) && names_no_file && !["-D", "-U"].contains(&flag)
 }

@@ -1,28 +1,37 @@
 //! Makes the generated repositories visible to Bazel: with flags alone where possible, and otherwise
 //! with the smallest edit to `MODULE.bazel` or WORKSPACE.
 
-use super::{CUDA, NCCL, quote, rc_file, tree::Edit};
+use super::{
+    CUDA, NCCL,
+    canonical::{self, PLUS_IN_NAMES},
+    quote, rc_file, served,
+    tree::Edit,
+};
 use crate::{
-    base::{Finding, FindingId, Result, facts::rule_sets::Backend},
+    base::{Finding, FindingId, Result, Version, facts::rule_sets::Backend},
     plan::Plan,
     workspace::{
         DependencyMode, Workspace,
+        configure_copy::is_configure_call,
         layout::{FOLDER, FRAGMENT},
-        starlark::{argument, calls},
+        root_code::Declaration,
+        starlark::Call,
     },
 };
 
 const REPOSITORIES: [&str; 2] = [CUDA, NCCL];
 
-const PLUS_IN_NAMES: &str = "incompatible_use_plus_in_repo_names";
+const RULE_FILE: &str = "@bazel_tools//tools/build_defs/repo:local.bzl";
+const RULE: &str = "local_repository";
 
-const BINDING: &str = r#"local_repository = use_repo_rule("@bazel_tools//tools/build_defs/repo:local.bzl", "local_repository")"#;
-
-/// How Bazel learns of the repositories.
+/// How Bazel learns of a repository.
+#[derive(PartialEq)]
 enum Method {
     /// With WORKSPACE, `--override_repository` works even for a name that is not declared.
     Overridden,
-    /// Bazel 8 and later add a repository to the root module by a flag.
+    /// The module makes a repository of that name with its own `cuda_configure`, and ours overrides it.
+    Replacing(Declaration),
+    /// A flag adds it to the root module.
     Injected,
     /// Lines in `MODULE.bazel`, which are read only when something uses the repository.
     Declared,
@@ -30,20 +39,24 @@ enum Method {
     DeclaredInWorkspace,
 }
 
-fn method(workspace: &Workspace) -> Method {
-    let (bazel, oldest) = (&workspace.bazel, *workspace.bazel.majors().start());
-    let before_7_2 = bazel
-        .version()
-        .is_some_and(|version| version.parts().len() > 1 && !version.at_least(7, 2));
-    match bazel.mode {
-        DependencyMode::Workspace => Method::Overridden,
-        DependencyMode::Bzlmod if before_7_2 => Method::DeclaredInWorkspace,
-        DependencyMode::Bzlmod
-            if oldest < 8 || declaration(&workspace.module_code(), CUDA).is_some() =>
-        {
-            Method::Declared
-        }
-        DependencyMode::Bzlmod => Method::Injected,
+fn method(workspace: &Workspace, name: &str) -> Method {
+    let (bazel, code) = (&workspace.bazel, &workspace.code);
+    let is_before = |parts: &[u32]| {
+        bazel
+            .version()
+            .is_some_and(|version| version.parts().len() > 1 && *version < Version::new(parts))
+    };
+    let replaced = code.declarations().into_iter().find(|(call, declaration)| {
+        is_configure_call(call) && call.is_named(name) && *declaration != Declaration::Workspace
+    });
+    // Before 8.5.1, injection renames the module's own repositories, and can crash Bazel.
+    let can_inject = *bazel.majors().start() >= 8 && !is_before(&[8, 5, 1]);
+    match (bazel.mode, replaced) {
+        (DependencyMode::Workspace, _) => Method::Overridden,
+        (DependencyMode::Bzlmod, Some((_, declaration))) => Method::Replacing(declaration),
+        _ if is_before(&[7, 2]) => Method::DeclaredInWorkspace,
+        _ if can_inject && !is_declared(&code.module, CUDA) => Method::Injected,
+        _ => Method::Declared,
     }
 }
 
@@ -62,70 +75,64 @@ pub fn flags(plan: &Plan) -> Result<Vec<String>> {
         "%workspace%"
     };
     let folder = format!("{root}/{}", quote::path(&plan.folder())?);
-    let each = |flag: &str, prefix: &str| {
-        REPOSITORIES.map(|name| format!("--{flag}={prefix}{name}={folder}/{name}"))
-    };
 
     let mut flags = Vec::new();
-    match method(workspace) {
-        Method::Overridden => {
-            // With bzlmod on, only a declared name can be overridden.
-            if *majors.end() >= 7 && workspace.switch("enable_bzlmod") != Some(false) {
-                flags.push("--noenable_bzlmod".into());
-            }
-            if *majors.start() >= 8 && workspace.switch("enable_workspace") != Some(true) {
-                flags.push("--enable_workspace".into());
-            }
-            flags.extend(each("override_repository", ""));
+    if workspace.bazel.mode == DependencyMode::Workspace {
+        // With bzlmod on, only a declared name can be overridden.
+        if *majors.end() >= 7 && workspace.switch("enable_bzlmod") != Some(false) {
+            flags.push("--noenable_bzlmod".into());
         }
-        Method::Injected => flags.extend(each("inject_repository", "")),
-        Method::Declared | Method::DeclaredInWorkspace if plan.folder().as_os_str() == FOLDER => {}
-        Method::DeclaredInWorkspace => flags.extend(each("override_repository", "")),
-        Method::Declared => {
-            if needs_plus_in_names(workspace) {
-                flags.push(format!("--{PLUS_IN_NAMES}"));
-            }
-            flags.extend(
-                canonical_prefixes(workspace)
-                    .iter()
-                    .flat_map(|prefix| each("override_repository", prefix)),
-            );
+        if *majors.start() >= 8 && workspace.switch("enable_workspace") != Some(true) {
+            flags.push("--enable_workspace".into());
         }
     }
-    Ok(flags)
-}
-
-/// Each Bazel version's prefix for the canonical name of a repository that the root module declares.
-/// All can be passed at once, because Bazel ignores an override of an unknown name.
-fn canonical_prefixes(workspace: &Workspace) -> Vec<String> {
-    let prefix = |major| match major {
-        7 if needs_plus_in_names(workspace) || workspace.switch(PLUS_IN_NAMES) == Some(true) => {
-            "+_repo_rules+".into()
-        }
-        7 => "_main~_repo_rules~".into(),
-        // Bazel 8 numbers the rules in the order of their `use_repo_rule` calls, from the second on.
-        8 => {
-            let code = workspace.module_code();
-            let rules = calls(&code).filter(|(function, _)| *function == "use_repo_rule");
-            match rules
-                .take_while(|(_, arguments)| !binds_local_repository(arguments))
-                .count()
-            {
-                0 => "+_repo_rules+".into(),
-                earlier => format!("+_repo_rules{}+", earlier + 1),
+    let mut overrides = Vec::new();
+    for name in REPOSITORIES {
+        let declaration = match method(workspace, name) {
+            Method::Injected => {
+                flags.push(format!("--inject_repository={name}={folder}/{name}"));
+                continue;
             }
-        }
-        _ => "+local_repository+".into(),
-    };
-    let mut prefixes: Vec<_> = workspace.bazel.majors().map(prefix).collect();
-    prefixes.dedup();
-    prefixes
-}
-
-/// Bazel 8 rejects the `~` in Bazel 7's canonical names, so output for both makes Bazel 7 use `+` too.
-fn needs_plus_in_names(workspace: &Workspace) -> bool {
-    let majors = workspace.bazel.majors();
-    majors.contains(&7) && majors.contains(&8)
+            Method::Declared | Method::DeclaredInWorkspace
+                if plan.folder().as_os_str() == FOLDER =>
+            {
+                continue;
+            }
+            Method::Overridden | Method::DeclaredInWorkspace => Declaration::Workspace,
+            Method::Declared => workspace.code.repo_rule(RULE_FILE, RULE),
+            Method::Replacing(declaration) => declaration,
+        };
+        overrides.push((name, declaration, name.to_owned()));
+    }
+    for repository in plan
+        .own_cuda()
+        .filter(|_| plan.image.is_none())
+        .iter()
+        .flat_map(|cuda| &cuda.served)
+    {
+        let name = &repository.name;
+        overrides.push((
+            name,
+            repository.declaration.clone(),
+            format!("{}/{name}", served::FOLDER),
+        ));
+    }
+    if canonical::needs_plus_in_names(workspace)
+        && overrides
+            .iter()
+            .any(|(_, declaration, _)| *declaration != Declaration::Workspace)
+    {
+        flags.push(format!("--{PLUS_IN_NAMES}"));
+    }
+    for (name, declaration, subfolder) in overrides {
+        let names = canonical::names(workspace, name, &declaration);
+        flags.extend(
+            names
+                .iter()
+                .map(|name| format!("--override_repository={name}={folder}/{subfolder}")),
+        );
+    }
+    Ok(flags)
 }
 
 /// The user's rc file that imports the fragment. An untracked one is preferred.
@@ -134,15 +141,19 @@ pub fn importing_file(workspace: &Workspace) -> &'static str {
 }
 
 /// What the user's own files need: the import of the fragment, and any declarations.
-pub fn edits(workspace: &Workspace) -> Result<Vec<Edit>> {
+pub fn edits(plan: &Plan) -> Result<Vec<Edit>> {
+    let workspace = &plan.workspace;
     let import = rc_file::try_import(&format!("{FOLDER}/{FRAGMENT}"));
     let mut edits = vec![Edit {
         path: importing_file(workspace).into(),
         append: vec![import],
         ..Edit::default()
     }];
-    // Hermetic rules declare the two repositories themselves.
-    if workspace.capabilities().backend != Backend::Hermetic {
+    // Hermetic rules declare the two repositories themselves, and rules_cuda's download needs neither.
+    let is_download = plan
+        .own_cuda()
+        .is_some_and(|cuda| cuda.toolkit.is_downloaded());
+    if workspace.capabilities().backend != Backend::Hermetic && !is_download {
         edits.extend(declarations(workspace, FOLDER)?);
     }
     Ok(edits)
@@ -150,69 +161,69 @@ pub fn edits(workspace: &Workspace) -> Result<Vec<Edit>> {
 
 /// The lines that declare the repositories in `folder`, if this Bazel cannot be told of them by flags alone.
 pub fn declarations(workspace: &Workspace, folder: &str) -> Result<Option<Edit>> {
-    let (file, code) = match method(workspace) {
-        Method::Overridden => return Ok(None),
-        Method::Injected => {
-            refuse_taken_names(&workspace.module_code())?;
-            return Ok(None);
-        }
-        Method::Declared => ("MODULE.bazel", workspace.module_code()),
-        Method::DeclaredInWorkspace if workspace.files.contains_key("WORKSPACE.bazel") => {
-            ("WORKSPACE.bazel", workspace.workspace_code())
-        }
-        Method::DeclaredInWorkspace => ("WORKSPACE", workspace.workspace_code()),
-    };
-    refuse_taken_names(&code)?;
-
-    // A formatter may have wrapped a declaration over several lines. It must not be added again.
-    let wanted =
-        |line: &str, declared: bool| !declared || code.lines().any(|has| has.trim_end() == line);
-    let bound = code
-        .lines()
-        .filter_map(|line| line.split_once('='))
-        .any(|(name, _)| name.trim_end() == "local_repository");
-    let mut append = Vec::new();
-    if file == "MODULE.bazel" && wanted(BINDING, bound) {
-        append.push(BINDING.into());
-    }
+    let code = &workspace.code;
+    let mut edit = Edit::default();
     for name in REPOSITORIES {
+        let (file, calls) = match method(workspace, name) {
+            Method::Overridden | Method::Replacing(_) => continue,
+            Method::Injected => {
+                refuse_taken_name(&code.module, name)?;
+                continue;
+            }
+            Method::Declared => ("MODULE.bazel", &code.module),
+            Method::DeclaredInWorkspace if workspace.files.contains_key("WORKSPACE.bazel") => {
+                ("WORKSPACE.bazel", &code.workspace)
+            }
+            Method::DeclaredInWorkspace => ("WORKSPACE", &code.workspace),
+        };
+        refuse_taken_name(calls, name)?;
+
+        // A formatter may have wrapped a statement over several lines. It must not be added again.
+        let has_line = |line: &str| {
+            workspace
+                .files
+                .get(file)
+                .is_some_and(|text| text.lines().any(|own| own.trim_end() == line))
+        };
         let line = |folder: &str| {
             format!(
-                "local_repository(name = \"{name}\", path = {})",
+                "{RULE}(name = \"{name}\", path = {})",
                 quote::starlark(&format!("{folder}/{name}"))
             )
         };
-        if wanted(&line(FOLDER), declaration(&code, name).is_some()) {
-            append.push(line(folder));
+        if is_declared(calls, name) && !has_line(&line(FOLDER)) {
+            continue;
         }
+        // An included file's variables are its own.
+        let is_bound = calls
+            .iter()
+            .any(|call| call.assigned_to.as_deref() == Some(RULE) && call.file.as_os_str() == file);
+        let binding = format!("{RULE} = use_repo_rule(\"{RULE_FILE}\", \"{RULE}\")");
+        if file == "MODULE.bazel" && edit.append.is_empty() && (!is_bound || has_line(&binding)) {
+            edit.append.push(binding);
+        }
+        edit.path = file.into();
+        edit.append.push(line(folder));
     }
-    Ok((!append.is_empty()).then(|| Edit {
-        path: file.into(),
-        append,
-        ..Edit::default()
-    }))
+    Ok((!edit.append.is_empty()).then_some(edit))
 }
 
-fn binds_local_repository(arguments: &str) -> bool {
-    arguments
-        .split(['"', '\''])
-        .any(|word| word == "local_repository")
-}
-
-/// The arguments of the call that declares the repository `name` in the generated folder.
-fn declaration<'a>(code: &'a str, name: &str) -> Option<&'a str> {
+/// Whether one of `calls` declares the repository `name` in the generated folder.
+fn is_declared(calls: &[Call], name: &str) -> bool {
     let path = format!("{FOLDER}/{name}");
-    let mut arguments = calls(code)
-        .map(|(_, arguments)| arguments)
-        .filter(|arguments| arguments.contains(&path));
-    arguments.find(|arguments| argument(arguments, "name").as_deref() == Some(name))
+    calls
+        .iter()
+        .any(|call| call.is_named(name) && call.strings().any(|text| text.contains(&path)))
 }
 
-fn refuse_taken_names(code: &str) -> Result<()> {
-    let taken = |name: &&str| {
-        code.split(['"', '\'']).any(|word| word == *name) && declaration(code, name).is_none()
-    };
-    let Some(name) = REPOSITORIES.into_iter().find(taken) else {
+fn refuse_taken_name(calls: &[Call], name: &str) -> Result<()> {
+    let takes_it =
+        |call: &&Call| call.strings().any(|text| text == name) || call.keyword(name).is_some();
+    let Some(call) = calls
+        .iter()
+        .find(takes_it)
+        .filter(|_| !is_declared(calls, name))
+    else {
         return Ok(());
     };
     let summary = format!(
@@ -221,6 +232,7 @@ fn refuse_taken_names(code: &str) -> Result<()> {
     let fix =
         "remove that declaration; in a TensorFlow, XLA or JAX checkout, say so with --project";
     Err(Finding::error(FindingId::RepositoryNameTaken, summary)
+        .origin(&call.source())
         .advice(fix)
         .into())
 }

@@ -77,6 +77,7 @@ pub fn script(cuda: &LocalCuda, in_image: bool) -> Result<Entry> {
         "link_prefixes": link_prefixes,
         "unstaged": unstaged,
         "cuda_only_patterns": cuda_only_patterns(cuda.compilers.device, &options),
+        "nvcc_only_starts": (cuda.compilers.device == DeviceCompiler::Nvcc).then(|| nvcc_only_starts(&options)),
         "translate": translate,
         "tool_links": in_image.then(|| image_tools::tool_links(cuda)).transpose()?,
     });
@@ -148,6 +149,15 @@ fn cuda_only_patterns(device: DeviceCompiler, options: &NvccOptions) -> Vec<Stri
     if device == DeviceCompiler::Clang {
         return vec!["--cuda_*".into()];
     }
+    let patterns = nvcc_only_starts(options)
+        .into_iter()
+        .map(|start| format!("-{start}*"));
+    let lines = lines(["--*".to_owned()].into_iter().chain(patterns));
+    lines.iter().map(|line| line.replace(' ', " | ")).collect()
+}
+
+/// How the short options that only nvcc has start, without their dash.
+fn nvcc_only_starts<'a>(options: &NvccOptions<'a>) -> Vec<&'a str> {
     let mut starts = vec!["nvcc_options"];
     for option in options.switches.iter().chain(&options.with_value) {
         let (long, short) = names(option);
@@ -161,9 +171,7 @@ fn cuda_only_patterns(device: DeviceCompiler, options: &NvccOptions) -> Vec<Stri
     }
     starts.sort_unstable();
     starts.dedup_by(|longer, start| longer.starts_with(*start));
-    let patterns = starts.iter().map(|start| format!("-{start}*"));
-    let lines = lines(["--*".to_owned()].into_iter().chain(patterns));
-    lines.iter().map(|line| line.replace(' ', " | ")).collect()
+    starts
 }
 
 fn nvcc_functions(version: &Version, options: &NvccOptions) -> String {

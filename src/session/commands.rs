@@ -12,6 +12,9 @@ use crate::{
     workspace::read,
 };
 
+/// No real configuration has more faults, one behind another.
+const FIX_ROUNDS: usize = 5;
+
 impl Session {
     /// Makes the fix of `finding` work when it is pasted. A run that fails saves nothing, so a
     /// `generate` must repeat this run's other flags.
@@ -23,6 +26,24 @@ impl Session {
                 finding.fix(command)
             }
         }
+    }
+
+    /// Adds to the settings that fix `error` those that fix the errors which would come next.
+    pub fn with_complete_fix(&self, error: Finding) -> Finding {
+        let mut settings = error.fixing_settings().to_vec();
+        for _ in 0..FIX_ROUNDS {
+            let resolution = self.with(&settings).resolve();
+            let Some(next) = resolution.errors().next() else {
+                return error.fix(GenerateCommand::choosing(settings));
+            };
+            let more = next.fixing_settings();
+            if settings.is_empty() || more.is_empty() {
+                break;
+            }
+            settings.retain(|setting| !more.iter().any(|other| other.conflicts_with(setting)));
+            settings.extend_from_slice(more);
+        }
+        error
     }
 
     /// The `cudaconf generate` command that writes this session's configuration.

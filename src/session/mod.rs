@@ -98,19 +98,20 @@ impl Request {
 }
 
 impl Session {
-    /// Reads the workspace and every source of choices. This is quick, and runs no program.
+    /// Reads the workspace and every source of choices. This is quick. It runs a program only
+    /// if an rc file is imported on a condition, and no file says which Bazel is used.
     pub fn open(host: &Host, request: &Request) -> Result<Self> {
         open::open(
             host,
             request,
-            read::read(host, &request.required_root(host)?)?,
+            read::read(host, &request.required_root(host)?, None)?,
         )
     }
 
     /// Like [`Session::open`], for a command that also works outside a workspace.
     pub fn open_anywhere(host: &Host, request: &Request) -> Result<Self> {
         let workspace = match request.root(host)? {
-            Some(root) => read::read(host, &root)?,
+            Some(root) => read::read(host, &root, None)?,
             None => Workspace::default(),
         };
         open::open(host, request, workspace)

@@ -2,22 +2,23 @@
 
 use std::path::Path;
 
-use super::{Request, Session};
+use super::{Request, Session, scan::find_bazel, trust};
 use crate::{
     base::{
         Error, Host, Result,
-        setting::{Chosen, InstallWish, Setting, Source},
+        setting::{Chosen, InstallWish, Setting, Source, Wishes},
         text_file::read_text,
     },
     choices::{
         Choices, Layers,
         file::{self, ChoicesFile, FileKind, USER_FILE},
-        inherited, variables,
+        inherited, project, variables,
     },
     workspace::{
-        Project, Workspace,
+        Workspace,
         layout::{self, SAVED_FILE, TEAM_FILE},
-        recognise,
+        paths::may_run_compiler,
+        read, recognise, worktree,
     },
 };
 
@@ -28,7 +29,13 @@ pub(super) fn open(host: &Host, request: &Request, mut workspace: Workspace) -> 
     let team = load_from_workspace(host, &workspace, FileKind::Team, Path::new(TEAM_FILE))?
         .unwrap_or_default();
     let user = load_user_defaults(host)?.unwrap_or_default();
-    workspace.project = recognise_project(host, request, &workspace, &team);
+    let wishes = wishes_about_workspace(host, request, &workspace, &team);
+    if workspace.has_conditional_imports {
+        let root = workspace.require_root()?.to_owned();
+        let bazel = find_bazel(host, &root, &wishes)?.map(|named| named.version);
+        workspace = read::read(host, &root, bazel.as_ref())?;
+    }
+    workspace.project = recognise(&workspace, wishes.project.as_ref());
     let inherited = inherited_answers(host, request, &mut workspace)?;
     request.flags.check_flags_agree()?;
 
@@ -98,6 +105,7 @@ impl SharedSources<'_> {
         };
         let mut saved = written
             .clone()
+            .or_else(|| self.saved_in_main_checkout(profile))
             .filter(|_| !request.reset)
             .unwrap_or_default();
         if profile.is_some() {
@@ -112,13 +120,17 @@ impl SharedSources<'_> {
         }
 
         let user = self.user.layer(profile, &Choices::default());
-        let team = self.team.layer(profile, &user);
+        let project = self.project_defaults();
+        let team = self
+            .team
+            .layer(profile, &user.clone().overridden_by(&project));
         let mut layers = Layers {
             given: Choices::default(),
             variables,
             inherited,
             saved: saved.choices,
             team,
+            project,
             user,
         };
         layers.set_flags(request.flags.clone());
@@ -135,6 +147,30 @@ impl SharedSources<'_> {
         Ok(session)
     }
 
+    fn project_defaults(&self) -> Choices {
+        let mut defaults = project::defaults(self.workspace);
+        if let Some(root) = &self.workspace.root {
+            defaults.retain(|_, choice| {
+                choice
+                    .value
+                    .paths()
+                    .iter()
+                    .all(|program| may_run_compiler(root, program))
+            });
+        }
+        defaults
+    }
+
+    /// A new git worktree starts from what its main checkout has saved.
+    fn saved_in_main_checkout(&self, profile: Option<&str>) -> Option<ChoicesFile> {
+        let main = worktree::in_main_checkout(self.workspace.root.as_ref()?)?;
+        let name = main
+            .join(layout::configuration_folder(profile))
+            .join(SAVED_FILE);
+        let file = load(self.host, FileKind::Saved, &main, &name).ok()??;
+        Some(trust::as_trusted_in(&main, file))
+    }
+
     /// The default configuration's choices that describe the workspace itself. If its file is broken,
     /// that is reported when the default configuration is opened.
     fn saved_for_every_profile(&self) -> Choices {
@@ -148,12 +184,13 @@ impl SharedSources<'_> {
     }
 }
 
-fn recognise_project(
+/// The wishes that are needed to read the workspace: its kind and its Bazel.
+fn wishes_about_workspace(
     host: &Host,
     request: &Request,
     workspace: &Workspace,
     team: &ChoicesFile,
-) -> Project {
+) -> Wishes {
     let mut choices = team.choices.clone();
     if !request.reset {
         for profile in [None, request.profile.as_deref()] {
@@ -162,14 +199,7 @@ fn recognise_project(
             }
         }
     }
-    recognise(
-        workspace,
-        choices
-            .overridden_by(&request.flags)
-            .wishes()
-            .project
-            .as_ref(),
-    )
+    choices.overridden_by(&request.flags).wishes()
 }
 
 /// The answers that the project's configure script left in its rc file.

@@ -76,11 +76,18 @@ impl Session {
     }
 
     /// Previews and writes with no other run in between, and returns what was written.
-    pub fn generate(&self, force: bool, progress: &mut dyn FnMut(&str)) -> Result<Preview> {
+    /// `warn` gets the warnings and notes before anything is written.
+    pub fn generate(
+        &self,
+        force: bool,
+        warn: &mut dyn FnMut(&[Finding]),
+        progress: &mut dyn FnMut(&str),
+    ) -> Result<Preview> {
         let root = self.workspace.require_root()?;
         let lock = lock(&self.host, root, Access::Write)?;
         write::tidy(&root.join(FOLDER), &lock)?;
         let preview = self.preview_under_lock()?;
+        warn(&preview.findings);
         self.prepare(&preview, progress)?;
         commit(root, &preview.changes, force, &lock)?;
         Ok(preview)
@@ -94,7 +101,7 @@ impl Session {
                 Error::Refused(errors) => Error::Refused(
                     errors
                         .into_iter()
-                        .map(|error| self.ready_to_paste(error))
+                        .map(|error| self.ready_to_paste(self.with_complete_fix(error)))
                         .collect(),
                 ),
                 other => other,

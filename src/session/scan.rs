@@ -1,19 +1,26 @@
 //! Searches the machine, starting from the places that the choices name.
 
-use std::{path::PathBuf, sync::Arc, thread};
+use std::{
+    path::{Path, PathBuf},
+    sync::Arc,
+    thread,
+};
 
 use super::Session;
 use crate::{
     base::{
         CcToolchain, Host, Result, parallel,
-        setting::{Chosen, Kind, Setting, SourceLocation},
+        setting::{Chosen, Key, Kind, Setting, SourceLocation, Wishes},
     },
     fetch,
     machine::{
         self,
         inventory::{FoundBy, Hint, Hints, Inventory},
     },
-    workspace::{BazelSource, NamedBazel, bazel_version, script_tools, wrapper_use},
+    workspace::{
+        BazelSource, NamedBazel, Workspace, bazel_version, declared::Part, paths::is_inside,
+        read_survey, script_tools,
+    },
 };
 
 /// A glob that matches more paths than this is a mistake.
@@ -30,6 +37,14 @@ struct ScanInputs {
 impl Session {
     /// Finds what is installed and which Bazel is used. Scanning again keeps every answer.
     pub fn scan(&mut self) -> Result<()> {
+        if let Some(root) = self
+            .workspace
+            .root
+            .as_ref()
+            .filter(|_| self.workspace.project.script.is_none())
+        {
+            self.workspace.survey = read_survey::read(root).into();
+        }
         let inputs = self.scan_inputs();
         let (inventory, bazel) = thread::scope(|scope| {
             let bazel = scope.spawn(|| self.find_bazel());
@@ -43,14 +58,7 @@ impl Session {
             self.workspace.project.tools =
                 script_tools::find(&self.host, &self.workspace, &self.inventory, &pythons);
         }
-        if let Some(root) = self
-            .workspace
-            .root
-            .as_ref()
-            .filter(|_| self.may_keep_toolchain())
-        {
-            self.workspace.cc.wrapper_use = wrapper_use::find(root);
-        }
+
         self.failed_trials.clear();
         for profile in &mut self.team_profiles {
             let profile_inputs = profile.scan_inputs();
@@ -71,23 +79,12 @@ impl Session {
     }
 
     pub(super) fn find_bazel(&self) -> Result<Option<NamedBazel>> {
-        if let Some(Chosen { value, source }) = self.layers.wishes().bazel_version {
-            return Ok(Some(NamedBazel {
-                version: value,
-                source: BazelSource::Choice(source),
-            }));
-        }
+        let wishes = self.layers.wishes();
         let Some(root) = &self.workspace.root else {
-            return Ok(None);
+            return Ok(chosen_bazel(&wishes));
         };
-        if let Some(named) = bazel_version::named_bazel(&self.host, root)? {
+        if let Some(named) = find_bazel(&self.host, root, &wishes)? {
             return Ok(Some(named));
-        }
-        if let Some(version) = bazel_version::bazel_on_path(&self.host, root) {
-            return Ok(Some(NamedBazel {
-                version,
-                source: BazelSource::Path,
-            }));
         }
         Ok(self.last.bazel_version.clone().map(|version| NamedBazel {
             version,
@@ -103,7 +100,9 @@ impl Session {
             .map(|wish| wish.value)
             .or(self.last.cc_toolchain);
         self.workspace.capabilities().can_keep_toolchain
-            && (self.workspace.cc.registration.is_some() || wanted == Some(CcToolchain::Project))
+            && (self.workspace.cc.registration.is_some()
+                || self.workspace.project.pinned_download().is_some()
+                || wanted == Some(CcToolchain::Project))
     }
 
     fn scan_inputs(&self) -> ScanInputs {
@@ -131,6 +130,7 @@ impl Session {
                 },
             );
         }
+        add_projects_places(&mut hints, &self.workspace);
         match &self.workspace.cc.compiler {
             Some(cc) if cc.value.may_be_run => hints.compilers.push(Hint {
                 path: cc.value.program.clone(),
@@ -153,6 +153,66 @@ impl Session {
             hints,
             machine_file: self.machine_file(),
             nccl_source,
+        }
+    }
+}
+
+fn chosen_bazel(wishes: &Wishes) -> Option<NamedBazel> {
+    let Chosen { value, source } = wishes.bazel_version.clone()?;
+    Some(NamedBazel {
+        version: value,
+        source: BazelSource::Choice(source),
+    })
+}
+
+pub(super) fn find_bazel(host: &Host, root: &Path, wishes: &Wishes) -> Result<Option<NamedBazel>> {
+    if let Some(chosen) = chosen_bazel(wishes) {
+        return Ok(Some(chosen));
+    }
+    if let Some(named) = bazel_version::named_bazel(host, root)? {
+        return Ok(Some(named));
+    }
+    match bazel_version::bazel_on_path(host, root) {
+        Some(version) => Ok(Some(NamedBazel {
+            version,
+            source: BazelSource::Path,
+        })),
+        None => bazel_version::fallback_bazel(host, root),
+    }
+}
+
+/// The places where the project's own files expect an install. One in the checkout is never searched.
+fn add_projects_places(hints: &mut Hints, workspace: &Workspace) {
+    let project = &workspace.project;
+    let spelled_out = workspace.survey.toolkit_paths.iter();
+    let toolkits = project
+        .toolkit_path
+        .iter()
+        .map(|path| (&path.value, &path.source))
+        .chain(spelled_out);
+    let mut places: Vec<_> = toolkits
+        .map(|(path, source)| (Key::Cuda, path, source))
+        .collect();
+    for repository in &project.declared {
+        for part in &repository.parts {
+            if let Part::Addon(addon) = part {
+                places.push((Key::of_addon(*addon), &repository.path, &repository.source));
+            }
+        }
+    }
+    for (key, path, source) in places {
+        if workspace
+            .root
+            .as_ref()
+            .is_some_and(|root| !is_inside(root, path))
+        {
+            hints.add(
+                key,
+                Hint {
+                    path: path.clone(),
+                    source: FoundBy::Choice(source.clone()),
+                },
+            );
         }
     }
 }

@@ -9,7 +9,7 @@ use crate::{
         Finding, FindingId, NcclMode, Result,
         setting::{Key, Setting, SourceLocation},
     },
-    choices::{Choices, Record},
+    choices::{Choices, Record, file::ChoicesFile},
     workspace::paths::{checkout_stamp, is_inside},
 };
 
@@ -21,14 +21,7 @@ impl Session {
         };
         let saved_here = self.last.checkout == Some(checkout_stamp(&root));
         if !saved_here {
-            let inside = self
-                .last
-                .paths()
-                .into_iter()
-                .filter(|(_, path)| is_inside(&root, path));
-            for key in inside.map(|(key, _)| key).collect::<Vec<_>>() {
-                self.last.forget(key);
-            }
+            forget_paths_inside(&root, &mut self.last);
         }
 
         let mut untrusted = self.choices_from_the_clone(saved_here);
@@ -91,6 +84,27 @@ impl Session {
         let effective = layers.effective();
         choices.retain(|key, choice| effective.get(key) == Some(choice));
         choices
+    }
+}
+
+/// The saved choices of the checkout at `root`, without any that it would itself refuse to trust.
+pub(super) fn as_trusted_in(root: &Path, mut saved: ChoicesFile) -> ChoicesFile {
+    if saved.record.checkout != Some(checkout_stamp(root)) {
+        saved
+            .choices
+            .retain(|_, choice| !can_run_code_from(root, &choice.value));
+        forget_paths_inside(root, &mut saved.record);
+    }
+    saved
+}
+
+fn forget_paths_inside(root: &Path, record: &mut Record) {
+    let inside = record
+        .paths()
+        .into_iter()
+        .filter(|(_, path)| is_inside(root, path));
+    for key in inside.map(|(key, _)| key).collect::<Vec<_>>() {
+        record.forget(key);
     }
 }
 

@@ -17,8 +17,6 @@ pub struct CcSettings {
     pub variables: BTreeMap<Variable, Chosen<String>>,
     /// Settings that hold only under a `--config`.
     pub conditional: Vec<ConditionalSetting>,
-    /// The first use of the wrapper in a BUILD file. It is looked for only where it matters.
-    pub wrapper_use: Option<Chosen<String>>,
 }
 
 #[derive(Debug, Clone, PartialEq)]

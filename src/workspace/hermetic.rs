@@ -1,6 +1,12 @@
 //! Reads the settings of a checkout with hermetic CUDA rules.
 
-use super::{Workspace, rc};
+use std::path::Path;
+
+use super::{
+    Workspace, rc,
+    root_code::RootCode,
+    starlark::{Call, Value},
+};
 use crate::base::{
     Version,
     facts::{
@@ -20,16 +26,90 @@ pub const VERSION_LISTS: [&str; 2] = [
 ];
 
 /// The hermetic rule set that `code` loads. The word "hermetic" is not enough: classic checkouts use it for Python.
-pub(super) fn rules_in(code: &str) -> Option<RuleSet> {
+pub(super) fn rules_in(code: &RootCode) -> Option<RuleSet> {
     let in_ml_toolchain = |label: &str| {
         (label.starts_with("@rules_ml_toolchain//") || label.starts_with("//gpu/cuda:"))
             && label.ends_with(":cuda_configure.bzl")
     };
-    if code.split(['"', '\'']).any(in_ml_toolchain) {
+    if code
+        .root_calls()
+        .flat_map(Call::strings)
+        .any(in_ml_toolchain)
+    {
         return Some(RuleSet::MlToolchain);
     }
-    (code.contains("gpus/cuda/hermetic") || code.contains("cuda_json_init_repository"))
-        .then_some(RuleSet::Hermetic)
+    let is_hermetic = mentions(code, "gpus/cuda/hermetic")
+        || code
+            .root_calls()
+            .any(|call| call.function == "cuda_json_init_repository");
+    is_hermetic.then_some(RuleSet::Hermetic)
+}
+
+fn mentions(code: &RootCode, text: &str) -> bool {
+    code.root_calls()
+        .flat_map(Call::strings)
+        .any(|string| string.contains(text))
+}
+
+/// A table in the checkout's own list of versions.
+fn table<'a>(workspace: &'a Workspace, name: &str) -> Option<&'a Value> {
+    let file = VERSION_LISTS
+        .iter()
+        .find_map(|path| workspace.code.others.get(Path::new(path)))?;
+    file.constants
+        .get(name)
+        .filter(|_| workspace.capabilities().lists_its_downloads)
+}
+
+/// The keys of `table`, oldest first.
+fn versions_in(table: &Value) -> Vec<Version> {
+    let mut versions: Vec<Version> = table
+        .entries()
+        .filter_map(|(key, _)| key.parse().ok())
+        .collect();
+    versions.sort();
+    versions
+}
+
+/// The releases of CUDA and of clang that the rules accept when clang is the host compiler.
+pub struct AcceptedWithClang {
+    pub cuda: Vec<Version>,
+    pub clang: Vec<Version>,
+    /// If not, these are the newest lists that cudaconf knows, and the checkout's may go further.
+    pub is_exact: bool,
+}
+
+/// Returns None if the rules accept any.
+pub fn accepted_with_clang(workspace: &Workspace) -> Option<AcceptedWithClang> {
+    if let Some(table) = table(workspace, "PTX_VERSION_DICT") {
+        let list = |name| {
+            Some(versions_in(
+                table.entries().find(|(key, _)| *key == name)?.1,
+            ))
+        };
+        return Some(AcceptedWithClang {
+            cuda: list("cuda")?,
+            clang: list("clang")?,
+            is_exact: true,
+        });
+    }
+    let pins = workspace.code.all_calls().filter(|call| {
+        call.is_named("rules_ml_toolchain")
+            || call.text("module_name") == Some("rules_ml_toolchain")
+    });
+    let pin: Vec<_> = pins.flat_map(Call::strings).collect();
+    let rows = &downloads().accepted;
+    let exact = rows
+        .iter()
+        .find(|row| pin.iter().any(|text| text.contains(&row.commit)));
+    let row = exact
+        .or(rows.last())
+        .filter(|_| workspace.project.rules == RuleSet::MlToolchain)?;
+    Some(AcceptedWithClang {
+        cuda: row.cuda.clone(),
+        clang: row.clang.clone(),
+        is_exact: exact.is_some(),
+    })
 }
 
 /// What hermetic rules can download at a version of the user's choice.
@@ -45,24 +125,8 @@ pub fn listed_versions(workspace: &Workspace, download: Download) -> Option<Vec<
         Download::Toolkit => "CUDA",
         Download::Cudnn => "CUDNN",
     };
-    let texts = &workspace.project.files.texts;
-    let text = VERSION_LISTS.iter().find_map(|path| texts.get(*path));
-    let table = text?
-        .split_once(&format!("\n{part}_REDIST_JSON_DICT = {{"))?
-        .1
-        .split("\n}")
-        .next()?;
-    let keys = table.lines().filter_map(|line| {
-        line.trim()
-            .strip_prefix('"')?
-            .split_once("\":")?
-            .0
-            .parse()
-            .ok()
-    });
-    let mut versions: Vec<Version> = keys.collect();
-    versions.sort();
-    (!versions.is_empty() && workspace.capabilities().lists_its_downloads).then_some(versions)
+    let versions = versions_in(table(workspace, &format!("{part}_REDIST_JSON_DICT"))?);
+    (!versions.is_empty()).then_some(versions)
 }
 
 /// The versions that the checkout can download, as far as is known, oldest first.
@@ -112,7 +176,14 @@ pub fn default_version(
         .chain(others)
         .filter(suits)
         .find_map(|config| version(config, variable));
-    theirs.or_else(|| first_version_for(variable, major?).cloned())
+    let for_cuda_11 = downloads()
+        .for_cuda_11
+        .get(variable)
+        .filter(|_| major == Some(11));
+    for_cuda_11
+        .cloned()
+        .or(theirs)
+        .or_else(|| first_version_for(variable, major?).cloned())
 }
 
 /// The oldest value of `variable` that has a build for this CUDA major version. None if there is no such limit.
@@ -125,21 +196,24 @@ pub fn first_version_for(variable: &str, cuda_major: u32) -> Option<&'static Ver
 
 /// Whether the checkout downloads a clang of its own, unless it is told not to.
 pub fn has_own_clang(workspace: &Workspace) -> bool {
-    let registered = (workspace.module_code() + &workspace.workspace_code())
-        .contains("@rules_ml_toolchain//cc:");
+    let registered = mentions(&workspace.code, "@rules_ml_toolchain//cc:");
     workspace
         .variable(None, OWN_CLANG)
         .map_or(registered, |value| value == "1")
 }
 
+/// The version of that clang.
+pub fn own_clang_version(workspace: &Workspace) -> Version {
+    let named = workspace
+        .variable(None, "LLVM_VERSION")
+        .and_then(|version| Version::leading(&version));
+    named.unwrap_or(downloads().clang.clone())
+}
+
 /// How the checkout's rules can link statically.
 pub fn static_linking(workspace: &Workspace) -> StaticLinking {
     // rules_ml_toolchain gained its switches for static linking after it had dropped this path.
-    let predates_switches = || {
-        workspace
-            .workspace_code()
-            .contains("@rules_ml_toolchain//third_party/gpus")
-    };
+    let predates_switches = || mentions(&workspace.code, "@rules_ml_toolchain//third_party/gpus");
     match workspace.capabilities().static_linking {
         StaticLinking::ByGroup if predates_switches() => StaticLinking::Unsupported,
         supported => supported,

@@ -3,18 +3,27 @@
 mod bazel;
 pub mod bazel_version;
 mod cc_settings;
+pub mod configure_copy;
+pub mod declared;
 pub mod hermetic;
+pub mod kernel_flags;
 pub mod layout;
+pub mod named_file;
 pub mod paths;
 mod project;
 pub mod rc;
 pub mod read;
 mod read_cc_settings;
+mod read_rc;
+mod read_root_code;
+pub mod read_survey;
 mod recognise;
+pub mod root_code;
 pub mod rules_cuda;
 pub mod script_tools;
 pub mod starlark;
-pub mod wrapper_use;
+pub mod survey;
+pub mod worktree;
 
 pub use bazel::{Bazel, BazelSource, DependencyMode, KNOWN_BAZELS, NamedBazel};
 pub use project::{Project, Python};
@@ -24,6 +33,7 @@ pub use recognise::{NCCL_SOURCES, recognise};
 use std::{
     collections::BTreeMap,
     path::{Path, PathBuf},
+    sync::Arc,
 };
 
 use crate::base::{
@@ -40,7 +50,15 @@ pub struct Workspace {
     pub root: Option<PathBuf>,
     /// The text of each of [`MARKERS`] that exists, by name.
     pub files: BTreeMap<String, String>,
-    /// The lines of `.bazelrc` and of what it imports, in Bazel's order, without the generated ones.
+    pub code: Arc<root_code::RootCode>,
+    /// Empty until the machine is scanned, and in a checkout of TensorFlow's size.
+    pub survey: Arc<survey::Survey>,
+    /// Whether `.bazelignore` hides cudaconf's folder from Bazel.
+    pub ignores_our_folder: bool,
+    /// Whether an rc file is imported only by some versions of Bazel.
+    pub has_conditional_imports: bool,
+    /// The lines of the system's, the workspace's and the user's rc files and of what they import,
+    /// in Bazel's order, without the generated ones.
     pub rc: Vec<RcLine>,
     /// Each file that those import or try to import, relative to the root if it is under the root.
     pub imports: Vec<PathBuf>,
@@ -73,34 +91,14 @@ impl Workspace {
         self.project.rules.capabilities()
     }
 
-    /// `MODULE.bazel` without its comments.
-    pub fn module_code(&self) -> String {
-        self.code_of(&["MODULE.bazel"])
-    }
-
-    /// The WORKSPACE file that Bazel reads, without its comments.
-    pub fn workspace_code(&self) -> String {
-        self.code_of(&["WORKSPACE.bazel", "WORKSPACE"])
-    }
-
-    fn code_of(&self, names: &[&str]) -> String {
-        names
-            .iter()
-            .find_map(|name| self.files.get(*name))
-            .map(|text| starlark::without_comments(text))
-            .unwrap_or_default()
-    }
-
     pub fn rules_cc(&self) -> Option<RulesCc> {
-        let code = self.module_code();
-        let (_, arguments) = starlark::calls(&code).find(|(function, arguments)| {
-            *function == "bazel_dep"
-                && starlark::argument(arguments, "name").as_deref() == Some("rules_cc")
-        })?;
-        let name = starlark::argument(arguments, "repo_name").filter(|name| !name.is_empty());
+        let mut calls = self.code.module.iter();
+        let call = calls.find(|call| call.function == "bazel_dep" && call.is_named("rules_cc"))?;
+        let name = call.text("repo_name").filter(|name| !name.is_empty());
         Some(RulesCc {
-            name: name.unwrap_or_else(|| "rules_cc".into()),
-            version: starlark::argument(arguments, "version")
+            name: name.unwrap_or("rules_cc").into(),
+            version: call
+                .text("version")
                 .and_then(|version| version.parse().ok()),
         })
     }
@@ -118,15 +116,14 @@ impl Workspace {
 
     fn uses_bzlmod(&self, major: Option<u32>) -> bool {
         // Bazel 7 creates a MODULE.bazel with only this comment in every WORKSPACE project that it builds.
-        let is_left_by_bazel = |text: &String| {
-            text.contains("Bazel now uses Bzlmod") && self.module_code().trim().is_empty()
-        };
+        let is_left_by_bazel =
+            |text: &String| text.contains("Bazel now uses Bzlmod") && self.code.module.is_empty();
         let has_module = self
             .files
             .get("MODULE.bazel")
             .is_some_and(|text| !is_left_by_bazel(text));
         let has_workspace = self.files.keys().any(|name| name.starts_with("WORKSPACE"));
-        let declares_in_workspace = !self.workspace_code().trim().is_empty();
+        let declares_in_workspace = !self.code.workspace.is_empty();
         if self.capabilities().needs_workspace_file {
             return false;
         }
@@ -191,5 +188,26 @@ impl Workspace {
             .into_iter()
             .rev()
             .find_map(|(_, option)| option.switch(name))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    impl Workspace {
+        /// A workspace that has only these root files.
+        pub fn with_files(files: &[(&str, &str)]) -> Self {
+            let files = files
+                .iter()
+                .map(|(name, text)| (name.to_string(), text.to_string()))
+                .collect();
+            let code = read_root_code::read(Path::new("/nonexistent"), &files).into();
+            Self {
+                files,
+                code,
+                ..Self::default()
+            }
+        }
     }
 }

@@ -59,6 +59,24 @@ pub fn is_inside(root: &Path, path: &Path) -> bool {
     path.is_absolute() && (!climbs && passes_through || path.canonicalize().is_ok_and(reaches_root))
 }
 
+/// Whether a compiler that the project's files name may be run unasked. They may be a stranger's, so
+/// it must have a compiler's name and lie outside the checkout.
+pub fn may_run_compiler(root: &Path, program: &Path) -> bool {
+    let name = program
+        .file_name()
+        .and_then(|name| name.to_str())
+        .unwrap_or_default();
+    let is_compiler = name
+        .split('-')
+        .any(|word| matches!(word, "cc" | "c++" | "gcc" | "g++" | "clang" | "clang++"));
+    let is_outside = if program.is_absolute() {
+        !is_inside(root, program)
+    } else {
+        program.as_os_str() == name
+    };
+    is_compiler && is_outside
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

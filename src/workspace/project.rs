@@ -10,9 +10,15 @@ use std::{
     path::PathBuf,
 };
 
+use super::{
+    configure_copy::ConfigureCopy,
+    declared::{DeclaredRepository, RuleVariable},
+    rules_cuda::RulesCuda,
+};
 use crate::base::{
     PythonVersion, Version,
     facts::{projects::Script, rule_sets::RuleSet},
+    setting::Chosen,
 };
 
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -22,6 +28,15 @@ pub struct Project {
     pub rules: RuleSet,
     /// How the project was recognised, such as "it has tensorflow and configure.py" or "from --project".
     pub reason: String,
+    /// Whether `--project` says what it is.
+    pub is_named: bool,
+    pub rules_cuda: Option<RulesCuda>,
+    pub configure_copy: Option<ConfigureCopy>,
+    /// The CUDA repositories that it declares by a path.
+    pub declared: Vec<DeclaredRepository>,
+    pub rule_variables: Vec<RuleVariable>,
+    /// Where its files expect the toolkit.
+    pub toolkit_path: Option<Chosen<PathBuf>>,
     pub files: ProjectFiles,
     /// The numbers of the lines that the generated flags supersede, by rc file. The workspace's `rc` omits them.
     pub superseded: BTreeMap<PathBuf, Vec<usize>>,
@@ -61,6 +76,11 @@ impl Project {
         self.script.is_none() && self.rules == RuleSet::Plain
     }
 
+    /// The toolkit that the project has rules_cuda download.
+    pub fn pinned_download(&self) -> Option<&Chosen<Version>> {
+        self.rules_cuda.as_ref()?.download.as_ref()
+    }
+
     /// The project's name for use in a sentence, such as "TensorFlow".
     pub fn title(&self) -> &str {
         self.script.map_or("this project", |script| &script.title)
@@ -78,10 +98,17 @@ impl Project {
 
 impl fmt::Display for Project {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let rules = &self.rules.capabilities().title;
+        let mut rules = self.rules.capabilities().title.clone();
+        if let Some(release) = self
+            .rules_cuda
+            .as_ref()
+            .and_then(|rules| rules.release.as_ref())
+        {
+            rules += &format!(" {release}");
+        }
         match self.script {
             Some(script) => f.pad(&format!("{}, {rules}", script.title)),
-            None => f.pad(rules),
+            None => f.pad(&rules),
         }
     }
 }

@@ -2,7 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::base::setting::Source;
+use crate::base::{
+    Version,
+    setting::{Chosen, Source},
+};
 
 /// Options whose value is `NAME=…`: the last one for each name wins.
 const BY_NAME: [&str; 8] = [
@@ -37,9 +40,17 @@ pub struct RcOption {
 
 impl RcLine {
     pub fn source(&self) -> Source {
-        Source::File {
+        Source::Project {
             path: self.file.clone(),
             line: self.number,
+        }
+    }
+
+    /// `value`, with this line as its source.
+    pub fn says<T>(&self, value: T) -> Chosen<T> {
+        Chosen {
+            value,
+            source: self.source(),
         }
     }
 
@@ -215,6 +226,44 @@ pub fn build_options(lines: &[RcLine]) -> Vec<(&RcLine, RcOption)> {
     options
 }
 
+/// [`build_options`], followed by those of the project's `--config=cuda`, which cudaconf turns on.
+pub fn cuda_options(lines: &[RcLine]) -> Vec<(&RcLine, RcOption)> {
+    let mut options = build_options(lines);
+    if options
+        .iter()
+        .all(|(line, _)| line.config.as_deref() != Some("cuda"))
+    {
+        options.extend(config_options(lines, Some("cuda")));
+    }
+    options
+}
+
+/// Whether `bazel` meets the condition of a `try-import-if-bazel-version`, such as `>=8.0.0` or `~7.4`.
+pub fn meets(bazel: &Version, condition: &str) -> bool {
+    let (operator, wanted) =
+        condition.split_at(condition.find(|c: char| c.is_ascii_digit()).unwrap_or(0));
+    let Some(wanted) = Version::leading(wanted) else {
+        return false;
+    };
+    // `8.x` is the newest Bazel 8.
+    let bazel = &Version::new(&[bazel.parts(), &[u32::MAX; 2]].concat()[..3]);
+    match operator {
+        "<" => *bazel < wanted,
+        "<=" => *bazel <= wanted,
+        ">" => *bazel > wanted,
+        ">=" => *bazel >= wanted,
+        "==" => *bazel == wanted,
+        "!=" => *bazel != wanted,
+        "~" => {
+            *bazel >= wanted
+                && bazel.starts_with(&Version::new(
+                    &wanted.parts()[..wanted.parts().len().min(2)],
+                ))
+        }
+        _ => false,
+    }
+}
+
 /// The build options under one `--config` name, or under none, with each `--config` in them expanded.
 pub fn config_options<'a>(
     lines: &'a [RcLine],
@@ -222,6 +271,29 @@ pub fn config_options<'a>(
 ) -> Vec<(&'a RcLine, RcOption)> {
     let mut options = Vec::new();
     expand(lines, config, &mut Vec::new(), &mut options);
+    let aliases = lines.iter().filter(|line| {
+        line.words
+            .iter()
+            .any(|word| word.starts_with("--flag_alias"))
+    });
+    for alias in aliases
+        .flat_map(RcLine::options)
+        .filter(|option| option.name == "flag_alias")
+    {
+        let Some((short, flag)) = alias
+            .value
+            .as_deref()
+            .and_then(|value| value.split_once('='))
+        else {
+            continue;
+        };
+        for (_, option) in options
+            .iter_mut()
+            .filter(|(_, option)| option.name == short)
+        {
+            option.name = flag.into();
+        }
+    }
     options
 }
 

@@ -1,7 +1,7 @@
 //! Reads a workspace: its root files, its rc files, and what cudaconf has written in it.
 
 use std::{
-    collections::BTreeSet,
+    collections::{BTreeMap, BTreeSet},
     fs,
     path::{Path, PathBuf},
 };
@@ -12,12 +12,13 @@ use super::{
     layout::{FOLDER, PROFILES_FOLDER, SAVED_FILE, check_profile_name},
     project::ProjectFiles,
     rc,
+    read_rc::RcFiles,
+    read_root_code,
     recognise::FILES_READ,
 };
-use crate::base::{Error, Host, PythonVersion, Result, facts::projects, text_file::read_text};
-
-/// Far deeper than any real chain of imports.
-const IMPORT_LIMIT: usize = 256;
+use crate::base::{
+    Error, Host, PythonVersion, Result, Version, facts::projects, text_file::read_text,
+};
 
 /// The nearest workspace at or above the current folder.
 pub fn find_root(host: &Host) -> Option<PathBuf> {
@@ -48,102 +49,52 @@ pub fn named_root(host: &Host, named: &Path) -> Result<PathBuf> {
     }
 }
 
-fn has_marker(dir: &Path) -> bool {
+pub(super) fn has_marker(dir: &Path) -> bool {
     MARKERS.iter().any(|name| dir.join(name).is_file())
 }
 
-/// Reads everything except the Bazel version.
-pub fn read(host: &Host, root: &Path) -> Result<Workspace> {
-    read_with(host, root, false)
-}
-
-/// Every rc line that Bazel reads here, in its order, including the generated lines.
-pub fn rc_with_generated(host: &Host, root: &Path) -> Result<Vec<rc::RcLine>> {
-    Ok(read_with(host, root, true)?.rc)
-}
-
-fn read_with(host: &Host, root: &Path, include_generated: bool) -> Result<Workspace> {
+/// Reads everything except the Bazel version. `bazel` decides the conditional imports; with None, the newest does.
+pub fn read(host: &Host, root: &Path, bazel: Option<&Version>) -> Result<Workspace> {
+    let mut files = BTreeMap::new();
+    for name in MARKERS.into_iter().filter(|name| root.join(name).is_file()) {
+        files.extend(read_text(&root.join(name))?.map(|text| (name.to_owned(), text)));
+    }
+    let code = read_root_code::read(root, &files);
+    let rc = RcFiles::read(host, root, bazel, false)?;
     let mut workspace = Workspace {
         root: Some(root.to_owned()),
+        cc: CcSettings::read(host, root, &rc.lines, &code),
+        files,
+        code: code.into(),
+        ignores_our_folder: ignored_folders(root).contains(&root.join(FOLDER)),
+        has_conditional_imports: rc.has_conditions,
+        rc: rc.lines,
+        imports: rc.imports,
         ..Workspace::default()
     };
-    for name in MARKERS.into_iter().filter(|name| root.join(name).is_file()) {
-        if let Some(text) = read_text(&root.join(name))? {
-            workspace.files.insert(name.to_owned(), text);
-        }
-    }
     workspace.project.files = project_files(root);
-    read_rc(
-        &mut workspace,
-        root,
-        Path::new(".bazelrc"),
-        include_generated,
-        &mut Vec::new(),
-    )?;
-    // Bazel reads `~/.bazelrc` last. Its imports are not kept, because cudaconf edits only the project's files.
-    if let Some(home) = host.home().filter(|home| *home != root) {
-        let imports = workspace.imports.clone();
-        let _ = read_rc(
-            &mut workspace,
-            root,
-            &home.join(".bazelrc"),
-            include_generated,
-            &mut Vec::new(),
-        );
-        workspace.imports = imports;
-    }
-    workspace.cc = CcSettings::read(
-        host,
-        root,
-        &workspace.rc,
-        &[
-            ("MODULE.bazel", workspace.module_code()),
-            ("WORKSPACE", workspace.workspace_code()),
-        ],
-    );
     Ok(workspace)
 }
 
-fn read_rc(
-    workspace: &mut Workspace,
-    root: &Path,
-    file: &Path,
-    include_generated: bool,
-    open: &mut Vec<PathBuf>,
-) -> Result<()> {
-    if file.starts_with(FOLDER) && !include_generated
-        || open.iter().any(|outer| outer == file)
-        || workspace.imports.len() > IMPORT_LIMIT
-    {
-        return Ok(());
-    }
-    let Some(text) = read_text(&root.join(file))? else {
-        return Ok(());
-    };
-    open.push(file.to_owned());
-    for line in rc::parse(file, &text) {
-        let is_import = line.command == "import" || line.command.starts_with("try-import");
-        match line.words.last().filter(|_| is_import) {
-            Some(name) => {
-                let path = Path::new(name.strip_prefix("%workspace%/").unwrap_or(name));
-                let path = path
-                    .strip_prefix(root)
-                    .or(path.strip_prefix("."))
-                    .unwrap_or(path)
-                    .to_owned();
-                workspace.imports.push(path.clone());
-                let depth = open.len();
-                let result = read_rc(workspace, root, &path, include_generated, open);
-                open.truncate(depth);
-                // Bazel ignores any error in reading a `try-import` file.
-                if line.command == "import" {
-                    result?;
-                }
-            }
-            None => workspace.rc.push(line),
-        }
-    }
-    Ok(())
+/// Every rc line that Bazel reads here, in its order, including the generated lines.
+pub fn rc_with_generated(host: &Host, workspace: &Workspace) -> Result<Vec<rc::RcLine>> {
+    Ok(RcFiles::read(
+        host,
+        workspace.require_root()?,
+        workspace.bazel.version(),
+        true,
+    )?
+    .lines)
+}
+
+/// The folders that `.bazelignore` lists.
+pub(super) fn ignored_folders(root: &Path) -> Vec<PathBuf> {
+    let text = read_text(&root.join(".bazelignore"))
+        .ok()
+        .flatten()
+        .unwrap_or_default();
+    let lines = text.lines().map(str::trim).filter(|line| !line.is_empty());
+    lines.map(|line| root.join(line)).collect()
 }
 
 fn project_files(root: &Path) -> ProjectFiles {

@@ -7,26 +7,28 @@ use std::{
 };
 
 use strum::IntoEnumIterator;
+use walkdir::WalkDir;
 
 use super::{
     cc_settings::{CcSettings, ConditionalSetting, NamedCompiler},
-    paths::is_inside,
+    paths::may_run_compiler,
     rc::{self, RcLine, RcOption},
-    starlark,
+    root_code::RootCode,
+    starlark::{self, Label},
 };
 use crate::base::{
     Host,
     facts::toolchain::{Effect, Variable},
     setting::{Chosen, Source},
+    text::joined,
     text_file::read_text,
 };
 
 type Options<'a> = [(&'a RcLine, RcOption)];
 
 impl CcSettings {
-    /// `root_files` has the name and the code of each file that can register a toolchain.
-    pub fn read(host: &Host, root: &Path, lines: &[RcLine], root_files: &[(&str, String)]) -> Self {
-        let options = rc::build_options(lines);
+    pub fn read(host: &Host, root: &Path, lines: &[RcLine], code: &RootCode) -> Self {
+        let options = rc::cuda_options(lines);
         let mut with_coverage = options.clone();
         for line in lines
             .iter()
@@ -45,17 +47,14 @@ impl CcSettings {
                 variables.insert(variable, value);
             }
         }
-        let registration = registration_in_rc(root, &options).or_else(|| {
-            root_files
-                .iter()
-                .find_map(|(file, code)| registration_in_code(root, file, code))
-        });
+        // A toolchain under `--config=cuda` is the project's old CUDA toolchain, which cudaconf's replaces.
+        let registration = registration_in_rc(root, &rc::build_options(lines))
+            .or_else(|| registration_in_code(root, code));
         Self {
             registration,
             compiler: in_rc(&options, "CC").map(|cc| cc.with(named_compiler(root, &cc.value))),
             variables,
             conditional: conditional_settings(lines, &options),
-            wrapper_use: None,
         }
     }
 }
@@ -105,20 +104,8 @@ fn in_rc(options: &Options, name: &str) -> Option<Chosen<String>> {
 
 fn named_compiler(root: &Path, value: &str) -> NamedCompiler {
     let program = PathBuf::from(value.trim());
-    let name = program
-        .file_name()
-        .and_then(OsStr::to_str)
-        .unwrap_or_default();
-    let is_compiler = name
-        .split('-')
-        .any(|word| matches!(word, "cc" | "c++" | "gcc" | "g++" | "clang" | "clang++"));
-    let is_outside = if program.is_absolute() {
-        !is_inside(root, &program)
-    } else {
-        program.as_os_str() == name
-    };
     NamedCompiler {
-        may_be_run: is_compiler && is_outside,
+        may_be_run: may_run_compiler(root, &program),
         program,
     }
 }
@@ -167,57 +154,56 @@ fn registration_in_rc(root: &Path, options: &Options) -> Option<Chosen<String>> 
     None
 }
 
-fn registration_in_code(root: &Path, file: &str, code: &str) -> Option<Chosen<String>> {
-    for call in starlark::all_calls(code) {
-        let is_own = if call.function == "register_toolchains" {
-            call.strings().any(|label| is_cc_toolchain(root, label))
-        } else {
-            // A macro such as llvm_register_toolchains() does it for the project.
-            call.function.contains("register")
-                && call.function.contains("toolchain")
-                && rc::names_cc_toolchain(call.function)
-        };
-        if is_own {
-            let arguments: String = call.arguments.split_whitespace().collect();
-            return Some(Chosen {
-                value: format!("{}({arguments})", call.function),
-                source: Source::File {
-                    path: file.into(),
-                    line: call.line(code),
-                },
-            });
+fn registration_in_code(root: &Path, code: &RootCode) -> Option<Chosen<String>> {
+    let registers = |call: &&starlark::Call| {
+        if call.function == "register_toolchains" {
+            return call.strings().any(|label| is_cc_toolchain(root, label));
         }
-    }
-    None
+        // A macro such as llvm_register_toolchains() does it for the project.
+        call.function.contains("register")
+            && call.function.contains("toolchain")
+            && rc::names_cc_toolchain(&call.function)
+    };
+    let call = code.all_calls().find(registers)?;
+    let arguments = joined(call.strings().map(|text| format!("{text:?}")), ",");
+    Some(call.says(format!("{}({arguments})", call.function)))
 }
 
 /// A toolchain of the workspace is judged by its BUILD file, and any other by its name.
-fn is_cc_toolchain(root: &Path, label: &str) -> bool {
-    let Some(local) = label
-        .trim_start_matches('@')
-        .strip_prefix("//")
-        .or(label.starts_with(':').then_some(label))
-    else {
-        return rc::names_cc_toolchain(label)
-            && !label.contains("local_config_")
-            && !label.starts_with("@rules_foreign_cc");
+fn is_cc_toolchain(root: &Path, text: &str) -> bool {
+    let label = Label::parse(text);
+    if !label.repository.is_empty() {
+        return rc::names_cc_toolchain(text)
+            && !text.contains("local_config_")
+            && !text.contains("cuda")
+            && label.repository != "rules_foreign_cc";
+    }
+    let package = label.package.unwrap_or_default();
+    let depth = if package.ends_with("...") {
+        usize::MAX
+    } else {
+        1
     };
-    let package = root.join(
-        local
-            .split(':')
-            .next()
-            .unwrap_or_default()
-            .trim_end_matches("..."),
-    );
-    let build = ["BUILD.bazel", "BUILD"]
+    let entries = WalkDir::new(root.join(package.trim_end_matches("...")))
+        .max_depth(depth)
+        .into_iter()
+        .flatten();
+    let mut calls = Vec::new();
+    for build in
+        entries.filter(|entry| matches!(entry.file_name().to_str(), Some("BUILD" | "BUILD.bazel")))
+    {
+        let text = read_text(build.path()).ok().flatten().unwrap_or_default();
+        calls.extend(starlark::parse(build.path(), &text).calls);
+    }
+    let types: Vec<_> = calls
         .iter()
-        .find_map(|name| read_text(&package.join(name)).ok()?);
-    let code = starlark::without_comments(&build.unwrap_or_default());
-    let types: Vec<_> = starlark::all_calls(&code)
-        .filter_map(|call| starlark::argument(call.arguments, "toolchain_type"))
+        .filter_map(|call| call.text("toolchain_type"))
         .collect();
     if types.is_empty() {
-        return rc::names_cc_toolchain(label) || code.contains("cc_toolchain");
+        return rc::names_cc_toolchain(text)
+            || calls
+                .iter()
+                .any(|call| call.function.contains("cc_toolchain"));
     }
     types
         .iter()

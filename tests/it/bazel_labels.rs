@@ -16,7 +16,7 @@ fn sorted(words: &str) -> String {
 }
 
 /// Every label of the package, except the helpers that link one library's dependencies.
-const PUBLIC_LABELS: &str = r"visible(//labels, @local_config_cuda//cuda:all) - filter('(\.so\.\d+|_shared)$', @local_config_cuda//cuda:all)";
+const PUBLIC_LABELS: &str = r"visible(//labels, @local_config_cuda//cuda:all) - filter('(\.so\.\d+|_shared|:compiler_files)$', @local_config_cuda//cuda:all)";
 
 const ON: &str =
     "configured is_configured from_12_8 is_cuda_enabled cuda_tools if_cuda if_cuda_exec provider";

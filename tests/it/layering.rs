@@ -35,7 +35,7 @@ const PURE: [&str; 5] = [
 ];
 
 /// The parts of other crates that pure code may use.
-const PURE_IMPORTS: &str = r"^(std::(borrow|cmp|collections|ffi|fmt|iter|mem|ops|path|result|slice|str|sync::LazyLock|io::Error)|glob::Pattern|anyhow|log|minijinja|regex|serde|sha2|shlex|similar|strsim|strum|textwrap|thiserror|toml)";
+const PURE_IMPORTS: &str = r"^(std::(borrow|cmp|collections|ffi|fmt|iter|mem|ops|path|result|slice|str|sync::(Arc|LazyLock)|io::Error)|glob::Pattern|anyhow|log|minijinja|regex|serde|sha2|shlex|similar|strsim|strum|textwrap|thiserror|toml|tree_sitter)";
 
 /// The methods of `Path` that look at the disk, and the macros that print.
 const IMPURE_CALLS: &str = r"\.(exists|try_exists|is_file|is_dir|is_symlink|canonicalize|metadata|symlink_metadata|read_dir|read_link)\(\)|\b(e?print(ln)?|dbg)!";

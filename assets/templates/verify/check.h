@@ -5,6 +5,7 @@
 
 #include <cstdio>
 #include <cstdlib>
+#include <cstring>
 
 #define CHECK(call, describe)                                         \
   do {                                                                \
@@ -15,6 +16,13 @@
     }                                                                 \
   } while (0)
 #define CHECK_CUDA(call) CHECK(call, cudaGetErrorString)
+
+// To get here, the loader has had to find every library. That needs no GPU.
+inline void Start(int argc, char** argv) {
+  std::puts("started");
+  std::fflush(stdout);
+  if (argc > 1 && std::strcmp(argv[1], "--start-only") == 0) std::exit(0);
+}
 
 constexpr int kCount = 4;
 

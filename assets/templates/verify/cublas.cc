@@ -14,7 +14,8 @@ static const char* Describe(cublasStatus_t status) {
   }
 }
 
-int main() {
+int main(int argc, char** argv) {
+  Start(argc, argv);
   const float* a = OnDevice({1, 2, 3, 4});
   const float* b = OnDevice({5, 6, 7, 8});
   float* product = OnDevice({0, 0, 0, 0});

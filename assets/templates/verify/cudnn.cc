@@ -5,7 +5,8 @@
 #define CHECK_CUDNN(call) CHECK(call, cudnnGetErrorString)
 
 // An operation, since only that makes cuDNN open its sub-libraries.
-int main() {
+int main(int argc, char** argv) {
+  Start(argc, argv);
   const float* input = OnDevice({-1, 2, -3, 4});
   float* output = OnDevice({9, 9, 9, 9});
   const float one = 1, zero = 0;

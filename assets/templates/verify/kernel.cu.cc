@@ -2,7 +2,8 @@
 
 __global__ void Square(float* values) { values[threadIdx.x] *= values[threadIdx.x]; }
 
-int main() {
+int main(int argc, char** argv) {
+  Start(argc, argv);
   float* values = OnDevice({1, 2, 3, 4});
   Square<<<1, kCount>>>(values);
   CHECK_CUDA(cudaGetLastError());

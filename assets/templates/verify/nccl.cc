@@ -5,7 +5,8 @@
 #define CHECK_NCCL(call) CHECK(call, ncclGetErrorString)
 
 // One rank, so that one GPU is enough.
-int main() {
+int main(int argc, char** argv) {
+  Start(argc, argv);
   const float* input = OnDevice({1, 2, 3, 4});
   float* sum = OnDevice({0, 0, 0, 0});
   const int device = 0;

@@ -3,12 +3,15 @@
 pub mod breakages;
 pub mod components;
 pub mod gpus;
+pub mod labels;
 pub mod nccl;
 pub mod nvcc;
 pub mod places;
+pub mod project_settings;
 pub mod projects;
 pub mod releases;
 pub mod rule_sets;
+pub mod rules_cuda;
 pub mod toolchain;
 
 /// Parses an embedded table. The tests load every table, so a mistake in one never reaches a user.

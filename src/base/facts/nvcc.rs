@@ -4,11 +4,14 @@ use std::{collections::BTreeMap, sync::LazyLock};
 
 use serde::{Deserialize, Serialize};
 
+use crate::base::version::Version;
+
 #[derive(Deserialize)]
 pub struct Table {
     #[serde(flatten)]
     pub options: Options,
     pub known_to_host: Vec<String>,
+    pub standards: BTreeMap<String, Version>,
     pub diagnostics: BTreeMap<String, String>,
     /// By the kind of host compiler.
     pub false_warnings: BTreeMap<String, Vec<String>>,

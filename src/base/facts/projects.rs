@@ -94,7 +94,16 @@ pub struct Downloads {
     pub default_cuda: Version,
     pub default_cudnn: Version,
     pub for_cuda_13: BTreeMap<String, Version>,
+    pub for_cuda_11: BTreeMap<String, Version>,
     pub clang: Version,
+    pub accepted: Vec<AcceptedVersions>,
+}
+
+#[derive(Debug, Deserialize)]
+pub struct AcceptedVersions {
+    pub commit: String,
+    pub cuda: Vec<Version>,
+    pub clang: Vec<Version>,
 }
 
 static TABLE: LazyLock<Table> =

@@ -31,6 +31,7 @@ pub struct ClangRelease {
     pub version: u32,
     pub knows: Version,
     pub major: u32,
+    targets: Version,
 }
 
 const FIRST_MAJOR_WITHOUT_IMAGE_FLAG: u32 = 13;
@@ -86,6 +87,12 @@ pub fn first_clang_without_image_flag() -> Option<u32> {
 pub fn range_of(sm: Sm) -> Option<(&'static Release, &'static Release)> {
     let has = |release: &&Release| release.architectures().contains(&sm);
     Some((all().iter().find(has)?, all().iter().rfind(has)?))
+}
+
+impl ClangRelease {
+    pub fn has_target(&self, sm: Sm) -> bool {
+        range_of(sm).is_some_and(|(first, _)| first.version <= self.targets)
+    }
 }
 
 impl Release {

@@ -12,10 +12,12 @@ pub enum RuleSet {
     /// The project has no CUDA rules but the ones that cudaconf writes.
     #[default]
     Plain,
+    ConfigureCopy,
     Classic,
     Hermetic,
     MlToolchain,
     RulesCuda,
+    RuntimeRulesCuda,
 }
 
 #[derive(Debug, Default, Deserialize)]
@@ -38,7 +40,9 @@ pub struct Capabilities {
     pub shares_tensorflow_rc: bool,
     pub needs_workspace_file: bool,
     pub on_by_default: bool,
-    pub own_toolkit_setting: bool,
+    pub kernel_flags: KernelFlags,
+    pub needs_cuda_feature: bool,
+    pub static_by_default: bool,
     pub lists_its_downloads: bool,
     pub can_download_clang: bool,
     pub newest_cuda_major: Option<u32>,
@@ -75,6 +79,16 @@ pub enum ConfigRepoSupport {
     Copy,
     #[default]
     Unsupported,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum KernelFlags {
+    #[default]
+    AsCxx,
+    OwnFlag,
+    /// The rules' own wrapper drops some flags.
+    Unknown,
 }
 
 static TABLE: LazyLock<BTreeMap<RuleSet, Capabilities>> =

@@ -13,6 +13,11 @@ pub enum Source {
         path: PathBuf,
         line: usize,
     },
+    /// A line of the project's own rc or Starlark files. Unlike a choice, it yields if the machine can't meet it.
+    Project {
+        path: PathBuf,
+        line: usize,
+    },
 }
 
 /// A value, and where the user chose it.
@@ -25,7 +30,7 @@ pub struct Chosen<T> {
 impl Source {
     /// Whether the setting was given in this run, and not read from a file.
     pub fn is_from_this_run(&self) -> bool {
-        !matches!(self, Self::File { .. })
+        !matches!(self, Self::File { .. } | Self::Project { .. })
     }
 
     /// Text such as " (from --cuda)" for a message. It is empty for an answer, which the user has just given.
@@ -59,7 +64,9 @@ impl fmt::Display for Source {
             Self::Flag(name) => write!(f, "--{name}"),
             Self::Answer => f.write_str("your answer"),
             Self::Variable(name) => f.write_str(name),
-            Self::File { path, line } => write!(f, "{}:{line}", path.display()),
+            Self::File { path, line } | Self::Project { path, line } => {
+                write!(f, "{}:{line}", path.display())
+            }
         }
     }
 }

@@ -218,9 +218,9 @@ settings! {
     TestFilters(Names) test_filters "test-filters" "TAGS|none" ConfigureScripts
         "The tags that tests are filtered by, such as -no_oss,-gpu";
     Tensorrt(bool) tensorrt "tensorrt" "BOOL" ConfigureScripts
-        "Build classic TensorFlow with TensorRT, which the checkout's own rule looks for";
+        "Build classic TensorFlow with TensorRT; in other projects, false leaves an installed one out";
     TensorrtPath(Locator) tensorrt_path "tensorrt-path" "PATH|VERSION" ConfigureScripts
-        "Where that rule looks, or for which version";
+        "The TensorRT to use: its prefix, header or library, or a version";
     SystemLibs(Names) system_libs "system-libs" "NAMES" ConfigureScripts
         "The libraries to take from the system in place of bundled ones";
     Defines(Words) defines "defines" "'NAME=VALUE …'" ConfigureScripts
@@ -246,8 +246,8 @@ impl Key {
                 if *key == Key::CudaPaths {
                     keys.extend(
                         Addon::all()
-                            .filter(|addon| *addon != Addon::NCCL)
-                            .map(Key::Addon),
+                            .map(Key::of_addon)
+                            .filter(|key| matches!(key, Key::Addon(_))),
                     );
                 }
             }
@@ -264,10 +264,10 @@ impl Key {
 
     /// The key that names an install of `addon`.
     pub fn of_addon(addon: Addon) -> Self {
-        if addon == Addon::NCCL {
-            Self::NcclPath
-        } else {
-            Self::Addon(addon)
+        match addon {
+            Addon::NCCL => Self::NcclPath,
+            Addon::TENSORRT => Self::TensorrtPath,
+            _ => Self::Addon(addon),
         }
     }
 
@@ -348,19 +348,19 @@ impl Setting {
 
     /// The setting that picks this install of `addon`.
     pub fn addon_install(addon: Addon, locator: Locator) -> Self {
-        if addon == Addon::NCCL {
-            Self::NcclPath(locator)
-        } else {
-            Self::Addon(addon, InstallWish::Installed(locator))
+        match addon {
+            Addon::NCCL => Self::NcclPath(locator),
+            Addon::TENSORRT => Self::TensorrtPath(locator),
+            _ => Self::Addon(addon, InstallWish::Installed(locator)),
         }
     }
 
     /// The setting that leaves `addon` out.
     pub fn addon_off(addon: Addon) -> Self {
-        if addon == Addon::NCCL {
-            Self::Nccl(NcclMode::Disabled)
-        } else {
-            Self::Addon(addon, InstallWish::Off)
+        match addon {
+            Addon::NCCL => Self::Nccl(NcclMode::Disabled),
+            Addon::TENSORRT => Self::Tensorrt(false),
+            _ => Self::Addon(addon, InstallWish::Off),
         }
     }
 
@@ -394,18 +394,29 @@ impl Setting {
 }
 
 impl Wishes {
-    /// Which install of `addon` is wanted. NCCL's two keys are combined into the form that the others have.
+    /// Which install of `addon` is wanted. NCCL's and TensorRT's two keys are combined into the form that the others have.
     pub fn addon(&self, addon: Addon) -> Option<Chosen<InstallWish>> {
-        if addon != Addon::NCCL {
-            return self.addons.get(&addon).cloned();
-        }
-        match (&self.nccl, &self.nccl_path) {
-            (Some(mode), _) if mode.value == NcclMode::Disabled => {
-                Some(mode.with(InstallWish::Off))
+        let (off, path) = match addon {
+            Addon::NCCL => {
+                let off = self
+                    .nccl
+                    .as_ref()
+                    .filter(|mode| mode.value == NcclMode::Disabled);
+                (off.map(|mode| mode.with(InstallWish::Off)), &self.nccl_path)
             }
-            (_, Some(path)) => Some(path.with(InstallWish::Installed(path.value.clone()))),
-            _ => None,
-        }
+            Addon::TENSORRT => {
+                let off = self.tensorrt.as_ref().filter(|switch| !switch.value);
+                (
+                    off.map(|switch| switch.with(InstallWish::Off)),
+                    &self.tensorrt_path,
+                )
+            }
+            _ => return self.addons.get(&addon).cloned(),
+        };
+        off.or_else(|| {
+            path.as_ref()
+                .map(|path| path.with(InstallWish::Installed(path.value.clone())))
+        })
     }
 
     pub fn cuda_is_off(&self) -> bool {

@@ -43,6 +43,7 @@ pub fn examine(
         let modules = [(name, fatbin::modules(&path))];
         let no_gpu = Inventory::default();
         return Ok(DoctorReport {
+            not_checked: vec!["the libraries that it would load".into()],
             checks: [check]
                 .into_iter()
                 .chain(kernels::checks(&modules, None, &no_gpu))
@@ -93,7 +94,10 @@ pub fn examine(
             "it has none and needs no CUDA library; what it opens itself can't be seen",
         ));
     }
-    Ok(DoctorReport { checks })
+    Ok(DoctorReport {
+        checks,
+        not_checked: vec!["running it".into()],
+    })
 }
 
 /// Every copy of an add-on that the loader comes across, so that the inventory has their versions.

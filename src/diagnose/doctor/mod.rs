@@ -7,6 +7,7 @@ mod environment;
 mod kernels;
 mod libraries;
 mod overrides;
+mod project;
 mod report;
 mod steps;
 mod system;
@@ -29,8 +30,12 @@ pub fn examine(session: &Session) -> DoctorReport {
     checks.extend(steps::checks(session, &resolution));
     checks.extend(steps::other_installs(session, &resolution));
     checks.push(environment::check(session, &resolution));
+    checks.extend(project::check(session, &resolution));
     checks.extend(configuration::checks(session, &resolution));
-    DoctorReport { checks }
+    DoctorReport {
+        checks,
+        not_checked: project::not_checked(session, &resolution),
+    }
 }
 
 /// Runs the trial that `generate` would run, and then every other check.
@@ -41,6 +46,9 @@ pub fn examine_with_trial(
     const NAME: &str = "trial";
     let trial = session.run_trials(progress);
     let mut report = examine(session);
+    if !matches!(trial, Ok(Trial::Skipped(_))) {
+        report.not_checked.retain(|what| what != project::COMPILING);
+    }
     report.checks.push(match trial {
         Ok(Trial::Passed(time)) => Check::ok(
             NAME,

@@ -13,7 +13,7 @@ use crate::{
 };
 
 pub fn check(session: &Session, profiles: &[String]) -> Result<Check> {
-    let lines = rc_with_generated(&session.host, session.workspace.require_root()?)?;
+    let lines = rc_with_generated(&session.host, &session.workspace)?;
     let plain = rc::build_options(&lines);
     // Bazel applies the `test` and `run` lines of an always-on config before those with no config.
     let is_on = |name: &String| {

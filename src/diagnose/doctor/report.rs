@@ -7,6 +7,8 @@ use crate::base::{Error, Finding, FindingId, Severity};
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct DoctorReport {
     pub checks: Vec<Check>,
+    /// What could still be wrong although every check passes.
+    pub not_checked: Vec<String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize)]

@@ -9,13 +9,17 @@ use std::{
 use serde::Serialize;
 
 use crate::{
-    base::{Finding, FindingId, Library, Result, facts::rule_sets::Backend},
+    base::{Finding, FindingId, Library, Result},
     render::template::fill,
-    workspace::{Workspace, rules_cuda},
+    workspace::Workspace,
 };
 
 /// The package's folder. It is outside `.cudaconf`, because only `apply` writes there.
 const NAME: &str = ".cudaconf-verify";
+
+/// The argument with which a smoke test only starts, and the line that it then prints. See `check.h`.
+pub const START_ONLY: &str = "--start-only";
+pub const STARTED: &str = "started\n";
 
 const CHECK_H: &str = include_str!("../../../assets/templates/verify/check.h");
 /// Bazel creates or updates these on any build.
@@ -154,8 +158,11 @@ impl Package {
             _lock: lock,
         };
 
-        let rules_cuda = (workspace.capabilities().backend == Backend::RulesCuda)
-            .then(|| rules_cuda::repository(workspace));
+        let rules_cuda = workspace
+            .project
+            .rules_cuda
+            .as_ref()
+            .map(|rules| &rules.repository);
         // Bazel 9 has no built-in `cc_binary`.
         let rules_cc = workspace.rules_cc().map(|rules_cc| rules_cc.name);
         let build = fill!("verify/BUILD.j2", { "tests": tests, "rules_cc": rules_cc, "rules_cuda": rules_cuda });

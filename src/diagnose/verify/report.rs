@@ -8,6 +8,9 @@ use crate::base::{Finding, Format};
 pub struct VerifyReport {
     format: u32,
     pub tests: Vec<TestReport>,
+    /// The user's own targets, if those were built in place of the tests.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub targets: Vec<String>,
     /// Why stages failed. It is empty if none did.
     pub findings: Vec<Finding>,
 }
@@ -17,6 +20,8 @@ pub struct TestReport {
     pub name: &'static str,
     pub compile: StageStatus,
     pub link: StageStatus,
+    pub start: StageStatus,
+    /// Whether it gave the right result on the GPU.
     pub run: StageStatus,
     /// What the program printed, or why a stage was not run.
     pub detail: String,
@@ -37,6 +42,7 @@ impl VerifyReport {
         Self {
             format: Format::VerifyReport.version(),
             tests,
+            targets: Vec::new(),
             findings,
         }
     }
@@ -52,6 +58,7 @@ impl TestReport {
             name,
             compile: StageStatus::NotRun,
             link: StageStatus::NotRun,
+            start: StageStatus::NotRun,
             run: StageStatus::NotRun,
             detail: reason.into(),
         }

@@ -11,6 +11,7 @@ use crate::{
         text::{joined, shell_word},
     },
     session::Session,
+    workspace::layout::FOLDER,
 };
 
 /// How much of the end of Bazel's output is kept.
@@ -77,14 +78,30 @@ impl<'a> BazelRunner<'a> {
             .chain(targets.iter().cloned())
             .collect();
         let mut command = self.session.host.command(&self.program);
-        command
-            .current_dir(self.session.workspace.require_root()?)
-            .args(&arguments);
-        command.args([
+        let quiet = [
             "--experimental_convenience_symlinks=ignore",
             "--color=no",
             "--curses=no",
-        ]);
+        ];
+        let (options, after) = arguments.split_at(
+            arguments
+                .iter()
+                .position(|word| word == "--")
+                .unwrap_or(arguments.len()),
+        );
+        // A relative target is relative to the folder that the user is in.
+        let (root, here) = (
+            self.session.workspace.require_root()?,
+            &self.session.host.current_dir,
+        );
+        command.current_dir(
+            if here.starts_with(root) && !here.iter().any(|part| part == FOLDER) {
+                here
+            } else {
+                root
+            },
+        );
+        command.args(options).args(quiet).args(after);
 
         let mut shown = String::new();
         let mut show_latest = |stderr: &[u8]| {

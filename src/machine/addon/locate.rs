@@ -27,10 +27,8 @@ pub fn places(context: &ProbeContext, addon: Addon, candidate: &Candidate) -> Ve
     };
     let at = |prefix: &Path| AddonFolders::at(context, addon, prefix);
     if !real.is_dir() {
-        if !name(&real)
-            .trim_start_matches("lib")
-            .starts_with(addon.name())
-        {
+        let is_library = name(&real).starts_with(&format!("lib{}", addon.recipe().shared));
+        if !is_library && !name(&real).starts_with(header_stem(addon)) {
             return Vec::new();
         }
         // A link among an install's files belongs to that install; a stray one, to where it leads.
@@ -71,6 +69,12 @@ pub fn places(context: &ProbeContext, addon: Addon, candidate: &Candidate) -> Ve
     found
 }
 
+/// How the names of its main headers start.
+fn header_stem(addon: Addon) -> &'static str {
+    let header = addon.row().header.as_deref().unwrap_or_default();
+    header.trim_end_matches(".h")
+}
+
 /// Whether this folder is named for a CUDA version, as `lib/12` and `lib/libcutensor/12` are.
 fn is_for_one_cuda(folder: &Path) -> bool {
     name(folder).parse::<Version>().is_ok()
@@ -107,7 +111,7 @@ impl AddonFolders {
         };
         let (libraries, start) = (
             folders(prefix::library_folders),
-            format!("lib{}", addon.name()),
+            format!("lib{}", addon.recipe().shared),
         );
         let has_library =
             |folder: &PathBuf| holds(folder, &start, ".so") || holds(folder, &start, ".a");
@@ -125,8 +129,8 @@ impl AddonFolders {
         };
         let mut includes = folders(prefix::include_folders);
         let mut versioned_includes = by_cuda_version(&includes);
-        versioned_includes.retain(|folder| holds(folder, addon.name(), ".h"));
-        includes.retain(|folder| holds(folder, addon.name(), ".h"));
+        versioned_includes.retain(|folder| holds(folder, header_stem(addon), ".h"));
+        includes.retain(|folder| holds(folder, header_stem(addon), ".h"));
         if includes.is_empty() && context.is_shared(root) {
             // A library that was linked in here left its headers at home.
             let links = libraries
@@ -136,7 +140,7 @@ impl AddonFolders {
                 .filter_map(files::real)
                 .flat_map(|real| prefix::include_folders(context, prefix::of(&real)));
             includes =
-                files::real_folders(homes.filter(|folder| holds(folder, addon.name(), ".h")));
+                files::real_folders(homes.filter(|folder| holds(folder, header_stem(addon), ".h")));
         }
 
         // Merged systems reach `/usr/lib` as `/lib` too.

@@ -144,7 +144,9 @@ impl Attempt {
 impl fmt::Display for FoundBy {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Choice(Source::File { path, .. }) => f.pad(&path.to_string_lossy()),
+            Self::Choice(Source::File { path, .. } | Source::Project { path, .. }) => {
+                f.pad(&path.to_string_lossy())
+            }
             Self::Choice(source) => f.pad(&source.to_string()),
             Self::LastRun => f.pad("the last run"),
             Self::Variable(text) | Self::FromMachineFile(text) => f.pad(text),

@@ -2,10 +2,12 @@
 
 mod kept_toolchain;
 mod picker;
+mod standard;
 mod toolchain_choice;
 mod verdict;
 
 pub(super) use picker::find_named;
+pub(super) use standard::standard_too_new;
 pub use verdict::{compiler_verdict, project_verdict};
 
 use super::{
@@ -17,7 +19,7 @@ use super::{
 };
 use crate::{
     base::{
-        DeviceCompiler,
+        DeviceCompiler, Finding,
         setting::{Chosen, Program, Wishes},
     },
     machine::inventory::{Compiler, Toolkit},
@@ -33,7 +35,7 @@ pub(super) fn pick(
         value,
         reason,
         findings,
-    } = toolchain_choice::pick(context, wishes);
+    } = toolchain_choice::pick(context, wishes, toolkit);
     let Some(toolchain) = value else {
         return Pick::refused_with_errors(findings);
     };
@@ -70,9 +72,18 @@ fn for_hermetic_rules(
     named: Option<&Chosen<Program>>,
 ) -> Pick<Selected<Compiler>> {
     let installed = picker.pick(named);
-    match downloads::clang(picker.context).filter(|_| named.is_none()) {
-        Some(host) if picker.toolkit.is_downloaded() => Pick::of(host, "the checkout's own choice"),
-        Some(host) if installed.value.is_none() => Pick::of(host, "none that suits is installed"),
-        _ => installed,
+    let Some(own) = downloads::clang(picker.context).filter(|_| named.is_none()) else {
+        return installed;
+    };
+    let verdict =
+        verdict::of_downloaded_clang(picker.context, picker.toolkit, picker.device, &own.version);
+    let is_usable = !verdict.iter().any(Finding::is_error);
+    match installed.value {
+        _ if is_usable && picker.toolkit.is_downloaded() => {
+            Pick::of(own, "the checkout's own choice").with(verdict)
+        }
+        Some(_) => installed,
+        None if is_usable => Pick::of(own, "none that suits is installed").with(verdict),
+        None => Pick::refused_with_errors(verdict),
     }
 }

@@ -91,7 +91,7 @@ impl Picker<'_> {
         };
         let error = cc.compiler.and_then(|host| self.first_error(host));
         let usable = cc.compiler.filter(|_| error.is_none());
-        if let (None, Some(host), Source::File { .. }) = (named, usable, &cc.source) {
+        if let (None, Some(host), Source::Project { .. }) = (named, usable, &cc.source) {
             return self.accept(host, format!("CC in {}", cc.source));
         }
         let pick = self.pick(named);

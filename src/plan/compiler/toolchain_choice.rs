@@ -12,19 +12,25 @@ use crate::{
         setting::{Setting, Source, Wishes},
         text::listed,
     },
+    machine::inventory::Toolkit,
     plan::{
         context::{Context, Pick, cannot_honour},
+        selected::Selected,
         toolchain::{GeneratedToolchain, Toolchain, VariableOrigin, VariableValue},
     },
     workspace::rc,
 };
 
 /// The pick's reason is shown only if the project keeps its toolchain.
-pub(super) fn pick(context: &Context, wishes: &Wishes) -> Pick<Toolchain> {
+pub(super) fn pick(
+    context: &Context,
+    wishes: &Wishes,
+    toolkit: &Selected<Toolkit>,
+) -> Pick<Toolchain> {
     let (capabilities, cc) = (context.workspace.capabilities(), &context.workspace.cc);
     let obstacle = if !capabilities.can_keep_toolchain {
         Some(format!(
-            "{} bring a C++ toolchain of their own",
+            "with {}, CUDA needs a toolchain that is made for it",
             capabilities.title
         ))
     } else if wishes.is_remote() || context.is_export {
@@ -43,11 +49,15 @@ pub(super) fn pick(context: &Context, wishes: &Wishes) -> Pick<Toolchain> {
             );
         }
         _ if capabilities.backend == Backend::Hermetic => return Pick::of(Toolchain::Checkout, ""),
+        // The generated toolchain is made of an installed toolkit.
+        _ if toolkit.is_downloaded() => {
+            (CcToolchain::Project, "rules_cuda brings the toolkit".into())
+        }
         (_, Some(_)) => (CcToolchain::Generated, String::new()),
         (Some(wish), None) => (wish.value, wish.reason()),
         (None, None) => match (context.last.cc_toolchain, &cc.registration) {
             (Some(last), _) => (last, "as last time".into()),
-            (None, Some(registration)) if cc.wrapper_use.is_none() => (
+            (None, Some(registration)) if context.workspace.survey.wrapper_use.is_none() => (
                 CcToolchain::Project,
                 format!("{} registers it", registration.source),
             ),
@@ -84,7 +94,7 @@ fn generated(context: &Context, wishes: &Wishes) -> GeneratedToolchain {
     }
     for (variable, found) in &context.workspace.cc.variables {
         let origin = match &found.source {
-            Source::File { .. } => VariableOrigin::RcFile(found.source.clone()),
+            Source::Project { .. } => VariableOrigin::RcFile(found.source.clone()),
             // This shell says nothing about another machine.
             _ if wishes.machine.is_some() => continue,
             _ => VariableOrigin::Shell,
@@ -131,7 +141,7 @@ fn replaces_registered(context: &Context) -> Option<Finding> {
     let summary = "this project registers a toolchain of its own; for C++, cudaconf's takes its place in CUDA builds";
     let note = Finding::note(FindingId::OwnToolchainReplaced, summary)
         .evidence(format!("{}: {}", registration.source, registration.value));
-    Some(match &cc.wrapper_use {
+    Some(match &context.workspace.survey.wrapper_use {
         Some(need) => note
             .evidence(format!("{} {}, which only cudaconf's toolchain can compile", need.source, need.value))
             .advice("use cuda_library there, then run `cudaconf generate --cc-toolchain project`; until then, --config=nocuda uses the project's own"),
@@ -163,7 +173,7 @@ fn ignored_configs(context: &Context) -> Option<Finding> {
 }
 
 fn wrapper_is_missed(context: &Context) -> Option<Finding> {
-    let need = context.workspace.cc.wrapper_use.as_ref()?;
+    let need = context.workspace.survey.wrapper_use.as_ref()?;
     let summary = format!(
         "{} {}, which the project's own C++ toolchain cannot compile",
         need.source, need.value

@@ -7,12 +7,15 @@ use crate::{
             breakages::{self, Breakage, Culprit},
             releases,
         },
+        setting::{InstallWish, Setting},
+        text::listed,
     },
     machine::inventory::{Compiler, System, Toolkit},
     plan::{
         context::{Context, cannot_honour},
         selected::Selected,
     },
+    workspace::hermetic,
 };
 
 /// What is wrong with compiling for `toolkit` with `device` and `host`. An error rules the pair out.
@@ -36,6 +39,9 @@ pub fn compiler_verdict(
         }
     }
     findings.extend(project_verdict(context, host));
+    if let (CompilerKind::Clang, Some(version)) = (host.kind, &host.version) {
+        findings.extend(rejected_by_rules(context, toolkit, version));
+    }
     let failed = context.failed_trials.iter().find(|failed| {
         failed.nvcc.as_deref() == toolkit.nvcc()
             && failed.compilers.device == device
@@ -43,6 +49,88 @@ pub fn compiler_verdict(
     });
     findings.extend(failed.map(|failed| failed.finding.clone()));
     findings
+}
+
+/// The same for the clang that the checkout downloads, of which only the version is known.
+pub(super) fn of_downloaded_clang(
+    context: &Context,
+    toolkit: &Selected<Toolkit>,
+    device: DeviceCompiler,
+    version: &Version,
+) -> Vec<Finding> {
+    let mut findings = Vec::from_iter(rejected_by_rules(context, toolkit, version));
+    if let Some(needed) = clang_needed(toolkit, version).filter(|_| device == DeviceCompiler::Clang)
+    {
+        let brief = format!(
+            "can't compile for CUDA {}, which needs clang {needed} or newer",
+            toolkit.version.release()
+        );
+        let error = Finding::error(
+            FindingId::ClangTooOld,
+            format!("the checkout's clang {version} {brief}"),
+        )
+        .brief(brief);
+        findings.push(
+            error
+                .evidence("--repo_env=LLVM_VERSION in an rc file picks another")
+                .choose(Setting::Compiler(DeviceCompiler::Nvcc)),
+        );
+    }
+    findings
+}
+
+/// With clang, hermetic rules look up both versions in a table, and stop if either is missing.
+fn rejected_by_rules(
+    context: &Context,
+    toolkit: &Selected<Toolkit>,
+    clang: &Version,
+) -> Option<Finding> {
+    let accepted = hermetic::accepted_with_clang(context.workspace)?;
+    let pairs = [
+        ("CUDA", toolkit.version.release(), accepted.cuda),
+        ("clang", Version::new(&[clang.major()]), accepted.clang),
+    ];
+    let (tool, version, known) = pairs
+        .into_iter()
+        .find(|(_, version, known)| !known.contains(version))?;
+    let may_be_known = !accepted.is_exact && known.iter().all(|known| *known < version);
+    let (severity, verb) = if may_be_known {
+        (Severity::Warning, "may not accept")
+    } else {
+        (Severity::Error, "do not accept")
+    };
+    let brief = format!("the checkout's rules {verb} {tool} {version}");
+    let finding = Finding::new(
+        severity,
+        FindingId::RulesRejectVersion,
+        format!("{brief} while clang is the host compiler"),
+    )
+    .brief(brief)
+    .evidence(format!(
+        "they are known to accept {tool} {}",
+        listed(&known)
+    ));
+    Some(match tool {
+        "CUDA" => finding.choose(Setting::Cuda(InstallWish::Download(None))),
+        _ => finding.fix(
+            context
+                .inventory
+                .system
+                .install_compiler(CompilerKind::Clang, known.last().map(Version::major)),
+        ),
+    })
+}
+
+/// The first clang that can compile for `toolkit`, if `clang` is older.
+fn clang_needed(toolkit: &Selected<Toolkit>, clang: &Version) -> Option<u32> {
+    let needed = if !toolkit.fatbinary_takes_image() {
+        releases::first_clang_without_image_flag()
+    } else if releases::clang(clang.major())?.major < toolkit.version.major() {
+        releases::first_clang_for(toolkit.version.major())
+    } else {
+        None
+    };
+    needed.filter(|needed| clang.major() < *needed)
 }
 
 /// Hermetic TensorFlow and XLA accept gcc, but upstream builds them with clang. JAX has dropped gcc.
@@ -168,14 +256,7 @@ fn as_device_compiler(
         return Some(finding.fix(system.install_compiler(CompilerKind::Clang, None)));
     }
     let known = releases::clang(version.major())?;
-    let needed = if !toolkit.fatbinary_takes_image() {
-        releases::first_clang_without_image_flag()
-    } else if known.major < cuda.major() {
-        releases::first_clang_for(cuda.major())
-    } else {
-        None
-    };
-    if let Some(needed) = needed.filter(|needed| version.major() < *needed) {
+    if let Some(needed) = clang_needed(toolkit, version) {
         let brief = format!("can't compile for CUDA {cuda}, which needs clang {needed} or newer");
         let finding = Finding::error(FindingId::ClangTooOld, format!("{clang} {brief}"))
             .brief(brief)

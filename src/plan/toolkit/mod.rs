@@ -19,7 +19,7 @@ use crate::{
     base::{
         Finding, FindingId, GenerateCommand, Version,
         facts::releases,
-        setting::{InstallWish, Key, Locator, Setting, Wishes},
+        setting::{Chosen, InstallWish, Key, Locator, Setting, Wishes},
         text::listed,
     },
     choices::Recorded,
@@ -74,6 +74,11 @@ fn pick_installed(context: &Context, wishes: &Wishes) -> Pick<Selected<Toolkit>>
     let reason = match (&wishes.cuda, toolkit.provenance.found_by.first()) {
         (Some(wish), _) => wish.reason(),
         _ if ranking::was_used_last(context, toolkit) => "as last time".into(),
+        _ if ranking::distance_from_expected(context, toolkit) < ranking::Distance::SameMajor
+            && let Some(expected) = &context.workspace.project.toolkit_path =>
+        {
+            expected.reason()
+        }
         (_, Some(hint)) if toolkit.provenance.environment_rank.is_some() => {
             format!("{hint} points at it")
         }
@@ -111,6 +116,9 @@ fn pick_download(
     wishes: &Wishes,
     installed: &Resolution,
 ) -> Option<Pick<Selected<Toolkit>>> {
+    if let Some(pinned) = context.workspace.project.pinned_download() {
+        return pinned_download(context, wishes, installed, pinned);
+    }
     let can_download = context.workspace.capabilities().downloads;
     let reason = match &wishes.cuda {
         Some(wish) if matches!(wish.value, InstallWish::Download(_)) => {
@@ -131,6 +139,41 @@ fn pick_download(
     };
     debug!("the toolkit is downloaded: {reason}");
     Some(downloads::toolkit(context, wishes, &installed.gpus, reason))
+}
+
+/// rules_cuda downloads its toolkit whatever is installed. An installed one is used too only where
+/// the user names it, or where cudaconf's own labels are in use.
+fn pinned_download(
+    context: &Context,
+    wishes: &Wishes,
+    installed: &Resolution,
+    pinned: &Chosen<Version>,
+) -> Option<Pick<Selected<Toolkit>>> {
+    let admits_it = |wish: &InstallWish| {
+        wish.requirement()
+            .is_none_or(|wanted| wanted.admits(&pinned.value))
+    };
+    let uses_ours = context.last.toolkit_root().is_some()
+        || context.workspace.survey.uses_generated_repositories();
+    match wishes.cuda.as_ref().map(|wish| (&wish.value, &wish.source)) {
+        Some((wish @ InstallWish::Download(_), source)) if !admits_it(wish) => {
+            let summary = format!(
+                "this project pins the download to CUDA {} in {}",
+                pinned.value, pinned.source
+            );
+            let error = Finding::error(FindingId::DownloadNotListed, summary).origin(source);
+            return Some(Pick::refused(
+                error.choose(Setting::Cuda(InstallWish::Download(None))),
+            ));
+        }
+        Some((InstallWish::Download(_), _)) => {}
+        Some((wish, _))
+            if wish.requirement().is_some() && admits_it(wish) && installed.draft().is_none() => {}
+        None if !uses_ours || installed.draft().is_none() => {}
+        _ => return None,
+    }
+    let toolkit = Selected::downloaded(pinned.value.clone());
+    Some(Pick::of(toolkit, pinned.reason()).with(driver_too_old(context.inventory, &pinned.value)))
 }
 
 fn reason_to_download_by_default(context: &Context, installed: &Resolution) -> Option<String> {

@@ -14,6 +14,7 @@ use crate::{
         selected::Selected,
         with_toolkit::resolve_with,
     },
+    workspace::declared,
 };
 
 /// The lowest rank wins. Fields are compared in order, and `false` comes before `true`.
@@ -24,6 +25,7 @@ struct Rank {
     differs_from_last_run: bool,
     /// The driver is too old for it, or it no longer supports one of the GPUs.
     programs_would_not_run: bool,
+    from_expected: Distance,
     environment: EnvironmentRank,
     /// How many problems the project would have with it, such as missing libraries.
     project_drawbacks: usize,
@@ -31,6 +33,28 @@ struct Rank {
     ptx_too_new_for_driver: bool,
     newest_first: Reverse<Version>,
     most_libraries_first: Reverse<usize>,
+}
+
+/// How far a toolkit is from the one that the project's files expect.
+#[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Distance {
+    SamePath,
+    SameRelease,
+    SameMajor,
+    Other,
+}
+
+pub(super) fn distance_from_expected(context: &Context, toolkit: &Toolkit) -> Distance {
+    let Some(expected) = &context.workspace.project.toolkit_path else {
+        return Distance::Other;
+    };
+    let release = declared::install_at(&expected.value).and_then(|(_, _, release)| release);
+    match release.as_ref().zip(toolkit.version.as_ref()) {
+        _ if toolkit.names().any(|name| *name == expected.value) => Distance::SamePath,
+        Some((release, version)) if version.starts_with(release) => Distance::SameRelease,
+        Some((release, version)) if version.major() == release.major() => Distance::SameMajor,
+        _ => Distance::Other,
+    }
 }
 
 pub(super) fn best<'a>(
@@ -80,6 +104,7 @@ fn rank(
         other_steps_fail: !resolve_with(context, wishes_to_meet, selected.clone()).works(),
         differs_from_last_run: !was_used_last,
         programs_would_not_run: why_programs_would_not_run(inventory, toolkit).is_some(),
+        from_expected: distance_from_expected(context, toolkit),
         environment: EnvironmentRank::of(&toolkit.provenance),
         project_drawbacks: project_limits::count_drawbacks(context, wishes, selected),
         lacks_machine_code_for_a_gpu: !inventory

@@ -18,7 +18,8 @@ pub const CROSSTOOL: &str = "@local_config_cuda//crosstool";
 
 pub fn render(plan: &Plan, project: &ProjectSettings) -> Result<Entry> {
     let (workspace, profile) = (&plan.workspace, plan.profile.as_deref());
-    let repositories = for_every_command(workspace, profile, &visibility::flags(plan)?);
+    let repositories = [visibility::flags(plan)?, project.repositories.clone()].concat();
+    let repositories = for_every_command(workspace, profile, &repositories);
     let mut sections = vec![Section::new("The generated repositories.", repositories)];
     let is_export = plan.exported_to.is_some();
     if profile.is_none() || is_export {

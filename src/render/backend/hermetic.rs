@@ -245,32 +245,11 @@ fn bundled_libraries(
     settings: &mut ProjectSettings,
     cuda: &Cuda,
 ) -> Result<()> {
-    let libraries = cuda
-        .installed_files()
-        .flat_map(|files| files.libraries.values());
-    let needed =
-        libraries.flat_map(|library| bundled::needed_by(library, cuda, &flags.plan.system));
-    let mut links = Tree::new();
-    for library in needed {
-        let link = Entry::Link(library.path.clone());
-        links.insert(library.soname.clone().into(), link.clone());
-        if let Some((name, _)) = library.soname.split_once(".so.") {
-            links.insert(format!("{name}.so").into(), link);
-        }
-    }
+    let links = bundled::links(cuda.installed_files(), cuda, &flags.plan.system);
     if !links.is_empty() {
-        let folder = settings.add_install(flags.plan, "companions", links)?;
-        for option in ["linkopt", "host_linkopt"] {
-            // -Wl would split a path at its commas.
-            let paths = ["rpath", "rpath-link"]
-                .map(|name| ["-Xlinker".into(), format!("-{name}={folder}")]);
-            let words = [format!("-L{folder}")]
-                .into_iter()
-                .chain(paths.into_iter().flatten());
-            flags
-                .ours
-                .extend(words.map(|word| format!("--{option}={word}")));
-        }
+        flags
+            .ours
+            .extend(settings.add_library_folder(flags.plan, "companions", links)?);
     }
     Ok(())
 }

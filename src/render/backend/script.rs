@@ -60,8 +60,10 @@ fn python(plan: &Plan, script: &Script) -> Result<Vec<String>> {
         // Older checkouts, which have this rule, use another name for the variable.
         if plan
             .workspace
-            .workspace_code()
-            .contains("python_repository(")
+            .code
+            .workspace
+            .iter()
+            .any(|call| call.function.ends_with("python_repository"))
         {
             flags.push(repo_env("TF_PYTHON_VERSION", version));
         }

@@ -21,6 +21,8 @@ const INSTALLS: &str = "installs";
 pub struct ProjectSettings {
     /// The project's own configs to apply. All of cudaconf's flags come after them, and so win.
     pub configs: Vec<String>,
+    /// The flags that its own repository rules need, for every command.
+    pub repositories: Vec<String>,
     /// The flags that go with CUDA being on.
     pub on: Vec<String>,
     /// The flags that turn CUDA off.
@@ -48,6 +50,24 @@ impl ProjectSettings {
         let root = plan.workspace.require_root()?;
         let path = root.join(plan.folder()).join(folder);
         Ok(quote::path(&path)?.to_owned())
+    }
+
+    /// Adds `links` as a folder, and returns the flags with which the linker and every program look in it.
+    pub fn add_library_folder(
+        &mut self,
+        plan: &Plan,
+        name: &str,
+        links: Tree,
+    ) -> Result<Vec<String>> {
+        let folder = self.add_install(plan, name, links)?;
+        // -Wl would split a path at its commas.
+        let paths =
+            ["rpath", "rpath-link"].map(|name| ["-Xlinker".into(), format!("-{name}={folder}")]);
+        let words = [vec![format!("-L{folder}")], paths.concat()].concat();
+        let flags = ["linkopt", "host_linkopt"]
+            .into_iter()
+            .flat_map(|option| words.iter().map(move |word| format!("--{option}={word}")));
+        Ok(flags.collect())
     }
 }
 

@@ -51,8 +51,8 @@ pub fn run(host: &Host, args: &Args) -> Result<ExitCode> {
     if !args.skip_trial {
         session.run_trials(&mut summary::report_trial)?;
     }
-    let preview = session.generate(args.force, &mut summary::report_preparing)?;
-    output::report(&findings(&preview.findings));
+    let mut warn = |warnings: &[_]| output::report(&findings(warnings));
+    let preview = session.generate(args.force, &mut warn, &mut summary::report_preparing)?;
     output::print(&summary::written(&session, &preview))?;
     Ok(ExitCode::SUCCESS)
 }

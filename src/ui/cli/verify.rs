@@ -13,10 +13,15 @@ use crate::{
     ui::output::{self, verify::ProgressDisplay},
 };
 
-/// Build smoke tests with the workspace's Bazel, and run them if there is a GPU
+/// Build and start smoke tests with the workspace's Bazel, or build your own targets, and explain any failure
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  cudaconf verify\n  cudaconf verify --profile clang --json")]
+#[command(
+    after_help = "Examples:\n  cudaconf verify\n  cudaconf verify //kernels/...\n  cudaconf verify --profile clang --json"
+)]
 pub struct Args {
+    /// Your own targets or patterns, in place of the smoke tests
+    #[arg(value_name = "TARGET")]
+    targets: Vec<String>,
     /// Print the stages and findings as JSON
     #[arg(long)]
     json: bool,
@@ -32,7 +37,9 @@ pub fn run(host: &Host, args: &Args) -> Result<ExitCode> {
         signal_hook::flag::register(signal, cancel.clone())?;
     }
     let display = ProgressDisplay::new(host);
-    let report = verify::run(&session, &cancel, &mut |progress| display.show(progress));
+    let report = verify::run(&session, &args.targets, &cancel, &mut |progress| {
+        display.show(progress)
+    });
     display.erase();
     let report = report?;
     if args.json {

@@ -53,13 +53,17 @@ pub fn text(report: &DoctorReport, verbose: bool) -> String {
             .filter(|(count, _)| *count > 0)
             .map(|(count, noun)| counted(count, noun)),
     );
-    text + &format!(
-        "\n{}.\n",
-        if problems.is_empty() {
-            "No problems found"
-        } else {
-            &problems
-        }
+    let verdict = if problems.is_empty() {
+        "No problems found"
+    } else {
+        &problems
+    };
+    if report.not_checked.is_empty() {
+        return format!("{text}\n{verdict}.\n");
+    }
+    format!(
+        "{text}\n{verdict}. Not checked: {}.\n",
+        report.not_checked.join("; ")
     )
 }
 
@@ -68,6 +72,7 @@ pub struct DoctorJson<'a> {
     format: u32,
     findings: Vec<&'a Finding>,
     checks: &'a [Check],
+    not_checked: &'a [String],
 }
 
 impl<'a> DoctorJson<'a> {
@@ -76,6 +81,7 @@ impl<'a> DoctorJson<'a> {
             format: Format::FindingsReport.version(),
             findings: report.findings().collect(),
             checks: &report.checks,
+            not_checked: &report.not_checked,
         }
     }
 }

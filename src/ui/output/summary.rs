@@ -88,8 +88,17 @@ fn answers_of(resolution: &Resolution, team_profiles: &[Resolution]) -> String {
             plain(joined(answers, "; "))
         )
     };
+    let served = resolution.served().into_iter().map(|repository| {
+        format!(
+            "{:15}{}{}\n",
+            "Serving",
+            paint(BOLD, plain(repository.text)),
+            paint(DIM, format!("  ({})", plain(repository.reason)))
+        )
+    });
     steps
         .map(line)
+        .chain(served)
         .chain(team_profiles.iter().map(profile))
         .collect()
 }

@@ -9,6 +9,13 @@ use crate::{
 };
 
 pub fn text(report: &VerifyReport) -> String {
+    if report.passed() && !report.targets.is_empty() {
+        return format!(
+            "{} {}.\n",
+            paint(GOOD.bold(), "Built"),
+            plain(report.targets.join(" "))
+        );
+    }
     if report.tests.is_empty() {
         return findings::findings(&report.findings);
     }
@@ -17,9 +24,14 @@ pub fn text(report: &VerifyReport) -> String {
         StageStatus::Failed => paint(BAD, "failed   "),
         StageStatus::NotRun => paint(DIM, "not run  "),
     };
-    let mut text = format!("{}\n", paint(BOLD, "         compile  link     run"));
+    let mut text = format!(
+        "{}\n",
+        paint(BOLD, "         compile  link     start    run")
+    );
     for test in &report.tests {
-        let stages = [test.compile, test.link, test.run].map(cell).concat();
+        let stages = [test.compile, test.link, test.start, test.run]
+            .map(cell)
+            .concat();
         text += &format!("{:9}{stages}{}\n", test.name, paint(DIM, &test.detail));
     }
     text.push('\n');
@@ -31,6 +43,12 @@ pub fn text(report: &VerifyReport) -> String {
         text += &findings::findings(&report.findings);
     } else if ran {
         text += "The smoke tests built, ran on the GPU and gave the right results.\n";
+    } else if report
+        .tests
+        .iter()
+        .any(|test| test.start == StageStatus::Passed)
+    {
+        text += "The smoke tests built and started. They were not run on a GPU.\n";
     } else {
         text += "The smoke tests built. They were not run.\n";
     }

@@ -32,7 +32,10 @@ pub fn question(report: &DoctorReport, home: Option<&Path>) -> Question {
         .filter(|item| item.verdict >= Tone::Caution)
         .count()
     {
-        0 => "Nothing stands in the way of this build.".into(),
+        0 => format!(
+            "No problems found. Not checked: {}.",
+            report.not_checked.join("; ")
+        ),
         count => format!(
             "{}. A fix that is a choice is applied here; after any other, search again.",
             counted(count, "problem")

@@ -230,7 +230,7 @@ impl App {
         self.cancel.store(false, Ordering::SeqCst);
         let cancel = self.cancel.clone();
         let work = move |session: Session, send: &dyn Fn(Update)| {
-            verify::run(&session, &cancel, &mut |progress| {
+            verify::run(&session, &[], &cancel, &mut |progress| {
                 send(Box::new(|app| match progress {
                     Progress::Stage(stage) => {
                         app.done.verify_stages.push(stage);

@@ -98,7 +98,15 @@ impl Pty {
         thread::spawn(move || {
             let mut chunk = vec![0; 1 << 16];
             loop {
-                let count = reader.read(&mut chunk).unwrap_or(0);
+                // A read can fail once while the program's last bytes are still on their way.
+                let count = reader
+                    .read(&mut chunk)
+                    .ok()
+                    .filter(|count| *count > 0)
+                    .unwrap_or_else(|| {
+                        thread::sleep(std::time::Duration::from_millis(20));
+                        reader.read(&mut chunk).unwrap_or(0)
+                    });
                 let mut shown = filled.0.lock().unwrap();
                 shown.parser.process(&chunk[..count]);
                 shown.bytes.extend(&chunk[..count]);

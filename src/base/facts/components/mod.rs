@@ -142,6 +142,7 @@ impl Library {
 impl Addon {
     pub const CUDNN: Self = Self(Library::CUDNN);
     pub const NCCL: Self = Self(Library::NCCL);
+    pub const TENSORRT: Self = Self(Library(Component("tensorrt")));
 
     pub fn all() -> impl Iterator<Item = Self> + Clone {
         Component::all().filter_map(Component::as_addon)

@@ -1,0 +1,173 @@
+//! Holds what the project's BUILD files and flags use against what its rules and the configuration have.
+
+use std::collections::BTreeMap;
+
+use super::{context::Context, cuda::Draft, step::Step};
+use crate::{
+    base::{
+        Addon, Component, Finding, FindingId,
+        facts::{labels, rule_sets::Backend},
+        setting::{ProjectKind, Setting, Source},
+        text::{listed, nearest},
+    },
+    workspace::{Workspace, rc, starlark::Label, survey::Target},
+};
+
+/// The names that rules_cuda gives the repository that it makes of the toolkit.
+const TOOLKIT_REPOSITORIES: [&str; 2] = ["cuda", "local_cuda"];
+
+pub(super) fn lacks(draft: &Draft, component: Component) -> bool {
+    match component.as_addon() {
+        Some(addon) => !draft.provides(addon.library()),
+        None => component.exists_in(&draft.toolkit.version) && !draft.toolkit.has(component),
+    }
+}
+
+/// The components whose labels the project names, each with the first place that does.
+pub(super) fn components_used(workspace: &Workspace) -> BTreeMap<Component, &Source> {
+    let component = |target: &Target| match (&*target.repository, &*target.name) {
+        ("local_config_cuda", name) => labels::component_of(name),
+        ("local_config_nccl", "nccl" | "nccl_headers") => Some(Addon::NCCL.component()),
+        (repository, name)
+            if workspace.project.rules_cuda.is_some()
+                && TOOLKIT_REPOSITORIES.contains(&repository) =>
+        {
+            labels::component_of(name)
+        }
+        _ => None,
+    };
+    let mut used = BTreeMap::new();
+    for (target, source) in &workspace.survey.targets {
+        if let Some(component) = component(target) {
+            used.entry(component).or_insert(source);
+        }
+    }
+    used
+}
+
+/// `was_declined` says whether the user has turned an add-on off.
+pub(super) fn cuda_findings(
+    context: &Context,
+    draft: &Draft,
+    was_declined: impl Fn(Addon) -> bool,
+) -> Vec<(Step, Finding)> {
+    let mut findings = Vec::new();
+    let installer = draft.toolkit.installer(&context.inventory.system);
+    for (component, source) in components_used(context.workspace) {
+        if lacks(draft, component) && !component.as_addon().is_some_and(&was_declined) {
+            let summary = format!(
+                "this project uses {}, which the configuration lacks",
+                component.title()
+            );
+            let warning = Finding::warning(FindingId::ProjectNeedsLibrary, summary).origin(source);
+            findings.push((Step::Toolkit, warning.fix(installer.install(component))));
+        }
+    }
+    for (path, source) in &context.workspace.survey.toolkit_paths {
+        if draft
+            .toolkit
+            .installed()
+            .is_some_and(|toolkit| toolkit.names().all(|name| name != path))
+        {
+            let summary = format!(
+                "a flag or a command spells out {}, which is not the chosen toolkit",
+                path.display()
+            );
+            let warning = Finding::warning(FindingId::ProjectNamesOtherToolkit, summary)
+                .origin(source)
+                .evidence("cudaconf cannot redirect such a path");
+            findings.push((Step::Toolkit, warning.advice("depend on a label there, such as @local_config_cuda//cuda:cudart, or install the toolkit at that path")));
+        }
+    }
+    findings
+}
+
+pub(super) fn workspace_findings(workspace: &Workspace) -> Vec<Finding> {
+    let mut findings = Vec::from_iter(unsupported_rules(workspace));
+    findings.extend(unknown_flags(workspace));
+    if workspace.capabilities().backend != Backend::Hermetic {
+        findings.extend(unknown_names(workspace));
+    }
+    findings
+}
+
+fn unsupported_rules(workspace: &Workspace) -> Option<Finding> {
+    let project = &workspace.project;
+    let uses_ours = workspace.survey.uses_generated_repositories()
+        || !project.declared.is_empty()
+        || !project.rule_variables.is_empty();
+    if project.is_named || !project.is_plain() || uses_ours {
+        return None;
+    }
+    let unknown_rules_cuda = project
+        .rules_cuda
+        .as_ref()
+        .and_then(|rules| Some((&rules.repository, rules.source.as_ref()?)));
+    // TensorFlow and its like also export a cuda_library, which is made of ours.
+    let is_for_cuda =
+        |(name, _): &(&String, &Source)| name.contains("cuda") || name.contains("nvcc");
+    let (name, source) = unknown_rules_cuda
+        .or_else(|| workspace.survey.rule_repositories.iter().find(is_for_cuda))?;
+    let summary =
+        format!("this project builds CUDA with @{name}, and cudaconf can't configure those rules");
+    let error = Finding::error(FindingId::RulesNotSupported, summary)
+        .origin(source)
+        .evidence("it knows bazel-contrib's and tensorflow/runtime's rules_cuda, cuda_configure, and TensorFlow's hermetic rules");
+    let beside = Setting::Project(ProjectKind::Plain).as_flag();
+    Some(error.advice(format!("configure them as their own guide says; {beside} writes cudaconf's repositories beside them")))
+}
+
+/// Bazel refuses every build that has a flag which the rules lack.
+fn unknown_flags(workspace: &Workspace) -> Vec<Finding> {
+    let Some((rules, flags)) = workspace
+        .project
+        .rules_cuda
+        .as_ref()
+        .and_then(|rules| Some((rules, rules.flags.as_ref()?)))
+    else {
+        return Vec::new();
+    };
+    let mut findings = Vec::new();
+    for (line, option) in rc::cuda_options(&workspace.rc) {
+        let label = Label::parse(option.name.strip_prefix("no").unwrap_or(&option.name));
+        if (label.repository, label.package) == (&rules.repository, Some("cuda"))
+            && !flags.contains(label.name)
+        {
+            let summary = format!("{} has no flag `{}`", workspace.project, label.name);
+            let warning = Finding::warning(FindingId::ProjectNameUnknown, summary)
+                .origin(&line.source())
+                .evidence("Bazel will refuse every build");
+            findings.push(warning.advice(
+                match nearest(label.name, flags.iter().map(String::as_str)) {
+                    Some(flag) => format!("use `{flag}` in {}", line.place()),
+                    None => format!("remove it from {}", line.place()),
+                },
+            ));
+        }
+    }
+    findings
+}
+
+fn unknown_names(workspace: &Workspace) -> Option<Finding> {
+    let survey = &workspace.survey;
+    let macros = survey
+        .macros
+        .iter()
+        .filter(|(name, _)| !labels::macros().contains(name));
+    let targets = survey.targets.iter().filter(|(target, _)| {
+        (&*target.repository, &*target.package) == ("local_config_cuda", "cuda")
+            && !labels::is_target(&target.name)
+    });
+    let unknown: Vec<_> = macros
+        .chain(targets.map(|(target, source)| (&target.name, source)))
+        .collect();
+    let (_, source) = unknown.first()?;
+    let summary = format!(
+        "@local_config_cuda//cuda has no {}, which this project uses",
+        listed(unknown.iter().map(|(name, _)| name))
+    );
+    let warning = Finding::warning(FindingId::ProjectNameUnknown, summary).origin(source);
+    Some(warning.advice(
+        "targets that use it will fail; cudaconf's page on labels lists those that there are",
+    ))
+}

@@ -1,0 +1,233 @@
+//! The CUDA repositories that a project declares by a path on its author's machine. They are
+//! recognised by the files that their BUILD files name, whatever they are called.
+
+use std::{
+    collections::BTreeSet,
+    path::{Path, PathBuf},
+};
+
+use super::{
+    named_file::{FileKind, NamedFile, stock_folder_at},
+    root_code::{Declaration, RootCode},
+    starlark::{self, Call},
+};
+use crate::base::{Addon, Component, Glob, Version, facts::project_settings, setting::Source};
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct DeclaredRepository {
+    pub name: String,
+    pub declaration: Declaration,
+    pub source: Source,
+    pub path: PathBuf,
+    /// None if it is in another repository, or cannot be read.
+    pub build_file: Option<BuildFile>,
+    pub files: Vec<NamedFile>,
+    pub parts: BTreeSet<Part>,
+    /// A file that it names which is none of NVIDIA's, in a folder that is not theirs either.
+    pub unrelated_file: Option<String>,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum BuildFile {
+    /// Relative to the workspace's root.
+    Path(PathBuf),
+    Content(String),
+}
+
+/// What is installed on its own.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Part {
+    Toolkit,
+    Addon(Addon),
+}
+
+/// A variable by which one of the project's own repository rules looks for an install.
+#[derive(Debug, Clone, PartialEq)]
+pub struct RuleVariable {
+    pub name: String,
+    pub part: Part,
+    pub source: Source,
+}
+
+impl Part {
+    pub fn of(component: Component) -> Self {
+        component.as_addon().map_or(Self::Toolkit, Self::Addon)
+    }
+
+    pub fn title(self) -> &'static str {
+        match self {
+            Self::Toolkit => "CUDA",
+            Self::Addon(addon) => addon.title(),
+        }
+    }
+
+    /// The part that a folder such as `cuda-12.4` or `TensorRT-8.6.1` holds, with the version in its name.
+    fn named(folder: &str) -> Option<(Self, Option<Version>)> {
+        let folder = folder.to_lowercase();
+        let addons = Addon::all().map(|addon| (addon.name(), Self::Addon(addon)));
+        let mut names = addons.chain([("cuda", Self::Toolkit)]);
+        let (rest, part) =
+            names.find_map(|(name, part)| Some((folder.strip_prefix(name)?, part)))?;
+        let rest = rest.trim_start_matches(['-', '_', 'v']);
+        let version = Version::leading(rest);
+        (rest.is_empty() || version.is_some() || rest.starts_with("linux"))
+            .then_some((part, version))
+    }
+}
+
+/// The install that `path` is, or is a stock folder of.
+pub fn install_at(path: &Path) -> Option<(&Path, Part, Option<Version>)> {
+    let is_inside_install = |folder: &&Path| {
+        let in_targets = |folder: &Path| folder.ends_with("targets");
+        stock_folder_at(folder).is_some()
+            || in_targets(folder)
+            || folder.parent().is_some_and(in_targets)
+    };
+    let root = path.ancestors().find(|folder| !is_inside_install(folder))?;
+    let (part, version) = Part::named(root.file_name()?.to_str()?)?;
+    Some((root, part, version))
+}
+
+impl DeclaredRepository {
+    /// The CUDA release in its path, as in `/usr/local/cuda-12.4`.
+    pub fn release(&self) -> Option<Version> {
+        match install_at(&self.path)? {
+            (_, Part::Toolkit, version) => version,
+            _ => None,
+        }
+    }
+}
+
+fn local_repositories(code: &RootCode) -> Vec<(&Call, Declaration)> {
+    let mut all = code.declarations();
+    // A relative path is in the checkout, and so the same on every machine.
+    all.retain(|(call, _)| {
+        call.function == "new_local_repository"
+            && call.text("path").is_some_and(|path| path.starts_with('/'))
+    });
+    all
+}
+
+fn build_file_path(code: &RootCode, call: &Call) -> Option<PathBuf> {
+    code.own_file(call, call.text("build_file")?)
+}
+
+pub(super) fn build_files(code: &RootCode) -> Vec<PathBuf> {
+    let calls = local_repositories(code).into_iter();
+    calls
+        .filter_map(|(call, _)| build_file_path(code, call))
+        .collect()
+}
+
+pub(super) fn repositories(code: &RootCode) -> Vec<DeclaredRepository> {
+    let calls = local_repositories(code).into_iter();
+    calls
+        .filter_map(|(call, declaration)| repository(code, call, declaration))
+        .collect()
+}
+
+fn repository(
+    code: &RootCode,
+    call: &Call,
+    declaration: Declaration,
+) -> Option<DeclaredRepository> {
+    let is_plain = |name: &&str| {
+        name.starts_with(|c: char| c.is_ascii_alphabetic())
+            && name
+                .chars()
+                .all(|c| c.is_ascii_alphanumeric() || "_-.".contains(c))
+    };
+    let name = call.text("name").filter(is_plain)?;
+    let path: PathBuf = Path::new(call.text("path")?).components().collect();
+    let (build_file, parsed) = match call.text("build_file_content") {
+        Some(content) => (
+            BuildFile::Content(content.into()),
+            Some(starlark::parse(&call.file, content)),
+        ),
+        None => {
+            let file = build_file_path(code, call).unwrap_or_default();
+            let parsed = code.others.get(&file).cloned();
+            (BuildFile::Path(file), parsed)
+        }
+    };
+    let mut texts = BTreeSet::new();
+    if let Some(parsed) = &parsed {
+        texts.extend(parsed.literals.iter().map(String::as_str));
+        texts.extend(parsed.calls.iter().flat_map(Call::strings));
+        for target in parsed.calls.iter().filter_map(|call| call.text("name")) {
+            texts.remove(target);
+        }
+    }
+    let files: Vec<_> = texts
+        .iter()
+        .filter_map(|text| NamedFile::read(&path, text))
+        .collect();
+
+    let by_path = install_at(&path).map(|(_, part, _)| part);
+    let by_flag = texts
+        .iter()
+        .filter_map(|text| Component::with_library(text.strip_prefix("-l")?));
+    // Thrust and CUB are also installed on their own.
+    let components = files.iter().filter_map(NamedFile::component).chain(by_flag);
+    let mut parts: BTreeSet<_> = components
+        .filter(|component| *component != Component::CCCL)
+        .map(Part::of)
+        .collect();
+    parts.extend(by_path);
+    let unrelated = files
+        .iter()
+        .find(|file| file.kind != FileKind::Any && file.component().is_none());
+    if parts.is_empty() && unrelated.is_none() {
+        parts.extend(Part::named(name).map(|(part, _)| part));
+    }
+    let unrelated_file = unrelated
+        .filter(|_| by_path.is_none())
+        .map(|file| file.pattern.clone());
+    (!parts.is_empty()).then(|| DeclaredRepository {
+        name: name.into(),
+        declaration,
+        source: call.source(),
+        build_file: parsed.is_some().then_some(build_file),
+        path,
+        files,
+        parts,
+        unrelated_file,
+    })
+}
+
+/// The variables for an install's root that the project's own repository rules mention.
+pub(super) fn rule_variables(code: &RootCode) -> Vec<RuleVariable> {
+    let mut found: Vec<RuleVariable> = Vec::new();
+    for file in code.loaded.iter().map(|loaded| &loaded.file) {
+        let is_rule =
+            |call: &&Call| matches!(&*call.function, "repository_rule" | "module_extension");
+        let Some(rule) = file.calls.iter().find(is_rule) else {
+            continue;
+        };
+        for name in &file.literals {
+            if let Some(part) = part_with_variable(name)
+                && found.iter().all(|known| known.name != *name)
+            {
+                found.push(RuleVariable {
+                    name: name.clone(),
+                    part,
+                    source: rule.source(),
+                });
+            }
+        }
+    }
+    found
+}
+
+fn part_with_variable(name: &str) -> Option<Part> {
+    if !name.chars().all(|c| c.is_ascii_uppercase() || c == '_') {
+        return None;
+    }
+    let is_root = !name.contains("_LIB") && !name.contains("_INCLUDE");
+    let addon =
+        Addon::all().find(|addon| is_root && addon.facts().variables.iter().any(|own| own == name));
+    let is_toolkits = Glob::any_matches(&project_settings::table().toolkit_variables, name);
+    addon
+        .map(Part::Addon)
+        .or(is_toolkits.then_some(Part::Toolkit))
+}

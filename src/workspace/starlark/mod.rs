@@ -1,0 +1,9 @@
+//! What a Starlark file says, as far as that is known without running it.
+
+mod file;
+mod label;
+mod parse;
+
+pub use file::{Call, StarlarkFile, Value};
+pub use label::Label;
+pub use parse::parse;

@@ -1,0 +1,131 @@
+//! What the project's BUILD and `.bzl` files do with CUDA, as plain data.
+
+use std::{collections::BTreeMap, path::PathBuf};
+
+use super::starlark::{Call, Label};
+use crate::base::setting::{Chosen, Source};
+
+/// The attributes in which a path reaches a command.
+const COMMAND_ATTRIBUTES: [&str; 8] = [
+    "cmd",
+    "cmd_bash",
+    "command",
+    "copts",
+    "cxxopts",
+    "executable",
+    "includes",
+    "linkopts",
+];
+
+/// Each entry has the first place where it was seen.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Survey {
+    /// Whether the project has more files than were looked at.
+    pub is_partial: bool,
+    /// What compiles CUDA through the C++ toolchain, which only cudaconf's can do.
+    pub wrapper_use: Option<Chosen<String>>,
+    /// The targets of other repositories that it names.
+    pub targets: BTreeMap<Target, Source>,
+    /// The symbols that it loads from `@local_config_cuda`.
+    pub macros: BTreeMap<String, Source>,
+    /// The repositories that it loads `cuda_library` from.
+    pub rule_repositories: BTreeMap<String, Source>,
+    /// The roots of toolkits that it spells out in flags and commands.
+    pub toolkit_paths: BTreeMap<PathBuf, Source>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Target {
+    pub repository: String,
+    pub package: String,
+    pub name: String,
+}
+
+impl Survey {
+    pub(super) fn add(&mut self, call: &Call) {
+        if let Some(file) = call.file_loaded() {
+            return self.add_load(call, Label::parse(file));
+        }
+        if self.wrapper_use.is_none() {
+            self.wrapper_use = wrapper_use(call).map(|what| call.says(what));
+        }
+        for label in call
+            .strings()
+            .filter(|text| text.starts_with('@'))
+            .map(Label::parse)
+        {
+            let target = Target {
+                repository: label.repository.into(),
+                package: label.package.unwrap_or_default().into(),
+                name: label.name.into(),
+            };
+            self.targets.entry(target).or_insert(call.source());
+        }
+        let commands = COMMAND_ATTRIBUTES
+            .iter()
+            .filter_map(|name| call.keyword(name));
+        let words = commands
+            .flat_map(|value| value.strings())
+            .flat_map(str::split_whitespace);
+        // A run path that does not exist does no harm.
+        for path in words
+            .filter(|word| !word.contains("rpath"))
+            .filter_map(toolkit_path)
+        {
+            self.toolkit_paths.entry(path).or_insert(call.source());
+        }
+    }
+
+    fn add_load(&mut self, call: &Call, file: Label) {
+        for symbol in call.strings().skip(1) {
+            if (file.repository, file.name) == ("local_config_cuda", "build_defs.bzl") {
+                self.macros.entry(symbol.into()).or_insert(call.source());
+            } else if symbol == "cuda_library" && !file.repository.is_empty() {
+                self.rule_repositories
+                    .entry(file.repository.into())
+                    .or_insert(call.source());
+            }
+        }
+    }
+
+    pub fn uses_generated_repositories(&self) -> bool {
+        let is_ours = |target: &Target| {
+            matches!(
+                &*target.repository,
+                "local_config_cuda" | "local_config_nccl"
+            )
+        };
+        !self.macros.is_empty() || self.targets.keys().any(is_ours)
+    }
+}
+
+/// The toolkit's root in a word such as `-I/usr/local/cuda-12/include`.
+fn toolkit_path(word: &str) -> Option<PathBuf> {
+    let start = ["/usr/local/cuda", "/opt/cuda"]
+        .iter()
+        .find_map(|start| word.find(start))?;
+    let is_in_path = |c: char| c.is_ascii_alphanumeric() || "/.-_".contains(c);
+    let path = word[start..].split(|c| !is_in_path(c)).next()?;
+    let depth = if path.starts_with("/opt") { 3 } else { 4 };
+    Some(PathBuf::from(path).components().take(depth).collect())
+}
+
+fn wrapper_use(call: &Call) -> Option<String> {
+    let function = &*call.function;
+    if function == "cuda_default_copts" {
+        return Some("calls cuda_default_copts()".into());
+    }
+    if !matches!(function, "cc_library" | "cc_binary" | "cc_test" | "genrule") {
+        return None;
+    }
+    let strings: Vec<_> = call.strings().collect();
+    if strings.join(" ").replace("-x ", "-x").contains("-xcuda") {
+        return Some(format!("passes -x cuda in a {function}"));
+    }
+    let has_cu = call
+        .keyword("srcs")?
+        .strings()
+        .iter()
+        .any(|source| source.ends_with(".cu"));
+    (function != "genrule" && has_cu).then(|| format!("has a .cu source in a {function}"))
+}
