@@ -175,6 +175,7 @@ impl Prompter {
         let _exit_lock = self.signal_state.exit_lock.lock();
         let verified = verify::run(
             &self.state.session,
+            &[],
             &self.signal_state.cancel,
             &mut |progress| {
                 if let verify::Progress::Stage(step) = progress {
