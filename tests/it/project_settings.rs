@@ -1,0 +1,227 @@
+//! What a project already says is where cudaconf starts, and `doctor` holds it against the machine.
+
+use std::fs;
+
+use crate::{
+    projects::{FRAGMENT, assert_has, assert_lacks, checkout, clang},
+    support::{Site, fake, run},
+};
+
+fn with_rules_cuda(release: &str, rc: &str) -> Site {
+    let site = Site::with(&["12.8.93"]);
+    site.write("MODULE.bazel", format!("bazel_dep(name = 'rules_cuda', version = '{release}')\n"));
+    site.write(".bazelrc", rc);
+    site
+}
+
+fn with_workspace_file(text: &str) -> Site {
+    let site = Site::with(&["12.8.93"]);
+    fs::remove_file(site.workspace.join("MODULE.bazel")).unwrap();
+    site.write("WORKSPACE", text);
+    site
+}
+
+#[test]
+fn the_projects_flags_are_the_defaults_and_say_where_they_are() {
+    let site = with_rules_cuda(
+        "0.2.5",
+        "build --flag_alias=gpus=@rules_cuda//cuda:archs\n\
+         import %workspace%/tools/gpu.rc\n\
+         build --config=outer\n\
+         build:unused --gpus=compute_90:sm_90\n",
+    );
+    site.write(
+        "tools/gpu.rc",
+        "build:outer --config=inner\n\
+         build:inner --gpus=compute_70:compute_70,sm_70\n\
+         common:inner --@rules_cuda//cuda:compiler=clang\n\
+         build:inner --@rules_cuda//cuda:runtime=@cuda//:cuda_runtime_static\n",
+    );
+    clang(&site);
+    assert_eq!(site.resolves(&[], "arch"), "compute_70");
+    assert_has(&site, &["build --@rules_cuda//cuda:compiler=clang"]);
+    assert_lacks(&site, "cuda:runtime");
+    site.generate(&[]).prints("tools/gpu.rc:2").prints("tools/gpu.rc:3").prints("tools/gpu.rc:4");
+
+    // They are not saved as the user's choices, so a change to the project takes effect.
+    site.write(site.path("home/.bazelrc"), "build --@rules_cuda//cuda:archs=compute_80:sm_80\n");
+    assert_eq!(site.resolves(&[], "arch"), "sm_80");
+}
+
+#[test]
+fn an_override_is_announced_before_anything_is_written() {
+    let site = with_rules_cuda("0.2.5", "build --@rules_cuda//cuda:archs=compute_70:sm_70\n");
+    site.generate(&["--dry-run"]).succeeds().never_says("warning");
+    site.generate(&["--dry-run", "--arch", "sm_90"]).succeeds().reports(".bazelrc:1").reports("sm_70");
+}
+
+#[test]
+fn a_setting_that_this_machine_cannot_meet_gives_way_with_a_warning() {
+    let site = with_rules_cuda(
+        "0.2.5",
+        "build --@rules_cuda//cuda:archs=compute_35:sm_35;compute_80:sm_80\nbuild --@rules_cuda//cuda:compiler=clang\n",
+    );
+    assert_eq!(site.resolves(&[], "arch"), "sm_80");
+    assert_has(&site, &["build --@rules_cuda//cuda:compiler=nvcc"]);
+    site.generate(&[])
+        .reports("the project's arch can't be used here")
+        .reports("the project's compiler can't be used here");
+}
+
+#[test]
+fn a_standard_that_nvcc_lacks_leads_to_clang() {
+    let site = Site::with(&["12.8.93"]);
+    site.write(".bazelrc", "build --cxxopt=-std=c++2b\n");
+    site.refuses(&["--compiler", "nvcc"], 1).reports(".bazelrc:1").reports("c++2b");
+    clang(&site);
+    assert_eq!(site.resolves(&[], "compiler"), "clang");
+}
+
+#[test]
+fn rules_cuda_gets_only_what_its_release_has() {
+    let old = with_rules_cuda("0.1.2", "");
+    old.refuses(&["--arch", "sm_89"], 1).reports("rules_cuda 0.1.2");
+    old.write(".bazelrc", "build --@rules_cuda//cuda:host_copts=-O2\n");
+    old.generate(&[]).succeeds().reports("has no flag `host_copts`");
+    assert!(old.read(FRAGMENT).contains("-rpath"));
+
+    let new = with_rules_cuda("0.3.0", "build --@rules_cuda//cuda:host_copts=-O2\n");
+    new.generate(&["--arch", "sm_89"]).succeeds().never_says("has no flag");
+    assert_lacks(&new, "-rpath");
+}
+
+#[test]
+fn a_toolkit_that_rules_cuda_downloads_needs_none_here() {
+    let site = Site::with(&[]);
+    let module = "bazel_dep(name = 'rules_cuda', version = '0.3.0')\n\
+                  cuda = use_extension('@rules_cuda//cuda:extensions.bzl', 'toolchain')\n\
+                  cuda.redist_json(name = 'manifest', version = '12.6.3', components = ['cudart', 'nvcc'])\n\
+                  use_repo(cuda, 'cuda')\n";
+    site.write("MODULE.bazel", module);
+    site.generate(&["--arch", "sm_80"]).succeeds().prints("12.6");
+    assert_has(&site, &["build --@rules_cuda//cuda:archs=compute_80:sm_80"]);
+    assert_lacks(&site, "CUDA_PATH");
+    assert_eq!(site.read("MODULE.bazel"), module);
+    site.refuses(&["--arch", "sm_120"], 1).reports("sm_120");
+}
+
+#[test]
+fn the_rules_of_tensorflow_runtime_get_their_own_flags() {
+    let site = with_workspace_file(
+        "http_archive(name = 'rules_cuda', strip_prefix = 'runtime-b1c7cce/third_party/rules_cuda')\n\
+         load('@rules_cuda//cuda:dependencies.bzl', 'rules_cuda_dependencies')\n",
+    );
+    site.generate(&["--arch", "sm_80,sm_90"]).succeeds();
+    assert_has(&site, &["build --@rules_cuda//cuda:enable_cuda=true", "build --@rules_cuda//cuda:cuda_targets=sm_80"]);
+    assert_lacks(&site, "cuda:enable=");
+    assert_lacks(&site, "cuda:archs");
+}
+
+#[test]
+fn rules_that_cannot_be_served_are_refused_by_name() {
+    let site = with_workspace_file("git_repository(name = 'team_nvcc_rules')\n");
+    site.write("gpu/BUILD", "\nload('@team_nvcc_rules//:rules.bzl', 'cuda_library')\n");
+    site.refuses(&[], 1).reports("@team_nvcc_rules").reports("gpu/BUILD:2");
+    site.cudaconf(&["doctor", "--skip-trial"]).exits(1).says("@team_nvcc_rules");
+    site.generate(&["--project", "plain"]).succeeds();
+}
+
+#[test]
+fn a_hermetic_checkout_refuses_a_toolkit_that_its_rules_do_not_accept() {
+    let site = checkout("xla", &["12.8.93", "13.9.10"]);
+    clang(&site);
+    site.generate(&["--cuda", "12.8"]).succeeds().never_says("do not accept");
+    site.generate(&["--cuda", "13.9", "--arch", "sm_90"]).reports("13.9").reports("accept");
+}
+
+const DECLARED: &str = r#"
+PREFIX = "/opt/vendor"
+new_local_repository(name = "inference", path = PREFIX + "/rt", build_file_content = """
+cc_library(name = "runtime", srcs = ["lib/libnvinfer.so"], hdrs = ["include/NvInfer.h"])
+""")
+new_local_repository(name = "collectives", path = "/usr", build_file_content = """
+cc_library(name = "nccl", srcs = ["lib64/libnccl.so.2"], hdrs = ["include/nccl.h"])
+""")
+new_local_repository(name = "pictures", path = "/usr", build_file_content = """
+cc_library(name = "png", srcs = ["lib/libpng.so"])
+""")
+"#;
+
+#[test]
+fn a_declared_repository_is_known_by_its_files_and_a_missing_install_is_named() {
+    let site = with_workspace_file(DECLARED);
+    fake::Addon::nccl("2.27.7", 12).at(site.at("usr"));
+    site.generate(&[]).succeeds().reports("@inference stays at /opt/vendor/rt, because this configuration has no TensorRT");
+    assert_lacks(&site, "inference");
+    assert_lacks(&site, "pictures");
+    let served = |path: &str| site.workspace.join(".cudaconf/repositories").join(path).canonicalize().unwrap();
+    assert!(served("collectives/lib64/libnccl.so.2").starts_with(site.at("usr/lib")));
+    site.cudaconf(&["doctor", "--skip-trial"]).never_says("No problems found").says("TensorRT");
+
+    let tensorrt = site.system.join("opt/TensorRT-10.3.0");
+    fake::write(tensorrt.join("include/NvInfer.h"), "#include \"NvInferVersion.h\"\n");
+    fake::write(
+        tensorrt.join("include/NvInferVersion.h"),
+        "#define NV_TENSORRT_MAJOR 10\n#define NV_TENSORRT_MINOR 3\n#define NV_TENSORRT_PATCH 0\n",
+    );
+    fake::Library::new("libnvinfer.so.10").install(tensorrt.join("lib"), "10.3.0");
+    site.generate(&["--tensorrt-path", tensorrt.to_str().unwrap()]).succeeds().never_says("stays at");
+    assert!(served("inference/lib/libnvinfer.so").starts_with(&tensorrt));
+    assert!(served("inference/include/NvInfer.h").starts_with(&tensorrt));
+    assert_eq!(site.read("WORKSPACE"), DECLARED);
+}
+
+#[test]
+fn doctor_checks_what_the_project_uses_and_says_last_what_it_did_not_check() {
+    let site = Site::with(&["12.8.93"]);
+    site.generate(&[]).succeeds();
+    let ran = site.cudaconf(&["doctor", "--skip-trial"]).prints("No problems found");
+    let last = ran.stdout.lines().last().unwrap();
+    assert!(last.starts_with("Not checked: compiling a kernel") && last.contains("cudaconf verify TARGET"), "{last}");
+
+    for (build, problem) in [
+        ("cc_library(name = 'a', deps = ['@local_config_cuda//cuda:cudnn'])", "uses cuDNN"),
+        ("cc_library(name = 'a', deps = ['@local_config_cuda//cuda:cudrat'])", "has no cudrat"),
+        ("load('@local_config_cuda//cuda:build_defs.bzl', 'if_rocm')", "has no if_rocm"),
+        ("cc_library(name = 'a', copts = ['-I/usr/local/cuda-11.2/include'])", "spells out /usr/local/cuda-11.2"),
+    ] {
+        site.write("gpu/BUILD", build);
+        site.cudaconf(&["doctor", "--skip-trial"]).says(problem).says("gpu/BUILD:1").never_says("No problems found");
+    }
+}
+
+#[test]
+fn the_version_of_bazel_is_read_as_bazelisk_reads_it() {
+    let commit = "5a1b7c0f".repeat(5);
+    for (file, text, expected) in [
+        (".bazelversion", "buildbuddy-io/5.0.321\n8.6.0\n", Some("8.6.0")),
+        (".bazelversion", "aspect/2024.34.43\r\n7.3.1\r\n", Some("7.3.1")),
+        (".bazelversion", "our-fork/7.4.1\n", Some("7.4.1")),
+        (".bazelversion", &commit, None),
+        ("../home/.bazeliskrc", "USE_BAZEL_VERSION=8.6.0\n", Some("8.6.0")),
+        (".bazeliskrc", "USE_BAZEL_VERSION=aspect/5.10.14\n", Some("7.7.1")),
+    ] {
+        let site = Site::with(&["12.8.93"]);
+        site.write(file, text);
+        let ran = site.cudaconf(&["doctor", "--skip-trial"]).succeeds();
+        match expected {
+            Some(version) => ran.prints(&format!("Bazel {version}")),
+            None => ran.never_says("Bazel 5"),
+        };
+    }
+}
+
+#[test]
+fn a_new_worktree_starts_from_the_main_checkouts_choices() {
+    let mut site = Site::with(&[]);
+    let toolkit = site.at("unusual/place");
+    fake::Toolkit::new("12.8.93").stock(&toolkit);
+    site.generate(&["--cuda", &toolkit, "--arch", "sm_86"]).succeeds();
+    for command in ["init --quiet", "add --all", "commit --quiet --message=First", "worktree add --quiet ../second"] {
+        let identity = ["-c", "user.name=test", "-c", "user.email=test@example.com"];
+        run(site.command("/usr/bin/git").args(identity).args(command.split(' '))).succeeds();
+    }
+    site.workspace = site.path("second");
+    assert_eq!(site.resolves(&[], "arch"), "sm_86");
+    assert_eq!(site.resolved(".cudaconf/choices.toml", "cuda"), toolkit);
+}

@@ -1,0 +1,1 @@
+cc_library(name = "cuda_libs", deps = [":cudart"])

@@ -1,0 +1,3 @@
+void PrintBranch();
+
+int main() { PrintBranch(); }

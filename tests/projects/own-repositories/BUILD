@@ -1,0 +1,21 @@
+load("@rules_cc//cc:defs.bzl", "cc_binary")
+
+genrule(
+    name = "kernel",
+    srcs = ["kernel.cu"],
+    outs = ["kernel.o"],
+    cmd = "$(location @sdk//:bin/nvcc) -arch=sm_80 -Xcompiler -fPIC -c $< -o $@",
+    tools = ["@sdk//:bin/nvcc"],
+)
+
+cc_binary(
+    name = "versions",
+    srcs = [
+        "versions.cc",
+        ":kernel",
+    ],
+    deps = [
+        "@networks",
+        "@sdk//:blas",
+    ],
+)

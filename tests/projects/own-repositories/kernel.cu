@@ -1,0 +1,1 @@
+__global__ void Fill(int* values) { values[threadIdx.x] = 1; }
