@@ -352,7 +352,8 @@ fn rejected_archs(context: &Context, archs: &[Arch]) -> Option<Finding> {
     let finding = cannot_honour(format!(
         "the project's CUDA rules reject {}",
         listed(&rejected)
-    ));
+    ))
+    .evidence(format!("the project: {}", context.workspace.project));
     Some(finding.choose(Setting::Arch(ArchList::of(instead))))
 }
 

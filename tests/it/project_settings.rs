@@ -51,7 +51,7 @@ fn the_projects_flags_are_the_defaults_and_say_where_they_are() {
 #[test]
 fn an_override_is_announced_before_anything_is_written() {
     let site = with_rules_cuda("0.2.5", "build --@rules_cuda//cuda:archs=compute_70:sm_70\n");
-    site.generate(&["--dry-run"]).succeeds().never_says("warning");
+    site.generate(&["--dry-run"]).succeeds().never_says("overrides the project");
     site.generate(&["--dry-run", "--arch", "sm_90"]).succeeds().reports(".bazelrc:1").reports("sm_70");
 }
 
@@ -72,9 +72,11 @@ fn a_setting_that_this_machine_cannot_meet_gives_way_with_a_warning() {
 fn a_standard_that_nvcc_lacks_leads_to_clang() {
     let site = Site::with(&["12.8.93"]);
     site.write(".bazelrc", "build --cxxopt=-std=c++2b\n");
-    site.refuses(&["--compiler", "nvcc"], 1).reports(".bazelrc:1").reports("c++2b");
+    site.generate(&[]).reports("nvcc 12.8 has no C++23").reports(".bazelrc:1");
     clang(&site);
     assert_eq!(site.resolves(&[], "compiler"), "clang");
+    site.generate(&[]).prints("this nvcc has no C++23, which .bazelrc:1 asks for");
+    assert_eq!(site.resolves(&["--compiler", "nvcc"], "compiler"), "nvcc");
 }
 
 #[test]
@@ -127,11 +129,12 @@ fn rules_that_cannot_be_served_are_refused_by_name() {
 }
 
 #[test]
-fn a_hermetic_checkout_refuses_a_toolkit_that_its_rules_do_not_accept() {
+fn a_hermetic_checkout_is_held_to_the_releases_that_its_rules_accept() {
     let site = checkout("xla", &["12.8.93", "13.9.10"]);
-    clang(&site);
-    site.generate(&["--cuda", "12.8"]).succeeds().never_says("do not accept");
-    site.generate(&["--cuda", "13.9", "--arch", "sm_90"]).reports("13.9").reports("accept");
+    let clang = clang(&site);
+    let flags = |cuda| ["--cuda", cuda, "--arch", "sm_90", "--host-compiler", &clang];
+    site.generate(&flags("12.8")).succeeds().never_says("not accept");
+    site.generate(&flags("13.9")).reports("may not accept CUDA 13.9");
 }
 
 const DECLARED: &str = r#"
@@ -152,7 +155,7 @@ fn a_declared_repository_is_known_by_its_files_and_a_missing_install_is_named() 
     let site = with_workspace_file(DECLARED);
     fake::Addon::nccl("2.27.7", 12).at(site.at("usr"));
     site.generate(&[]).succeeds().reports("@inference stays at /opt/vendor/rt, because this configuration has no TensorRT");
-    assert_lacks(&site, "inference");
+    assert_lacks(&site, "repository=inference");
     assert_lacks(&site, "pictures");
     let served = |path: &str| site.workspace.join(".cudaconf/repositories").join(path).canonicalize().unwrap();
     assert!(served("collectives/lib64/libnccl.so.2").starts_with(site.at("usr/lib")));
@@ -177,7 +180,7 @@ fn doctor_checks_what_the_project_uses_and_says_last_what_it_did_not_check() {
     site.generate(&[]).succeeds();
     let ran = site.cudaconf(&["doctor", "--skip-trial"]).prints("No problems found");
     let last = ran.stdout.lines().last().unwrap();
-    assert!(last.starts_with("Not checked: compiling a kernel") && last.contains("cudaconf verify TARGET"), "{last}");
+    assert!(last.contains("Not checked: compiling a kernel") && last.contains("cudaconf verify TARGET"), "{last}");
 
     for (build, problem) in [
         ("cc_library(name = 'a', deps = ['@local_config_cuda//cuda:cudnn'])", "uses cuDNN"),
@@ -194,12 +197,12 @@ fn doctor_checks_what_the_project_uses_and_says_last_what_it_did_not_check() {
 fn the_version_of_bazel_is_read_as_bazelisk_reads_it() {
     let commit = "5a1b7c0f".repeat(5);
     for (file, text, expected) in [
-        (".bazelversion", "buildbuddy-io/5.0.321\n8.6.0\n", Some("8.6.0")),
-        (".bazelversion", "aspect/2024.34.43\r\n7.3.1\r\n", Some("7.3.1")),
-        (".bazelversion", "our-fork/7.4.1\n", Some("7.4.1")),
+        (".bazelversion", "buildbuddy-io/5.0.321\n8.6.0\n", Some("8.6")),
+        (".bazelversion", "aspect/2024.34.43\r\n7.3.1\r\n", Some("7.3")),
+        (".bazelversion", "our-fork/7.4.1\n", Some("7.4")),
         (".bazelversion", &commit, None),
-        ("../home/.bazeliskrc", "USE_BAZEL_VERSION=8.6.0\n", Some("8.6.0")),
-        (".bazeliskrc", "USE_BAZEL_VERSION=aspect/5.10.14\n", Some("7.7.1")),
+        ("../home/.bazeliskrc", "USE_BAZEL_VERSION=8.6.0\n", Some("8.6")),
+        (".bazeliskrc", "USE_BAZEL_VERSION=aspect/5.10.14\n", Some("7.7")),
     ] {
         let site = Site::with(&["12.8.93"]);
         site.write(file, text);

@@ -20,16 +20,38 @@ use super::{
 use crate::{
     base::{
         DeviceCompiler, Finding,
-        setting::{Chosen, Program, Wishes},
+        setting::{Chosen, Program, Source, Wishes},
     },
     machine::inventory::{Compiler, Toolkit},
 };
 use picker::Picker;
 
+/// nvcc is the default, unless only clang has the project's C++ standard.
 pub(super) fn pick(
     context: &Context,
     wishes: &Wishes,
     toolkit: &Selected<Toolkit>,
+) -> Pick<Compilers> {
+    let is_open = wishes.compiler.is_none() && wishes.host_compiler.is_none();
+    if is_open && let Some(reason) = standard::reason_for_clang(context, toolkit) {
+        let clang = pick_for(context, wishes, toolkit, DeviceCompiler::Clang);
+        if clang.value.is_some() {
+            return Pick { reason: Some(reason), ..clang };
+        }
+    }
+    let mut pick = pick_for(context, wishes, toolkit, wishes.device_compiler());
+    let by_project = wishes.compiler.as_ref().filter(|wish| matches!(wish.source, Source::Project { .. }));
+    if let Some(wish) = by_project.filter(|wish| wish.value == DeviceCompiler::Clang && wishes.clang.is_none()) {
+        pick.reason = Some(wish.reason());
+    }
+    pick
+}
+
+fn pick_for(
+    context: &Context,
+    wishes: &Wishes,
+    toolkit: &Selected<Toolkit>,
+    device: DeviceCompiler,
 ) -> Pick<Compilers> {
     let Pick {
         value,
@@ -39,7 +61,6 @@ pub(super) fn pick(
     let Some(toolchain) = value else {
         return Pick::refused_with_errors(findings);
     };
-    let device = wishes.device_compiler();
     let named = match device {
         DeviceCompiler::Nvcc => wishes.host_compiler.as_ref(),
         DeviceCompiler::Clang => wishes.clang.as_ref(),
