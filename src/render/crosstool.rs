@@ -142,12 +142,13 @@ impl ToolchainPackage<'_> {
                 .chain(settings.variables.values().map(|value| &value.text))
         };
         let majors = plan.workspace.bazel.majors();
-        let can_fix_path = *majors.start() < 9 && texts().all(is_plain);
+        let cuda_feature = self.cuda_feature();
+        let can_fix_path = *majors.start() < 9 && (texts().all(is_plain) || cuda_feature.is_some());
         let config = fill!("local_config_cuda/crosstool/cc_toolchain_config.bzl.j2", {
             "rules_cc": dialect.rules_cc,
             "cc_common": dialect.cc_common,
             "may_be_bazel_9": *majors.end() >= 9,
-            "cuda_feature": self.cuda_feature(),
+            "cuda_feature": cuda_feature,
             "fixed_path": can_fix_path.then_some(wrapper::STANDARD_PATH),
         });
 

@@ -31,13 +31,16 @@ impl Session {
     /// Adds to the settings that fix `error` those that fix the errors which would come next.
     pub fn with_complete_fix(&self, error: Finding) -> Finding {
         let mut settings = error.fixing_settings().to_vec();
+        if settings.is_empty() {
+            return error;
+        }
         for _ in 0..FIX_ROUNDS {
             let resolution = self.with(&settings).resolve();
             let Some(next) = resolution.errors().next() else {
                 return error.fix(GenerateCommand::choosing(settings));
             };
             let more = next.fixing_settings();
-            if settings.is_empty() || more.is_empty() {
+            if more.is_empty() {
                 break;
             }
             settings.retain(|setting| !more.iter().any(|other| other.conflicts_with(setting)));

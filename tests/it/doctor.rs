@@ -104,7 +104,7 @@ fn a_sound_machine_gets_a_line_for_each_check_and_no_finding() {
         .collect();
     let order = "system driver gpu toolkit cudnn compiler architectures linking nccl loader workspace configuration rc";
     assert_eq!(names.join(" "), order);
-    assert!(ran.stdout.ends_with("\nNo problems found.\n"));
+    assert!(ran.stdout.contains("\nNo problems found. Not checked: "));
     ran.never_says("libcuda.so.1");
     machine
         .scratch

@@ -114,7 +114,12 @@ fn a_full_toolkit_is_linked_and_not_copied() {
 #[test]
 fn bazel_8_gets_flags_and_no_edit() {
     let module = project("MODULE.bazel", "");
-    generate(&module, "cuda-13", &["--bazel-version", "8.4.0"]);
+    let early = project("MODULE.bazel", "");
+    generate(&early, "cuda-13", &["--bazel-version", "8.5.0"]);
+    assert!(!early.read(".cudaconf/cuda.bazelrc").contains("inject_repository"));
+    assert!(early.read("MODULE.bazel").contains("local_config_cuda"));
+
+    generate(&module, "cuda-13", &["--bazel-version", "8.5.1"]);
     let fragment = module.read(".cudaconf/cuda.bazelrc");
     assert!(fragment.contains(
         "common --inject_repository=local_config_cuda=%workspace%/.cudaconf/local_config_cuda\n"
@@ -122,7 +127,7 @@ fn bazel_8_gets_flags_and_no_edit() {
     assert!(!fragment.contains("crosstool_top"));
     assert!(
         module
-            .read(".cudaconf/local_config_cuda/cuda/build_defs.bzl")
+            .read(".cudaconf/local_config_cuda/cuda/macros.bzl")
             .contains("load(\"@@rules_cc+//cc:defs.bzl\"")
     );
     assert_eq!(module.read("MODULE.bazel"), "");
@@ -188,7 +193,7 @@ fn the_projects_own_cuda_config_is_honoured_and_overruled() {
         ".bazelrc",
         "build --crosstool_top=//tools:cc\nbuild:cuda --@local_config_cuda//:cuda_compiler=clang\n",
     );
-    generate(&scratch, "cuda-13", &["--bazel-version", "6.1.0"]);
+    generate(&scratch, "cuda-13", &["--bazel-version", "6.1.0", "--compiler", "nvcc", "--cc-toolchain", "generated"]);
     let fragment = scratch.read(".cudaconf/cuda.bazelrc");
     for line in [
         "build --config=cuda",

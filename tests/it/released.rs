@@ -104,7 +104,7 @@ fn generate_takes_no_released_file_for_a_hand_edit() {
         scratch.cudaconf(&["generate", "--check"]).succeeds();
         assert!(
             scratch
-                .read(".cudaconf/local_config_cuda/cuda/build_defs.bzl")
+                .read(".cudaconf/local_config_cuda/cuda/macros.bzl")
                 .contains(r#"["sm_100"]"#)
         );
         let now = saved(&scratch, ".cudaconf/choices.toml");

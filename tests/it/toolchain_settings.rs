@@ -85,5 +85,6 @@ fn a_linker_that_the_project_names_is_the_only_one() {
     site.write(".bazelrc", "build --linkopt=-fuse-ld=bfd\n");
     site.generate(&[]).prints("linker bfd");
     let build = site.read(BUILD);
-    assert!(build.contains("supports_start_end_lib = False") && !build.contains("-fuse-ld"));
+    assert!(build.contains("supports_start_end_lib = False"));
+    assert_eq!(build.matches("-fuse-ld").count(), build.matches("-fuse-ld=bfd").count());
 }

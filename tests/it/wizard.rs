@@ -294,7 +294,7 @@ fn the_doctor_mends_a_broken_install_and_a_wrong_choice() {
     pty.send("r")
         .shows("accepts GCC up to 14")
         .send(ENTER)
-        .shows("Nothing stands in the way");
+        .shows("No problems found");
     pty.send(ESC).send(&ENTER.repeat(8)).exits(0);
     assert!(
         site.resolved(".cudaconf/choices.toml", "host-compiler")

@@ -5,7 +5,10 @@ genrule(
     srcs = ["kernel.cu"],
     outs = ["kernel.o"],
     cmd = "$(location @sdk//:bin/nvcc) -arch=sm_80 -Xcompiler -fPIC -c $< -o $@",
-    tools = ["@sdk//:bin/nvcc"],
+    tools = [
+        "@sdk//:bin/nvcc",
+        "@sdk//:compiler",
+    ],
 )
 
 cc_binary(
