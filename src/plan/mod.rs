@@ -80,6 +80,10 @@ pub fn resolve(context: &Context, wishes: &Wishes) -> Resolution {
         Scope::Workspace,
         workspace_checks::bazel_version(context.workspace),
     );
+    resolution.add_findings(
+        Scope::Workspace,
+        workspace_checks::removed_from_bazel(context.workspace),
+    );
     resolution.findings.sort_by_key(|(scope, _)| *scope);
     resolution
 }

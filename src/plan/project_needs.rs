@@ -84,6 +84,7 @@ pub(super) fn cuda_findings(
 
 pub(super) fn workspace_findings(workspace: &Workspace) -> Vec<Finding> {
     let mut findings = Vec::from_iter(unsupported_rules(workspace));
+    findings.extend(unrelated_rule(workspace));
     findings.extend(unknown_flags(workspace));
     if workspace.capabilities().backend != Backend::Hermetic {
         findings.extend(unknown_names(workspace));
@@ -117,6 +118,26 @@ fn unsupported_rules(workspace: &Workspace) -> Option<Finding> {
     Some(error.advice(format!("configure them as their own guide says; {beside} writes cudaconf's repositories beside them")))
 }
 
+/// cudaconf's repository would take the place of one that has other targets.
+fn unrelated_rule(workspace: &Workspace) -> Option<Finding> {
+    let project = &workspace.project;
+    let rule = project
+        .configure_copy
+        .as_ref()
+        .filter(|copy| copy.is_unrelated && !project.is_named)?;
+    let (target, _) = unknown_targets(workspace).next()?;
+    let summary = "this project makes @local_config_cuda with a rule of its own, and cudaconf can't configure that rule";
+    let error = Finding::error(FindingId::RulesNotSupported, summary)
+        .origin(&rule.source)
+        .evidence(format!(
+            "cudaconf's repository of that name has no {target}"
+        ));
+    let instead = Setting::Project(ProjectKind::Plain).as_flag();
+    Some(error.advice(format!(
+        "configure it as the project's guide says, or use cudaconf's labels with {instead}"
+    )))
+}
+
 /// Bazel refuses every build that has a flag which the rules lack.
 fn unknown_flags(workspace: &Workspace) -> Vec<Finding> {
     let Some((rules, flags)) = workspace
@@ -148,22 +169,34 @@ fn unknown_flags(workspace: &Workspace) -> Vec<Finding> {
     findings
 }
 
+/// The labels in `@local_config_cuda` that the project names and cudaconf does not write.
+fn unknown_targets(workspace: &Workspace) -> impl Iterator<Item = (String, &Source)> {
+    let is_unknown = |target: &Target| match (&*target.repository, &*target.package) {
+        ("local_config_cuda", "cuda") => !labels::is_target(&target.name),
+        ("local_config_cuda", "") => !labels::is_root_target(&target.name),
+        _ => false,
+    };
+    let targets = workspace
+        .survey
+        .targets
+        .iter()
+        .filter(move |(target, _)| is_unknown(target));
+    targets.map(|(target, source)| (format!("//{}:{}", target.package, target.name), source))
+}
+
 fn unknown_names(workspace: &Workspace) -> Option<Finding> {
-    let survey = &workspace.survey;
-    let macros = survey
+    let macros = workspace
+        .survey
         .macros
         .iter()
         .filter(|(name, _)| !labels::macros().contains(name));
-    let targets = survey.targets.iter().filter(|(target, _)| {
-        (&*target.repository, &*target.package) == ("local_config_cuda", "cuda")
-            && !labels::is_target(&target.name)
-    });
     let unknown: Vec<_> = macros
-        .chain(targets.map(|(target, source)| (&target.name, source)))
+        .map(|(name, source)| (name.clone(), source))
+        .chain(unknown_targets(workspace))
         .collect();
     let (_, source) = unknown.first()?;
     let summary = format!(
-        "@local_config_cuda//cuda has no {}, which this project uses",
+        "@local_config_cuda has no {}, which this project uses",
         listed(unknown.iter().map(|(name, _)| name))
     );
     let warning = Finding::warning(FindingId::ProjectNameUnknown, summary).origin(source);

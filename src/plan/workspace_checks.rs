@@ -31,3 +31,43 @@ pub(super) fn bazel_version(workspace: &Workspace) -> Option<Finding> {
         _ => return None,
     })
 }
+
+/// What the project uses that no Bazel has any more which cudaconf writes for.
+pub(super) fn removed_from_bazel(workspace: &Workspace) -> Option<Finding> {
+    const ONCE_BUILT_IN: [&str; 4] = [
+        "git_repository",
+        "http_archive",
+        "http_file",
+        "new_http_archive",
+    ];
+    let rule = workspace
+        .code
+        .workspace
+        .iter()
+        .find(|call| ONCE_BUILT_IN.contains(&&*call.function) && call.loaded_from.is_none());
+    let platform = workspace.survey.targets.iter().find(|(target, _)| {
+        (&*target.repository, &*target.package) == ("bazel_tools", "platforms")
+    });
+    let (what, source, fix) = match (rule, platform) {
+        (Some(call), _) => (
+            format!("a built-in {}", call.function),
+            call.source(),
+            "load that rule from @bazel_tools//tools/build_defs/repo",
+        ),
+        (None, Some((_, source))) => (
+            "@bazel_tools//platforms".into(),
+            source.clone(),
+            "name those constraints in @platforms//os and @platforms//cpu",
+        ),
+        (None, None) => return None,
+    };
+    let summary = format!(
+        "this project uses {what}, which Bazel {} and newer do not have",
+        KNOWN_BAZELS.start()
+    );
+    Some(
+        Finding::warning(FindingId::BazelUnsupported, summary)
+            .origin(&source)
+            .advice(fix),
+    )
+}

@@ -83,7 +83,9 @@ pub fn trial(plan: &Plan) -> Result<(Tree, Vec<TrialCommand>)> {
         .flat_map(|target| target.shared.iter().chain(&target.archives));
     let link = [
         stand_in,
-        flags.joined(&[FlagList::Link]),
+        // A toolchain of the project's picks its own linker.
+        cuda.generated_toolchain()
+            .map_or_else(Vec::new, |_| flags.joined(&[FlagList::Link])),
         projects_flags
             .into_iter()
             .filter(|flag| {

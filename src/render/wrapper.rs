@@ -147,7 +147,7 @@ impl<'a> NvccOptions<'a> {
 /// Lines of shell patterns for the words that the host compiler must not get as they are.
 fn cuda_only_patterns(device: DeviceCompiler, options: &NvccOptions) -> Vec<String> {
     if device == DeviceCompiler::Clang {
-        return vec!["--cuda_*".into()];
+        return vec!["--cuda_* | --cuda-gpu-arch=*".into()];
     }
     let patterns = nvcc_only_starts(options)
         .into_iter()

@@ -15,6 +15,8 @@ const TARGETS: &str = "cuda/BUILD.tpl";
 #[derive(Debug, Clone, PartialEq)]
 pub struct ConfigureCopy {
     pub source: Source,
+    /// Whether it is a rule of the project's that only shares the name, and makes no `build_defs.bzl`.
+    pub is_unrelated: bool,
     /// Whether its `if_cuda_is_configured` returns its argument itself, and not a `select`.
     pub returns_plain_values: bool,
     /// Whether its label `cuda_libs` is a library. In later rules it is a setting.
@@ -34,14 +36,18 @@ fn call(code: &RootCode) -> Option<&Call> {
         .find(|call| is_configure_call(call) && call.is_named("local_config_cuda"))
 }
 
-fn template(code: &RootCode, name: &str) -> Option<PathBuf> {
+fn rule_file(code: &RootCode) -> Option<PathBuf> {
     let call = call(code)?;
     let label = call.loaded_from.as_deref()?;
     let as_load = Call {
         function: "load".into(),
         ..call.clone()
     };
-    Some(code.own_file(&as_load, label)?.with_file_name(name))
+    code.own_file(&as_load, label)
+}
+
+fn template(code: &RootCode, name: &str) -> Option<PathBuf> {
+    Some(rule_file(code)?.with_file_name(name))
 }
 
 pub(super) fn templates(code: &RootCode) -> Vec<PathBuf> {
@@ -60,7 +66,15 @@ pub(super) fn find(code: &RootCode) -> Option<ConfigureCopy> {
         macros.functions.iter().any(|name| name == MACRO) && !macros.calls.iter().any(selects)
     };
     let is_library = |call: &Call| call.function == "cc_library" && call.is_named("cuda_libs");
+    let rule_path = rule_file(code);
+    let rule = code
+        .loaded
+        .iter()
+        .find(|loaded| Some(&loaded.path) == rule_path.as_ref());
+    let makes_macros =
+        |file: &StarlarkFile| file.literals.iter().any(|text| text.contains("build_defs"));
     Some(ConfigureCopy {
+        is_unrelated: file(MACROS).is_none() && rule.is_some_and(|rule| !makes_macros(&rule.file)),
         source: call(code)?.source(),
         returns_plain_values: file(MACROS).is_some_and(is_plain),
         cuda_libs_is_library: file(TARGETS)

@@ -109,6 +109,11 @@ pub(super) fn find(code: &RootCode) -> Option<RulesCuda> {
         .find(|call| call.file_loaded().is_some_and(is_theirs));
     let pin = pin(code);
     let source = pin.or(load)?.source();
+    // A WORKSPACE file has to set downloaded rules up. Until it does, even their flags cannot be loaded.
+    let is_in_module = pin.is_some_and(|pin| code.module.contains(pin));
+    if load.is_none() && !is_in_module && vendored_folder(code).is_none() {
+        return None;
+    }
 
     let files_loaded: Vec<_> = code
         .all_calls()

@@ -61,6 +61,18 @@ fn with_a_full_toolkit_a_small_one_and_none() {
     of_a_full_toolkit(&scratch, &bazel);
     let full = labels();
 
+    // `doctor` goes by a table of the labels, which must have them all.
+    let roots = bazel.passes("query @local_config_cuda//:all").stdout;
+    let all: Vec<_> = full.lines().chain(roots.lines()).collect();
+    scratch.write(
+        "every/BUILD",
+        format!("filegroup(name = 'every', srcs = {all:?})"),
+    );
+    scratch
+        .cudaconf(&["doctor", "--skip-trial"])
+        .says("toolkit")
+        .never_says("project-name-unknown");
+
     // The static runtime works only in a library that is linked statically, under either of its names.
     scratch.write("runtime/BUILD", r#"load("@local_config_cuda//cuda:build_defs.bzl", "cuda_library")
 [cuda_library(name = name, deps = ["@local_config_cuda//cuda:" + name]) for name in ["cuda_runtime", "cudart", "cudart_static"]]

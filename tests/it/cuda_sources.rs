@@ -41,7 +41,7 @@ pub fn without_cuda(bazel: &Bazel, flags: &str) {
     ] {
         assert!(status(test).contains("SKIPPED"), "{}", ran.text());
     }
-    for target in ["//:mixed_test", "//:selected"] {
+    for target in ["//:mixed_test", "//:selected", "//:listed"] {
         bazel.fails(&format!("build {flags} {target}"), "cuda_must_be_enabled");
     }
 }

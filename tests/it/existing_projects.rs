@@ -13,21 +13,32 @@ const CUDACONF: &str = env!("CARGO_BIN_EXE_cudaconf");
 
 fn serves_its_repositories(flavour: &str) {
     let scratch = Scratch::with_project("own-repositories");
-    let unused = if flavour.ends_with("workspace") { "MODULE.bazel" } else { "WORKSPACE" };
+    let unused = if flavour.ends_with("workspace") {
+        "MODULE.bazel"
+    } else {
+        "WORKSPACE"
+    };
     fs::remove_file(scratch.workspace.join(unused)).unwrap();
     let bazel = Bazel::new(&scratch, flavour);
     bazel
         .generate("cuda-12.8", &["--arch", "sm_80", "--skip-trial"])
         .says("@sdk is declared as CUDA 12.1, and is served from CUDA 12.8");
     bazel.passes("build //:versions");
-    start(bazel.output("versions")).succeeds().prints("CUDA 12080, cuBLAS 12, cuDNN 9");
+    start(bazel.output("versions"))
+        .succeeds()
+        .prints("CUDA 12080, cuBLAS 12, cuDNN 9");
     assert_eq!(images(bazel.output("versions")), ["sm_80"]);
 
     // An edit to the project's BUILD file needs no new run, and `verify` explains what it broke.
     let cudaconf = |arguments: &[&str]| bazel.finish(bazel.command(CUDACONF).args(arguments));
-    cudaconf(&["verify", "//:versions"]).succeeds().prints("//:versions");
+    cudaconf(&["verify", "//:versions"])
+        .succeeds()
+        .prints("//:versions");
     let build_file = scratch.read("third_party/sdk.BUILD");
-    scratch.write("third_party/sdk.BUILD", build_file.replace("libcublas*.so", "libcurand*.so"));
+    scratch.write(
+        "third_party/sdk.BUILD",
+        build_file.replace("libcublas*.so", "libcurand*.so"),
+    );
     let ran = cudaconf(&["verify", "//:versions", "--json"]).exits(1);
     assert_eq!(crate::explain::ids(&ran), ["link-undefined-cuda-symbol"]);
 }
@@ -45,20 +56,40 @@ fn declared_repositories_are_served_in_a_module_on_bazel_8() {
 #[test]
 #[ignore = "slow: needs Bazel 6 and 9"]
 fn declared_repositories_are_served_on_the_other_bazels() {
-    ["6-workspace", "7-bzlmod", "9-bzlmod"].into_iter().for_each(serves_its_repositories);
+    ["6-workspace", "7-bzlmod", "9-bzlmod"]
+        .into_iter()
+        .for_each(serves_its_repositories);
 }
 
 fn a_dependency_follows_the_root_module(flavour: &str) {
     let scratch = Scratch::with_project("modules");
     let bazel = Bazel::new(&scratch, flavour);
     bazel.generate("cuda-12.8", &["--arch", "sm_90", "--skip-trial"]);
-    bazel.passes("run //:application").prints("CUDA branch, runtime 12080").never_says("by clang");
+    bazel
+        .passes("run //:application")
+        .prints("CUDA branch, runtime 12080")
+        .never_says("by clang");
     assert_eq!(images(bazel.output("application")), ["sm_90"]);
-    bazel.passes("run --config=nocuda //:application").prints("CPU branch");
+    bazel
+        .passes("run --config=nocuda //:application")
+        .prints("CPU branch");
 
     let clang = lab::path("clang-22/bin/clang");
-    bazel.generate("cuda-13", &["--profile", "next", "--arch", "sm_80", "--clang", &clang, "--skip-trial"]);
-    bazel.passes("run --config=next //:application").prints("CUDA branch, runtime 13000\nby clang");
+    bazel.generate(
+        "cuda-13",
+        &[
+            "--profile",
+            "next",
+            "--arch",
+            "sm_80",
+            "--clang",
+            &clang,
+            "--skip-trial",
+        ],
+    );
+    bazel
+        .passes("run --config=next //:application")
+        .prints("CUDA branch, runtime 13000\nby clang");
     assert_eq!(images(bazel.output("application")), ["sm_80"]);
     assert!(!needs(bazel.output("application"), "libcudart.so.12"));
 }
@@ -83,7 +114,9 @@ fn a_dependency_gets_the_root_modules_configuration_on_bazel_9() {
 fn a_copy_of_cuda_configure_keeps_the_meaning_of_its_macros() {
     let scratch = Scratch::with_project("custom-op");
     let bazel = Bazel::new(&scratch, "7-workspace");
-    bazel.generate("cuda-12.8", &["--arch", "sm_80", "--skip-trial"]).prints("a copy of cuda_configure");
+    bazel
+        .generate("cuda-12.8", &["--arch", "sm_80", "--skip-trial"])
+        .prints("a copy of cuda_configure");
     bazel.passes("run //ops:op").prints("runtime 12080");
     assert_eq!(images(bazel.output("ops/op")), ["sm_80"]);
 }
@@ -96,7 +129,9 @@ fn the_rules_of_tensorflow_runtime_build_a_kernel() {
     bazel
         .generate("cuda-12.8", &["--arch", "sm_80,sm_90", "--skip-trial"])
         .prints("tensorflow/runtime's rules_cuda");
-    bazel.passes("run //kernels:program").prints("nvcc with gcc");
+    bazel
+        .passes("run //kernels:program")
+        .prints("nvcc with gcc");
     assert_eq!(images(bazel.output("kernels/program")), ["sm_80", "sm_90"]);
     assert!(!needs(bazel.output("kernels/program"), "libcudart"));
 }

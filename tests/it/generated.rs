@@ -116,7 +116,11 @@ fn bazel_8_gets_flags_and_no_edit() {
     let module = project("MODULE.bazel", "");
     let early = project("MODULE.bazel", "");
     generate(&early, "cuda-13", &["--bazel-version", "8.5.0"]);
-    assert!(!early.read(".cudaconf/cuda.bazelrc").contains("inject_repository"));
+    assert!(
+        !early
+            .read(".cudaconf/cuda.bazelrc")
+            .contains("inject_repository")
+    );
     assert!(early.read("MODULE.bazel").contains("local_config_cuda"));
 
     generate(&module, "cuda-13", &["--bazel-version", "8.5.1"]);
@@ -193,7 +197,18 @@ fn the_projects_own_cuda_config_is_honoured_and_overruled() {
         ".bazelrc",
         "build --crosstool_top=//tools:cc\nbuild:cuda --@local_config_cuda//:cuda_compiler=clang\n",
     );
-    generate(&scratch, "cuda-13", &["--bazel-version", "6.1.0", "--compiler", "nvcc", "--cc-toolchain", "generated"]);
+    generate(
+        &scratch,
+        "cuda-13",
+        &[
+            "--bazel-version",
+            "6.1.0",
+            "--compiler",
+            "nvcc",
+            "--cc-toolchain",
+            "generated",
+        ],
+    );
     let fragment = scratch.read(".cudaconf/cuda.bazelrc");
     for line in [
         "build --config=cuda",

@@ -149,6 +149,7 @@ fn bazels_own_toolchain_can_stay_on_bazel_6() {
 fn site(module: &str) -> Site {
     let site = Site::with(&["12.8.93"]);
     site.write("MODULE.bazel", module);
+    site.write("team/part.MODULE.bazel", REGISTRATION);
     site.write(
         "team/BUILD",
         "toolchain(name = 'toolchain', toolchain_type = '@bazel_tools//tools/cpp:toolchain_type')",
@@ -179,6 +180,12 @@ fn it_is_the_default_where_a_cc_toolchain_is_registered() {
             true,
         ),
         ("llvm_register_toolchains()", true),
+        ("register_toolchains('//team/...')", true),
+        (
+            "ALL = ['//team:toolchain']\nregister_toolchains(*ALL)",
+            true,
+        ),
+        ("include('//team:part.MODULE.bazel')", true),
         (
             "register_toolchains('//snakes:cc', '@rust_toolchains//:all')",
             false,
@@ -253,4 +260,27 @@ fn only_bazels_own_compiler_is_judged() {
         .refuses(&["--cc-toolchain", "project"], 1)
         .reports("accepts GCC")
         .reports("--cc-toolchain generated");
+}
+
+#[test]
+fn the_trial_does_not_need_the_linker_that_a_generated_toolchain_would_have() {
+    let mut scratch = Scratch::new();
+    scratch.write(
+        "MODULE.bazel",
+        "register_toolchains('@llvm_toolchain//:all')\n",
+    );
+    scratch.set(
+        "PATH",
+        format!("/usr/bin:/bin:{}", lab::path("linkers/bin")),
+    );
+    scratch
+        .cudaconf(&[
+            "generate",
+            "--cuda",
+            &lab::path("cuda-13"),
+            "--host-compiler",
+            "gcc",
+        ])
+        .succeeds()
+        .reports("Trying");
 }

@@ -9,7 +9,10 @@ use crate::{
 
 fn with_rules_cuda(release: &str, rc: &str) -> Site {
     let site = Site::with(&["12.8.93"]);
-    site.write("MODULE.bazel", format!("bazel_dep(name = 'rules_cuda', version = '{release}')\n"));
+    site.write(
+        "MODULE.bazel",
+        format!("bazel_dep(name = 'rules_cuda', version = '{release}')\n"),
+    );
     site.write(".bazelrc", rc);
     site
 }
@@ -41,18 +44,32 @@ fn the_projects_flags_are_the_defaults_and_say_where_they_are() {
     assert_eq!(site.resolves(&[], "arch"), "compute_70");
     assert_has(&site, &["build --@rules_cuda//cuda:compiler=clang"]);
     assert_lacks(&site, "cuda:runtime");
-    site.generate(&[]).prints("tools/gpu.rc:2").prints("tools/gpu.rc:3").prints("tools/gpu.rc:4");
+    site.generate(&[])
+        .prints("tools/gpu.rc:2")
+        .prints("tools/gpu.rc:3")
+        .prints("tools/gpu.rc:4");
 
     // They are not saved as the user's choices, so a change to the project takes effect.
-    site.write(site.path("home/.bazelrc"), "build --@rules_cuda//cuda:archs=compute_80:sm_80\n");
+    site.write(
+        site.path("home/.bazelrc"),
+        "build --@rules_cuda//cuda:archs=compute_80:sm_80\n",
+    );
     assert_eq!(site.resolves(&[], "arch"), "sm_80");
 }
 
 #[test]
 fn an_override_is_announced_before_anything_is_written() {
-    let site = with_rules_cuda("0.2.5", "build --@rules_cuda//cuda:archs=compute_70:sm_70\n");
-    site.generate(&["--dry-run"]).succeeds().never_says("overrides the project");
-    site.generate(&["--dry-run", "--arch", "sm_90"]).succeeds().reports(".bazelrc:1").reports("sm_70");
+    let site = with_rules_cuda(
+        "0.2.5",
+        "build --@rules_cuda//cuda:archs=compute_70:sm_70\n",
+    );
+    site.generate(&["--dry-run"])
+        .succeeds()
+        .never_says("overrides the project");
+    site.generate(&["--dry-run", "--arch", "sm_90"])
+        .succeeds()
+        .reports(".bazelrc:1")
+        .reports("sm_70");
 }
 
 #[test]
@@ -72,23 +89,31 @@ fn a_setting_that_this_machine_cannot_meet_gives_way_with_a_warning() {
 fn a_standard_that_nvcc_lacks_leads_to_clang() {
     let site = Site::with(&["12.8.93"]);
     site.write(".bazelrc", "build --cxxopt=-std=c++2b\n");
-    site.generate(&[]).reports("nvcc 12.8 has no C++23").reports(".bazelrc:1");
+    site.generate(&[])
+        .reports("nvcc 12.8 has no C++23")
+        .reports(".bazelrc:1");
     clang(&site);
     assert_eq!(site.resolves(&[], "compiler"), "clang");
-    site.generate(&[]).prints("this nvcc has no C++23, which .bazelrc:1 asks for");
+    site.generate(&[])
+        .prints("this nvcc has no C++23, which .bazelrc:1 asks for");
     assert_eq!(site.resolves(&["--compiler", "nvcc"], "compiler"), "nvcc");
 }
 
 #[test]
 fn rules_cuda_gets_only_what_its_release_has() {
     let old = with_rules_cuda("0.1.2", "");
-    old.refuses(&["--arch", "sm_89"], 1).reports("rules_cuda 0.1.2");
+    old.refuses(&["--arch", "sm_89"], 1)
+        .reports("rules_cuda 0.1.2");
     old.write(".bazelrc", "build --@rules_cuda//cuda:host_copts=-O2\n");
-    old.generate(&[]).succeeds().reports("has no flag `host_copts`");
+    old.generate(&[])
+        .succeeds()
+        .reports("has no flag `host_copts`");
     assert!(old.read(FRAGMENT).contains("-rpath"));
 
     let new = with_rules_cuda("0.3.0", "build --@rules_cuda//cuda:host_copts=-O2\n");
-    new.generate(&["--arch", "sm_89"]).succeeds().never_says("has no flag");
+    new.generate(&["--arch", "sm_89"])
+        .succeeds()
+        .never_says("has no flag");
     assert_lacks(&new, "-rpath");
 }
 
@@ -100,7 +125,9 @@ fn a_toolkit_that_rules_cuda_downloads_needs_none_here() {
                   cuda.redist_json(name = 'manifest', version = '12.6.3', components = ['cudart', 'nvcc'])\n\
                   use_repo(cuda, 'cuda')\n";
     site.write("MODULE.bazel", module);
-    site.generate(&["--arch", "sm_80"]).succeeds().prints("12.6");
+    site.generate(&["--arch", "sm_80"])
+        .succeeds()
+        .prints("12.6");
     assert_has(&site, &["build --@rules_cuda//cuda:archs=compute_80:sm_80"]);
     assert_lacks(&site, "CUDA_PATH");
     assert_eq!(site.read("MODULE.bazel"), module);
@@ -110,11 +137,18 @@ fn a_toolkit_that_rules_cuda_downloads_needs_none_here() {
 #[test]
 fn the_rules_of_tensorflow_runtime_get_their_own_flags() {
     let site = with_workspace_file(
-        "http_archive(name = 'rules_cuda', strip_prefix = 'runtime-b1c7cce/third_party/rules_cuda')\n\
+        "load('@bazel_tools//tools/build_defs/repo:http.bzl', 'http_archive')\n\
+         http_archive(name = 'rules_cuda', strip_prefix = 'runtime-b1c7cce/third_party/rules_cuda')\n\
          load('@rules_cuda//cuda:dependencies.bzl', 'rules_cuda_dependencies')\n",
     );
     site.generate(&["--arch", "sm_80,sm_90"]).succeeds();
-    assert_has(&site, &["build --@rules_cuda//cuda:enable_cuda=true", "build --@rules_cuda//cuda:cuda_targets=sm_80"]);
+    assert_has(
+        &site,
+        &[
+            "build --@rules_cuda//cuda:enable_cuda=true",
+            "build --@rules_cuda//cuda:cuda_targets=sm_80",
+        ],
+    );
     assert_lacks(&site, "cuda:enable=");
     assert_lacks(&site, "cuda:archs");
 }
@@ -122,10 +156,63 @@ fn the_rules_of_tensorflow_runtime_get_their_own_flags() {
 #[test]
 fn rules_that_cannot_be_served_are_refused_by_name() {
     let site = with_workspace_file("git_repository(name = 'team_nvcc_rules')\n");
-    site.write("gpu/BUILD", "\nload('@team_nvcc_rules//:rules.bzl', 'cuda_library')\n");
-    site.refuses(&[], 1).reports("@team_nvcc_rules").reports("gpu/BUILD:2");
-    site.cudaconf(&["doctor", "--skip-trial"]).exits(1).says("@team_nvcc_rules");
+    site.write(
+        "gpu/BUILD",
+        "\nload('@team_nvcc_rules//:rules.bzl', 'cuda_library')\n",
+    );
+    site.refuses(&[], 1)
+        .reports("@team_nvcc_rules")
+        .reports("gpu/BUILD:2");
+    site.cudaconf(&["doctor", "--skip-trial"])
+        .exits(1)
+        .says("@team_nvcc_rules");
     site.generate(&["--project", "plain"]).succeeds();
+}
+
+#[test]
+fn rules_that_are_declared_and_never_set_up_get_no_flags() {
+    let site = with_workspace_file(
+        "http_archive(name = 'rules_cuda', url = 'rules_cuda-v0.2.1.tar.gz')\n",
+    );
+    site.generate(&[])
+        .succeeds()
+        .reports("a built-in http_archive")
+        .reports("WORKSPACE:1");
+    assert_lacks(&site, "rules_cuda");
+}
+
+#[test]
+fn a_rule_that_only_shares_the_name_of_cuda_configure_is_not_replaced() {
+    let site = with_workspace_file(
+        "load('//:find.bzl', 'cuda_configure')\ncuda_configure(name = 'local_config_cuda')\n",
+    );
+    site.write(
+        "find.bzl",
+        "cuda_configure = repository_rule(lambda context: context.file('BUILD'))\n",
+    );
+    site.write(
+        "BUILD",
+        "cc_library(name = 'a', deps = ['@local_config_cuda//:everything'])\n",
+    );
+    site.refuses(&[], 1)
+        .reports("WORKSPACE:2")
+        .reports("has no //:everything");
+}
+
+#[test]
+fn a_compiler_that_the_project_names_and_the_machine_lacks_is_not_offered_as_a_fix() {
+    let site = with_rules_cuda("0.2.5", "build --repo_env=CC=clang-13\n");
+    site.generate(&[])
+        .succeeds()
+        .reports("install clang-13")
+        .never_says("--host-compiler clang-13");
+    site.write(
+        ".bazelrc",
+        "build --@rules_cuda//cuda:compiler=clang --@rules_cuda//cuda:copts=-std=c++2b\n",
+    );
+    site.refuses(&[], 1)
+        .reports("no clang")
+        .never_says("nvcc works");
 }
 
 #[test]
@@ -133,8 +220,11 @@ fn a_hermetic_checkout_is_held_to_the_releases_that_its_rules_accept() {
     let site = checkout("xla", &["12.8.93", "13.9.10"]);
     let clang = clang(&site);
     let flags = |cuda| ["--cuda", cuda, "--arch", "sm_90", "--host-compiler", &clang];
-    site.generate(&flags("12.8")).succeeds().never_says("not accept");
-    site.generate(&flags("13.9")).reports("may not accept CUDA 13.9");
+    site.generate(&flags("12.8"))
+        .succeeds()
+        .never_says("not accept");
+    site.generate(&flags("13.9"))
+        .reports("may not accept CUDA 13.9");
 }
 
 const DECLARED: &str = r#"
@@ -154,21 +244,36 @@ cc_library(name = "png", srcs = ["lib/libpng.so"])
 fn a_declared_repository_is_known_by_its_files_and_a_missing_install_is_named() {
     let site = with_workspace_file(DECLARED);
     fake::Addon::nccl("2.27.7", 12).at(site.at("usr"));
-    site.generate(&[]).succeeds().reports("@inference stays at /opt/vendor/rt, because this configuration has no TensorRT");
+    site.generate(&[])
+        .succeeds()
+        .reports("@inference stays at /opt/vendor/rt, because this configuration has no TensorRT");
     assert_lacks(&site, "repository=inference");
     assert_lacks(&site, "pictures");
-    let served = |path: &str| site.workspace.join(".cudaconf/repositories").join(path).canonicalize().unwrap();
+    let served = |path: &str| {
+        site.workspace
+            .join(".cudaconf/repositories")
+            .join(path)
+            .canonicalize()
+            .unwrap()
+    };
     assert!(served("collectives/lib64/libnccl.so.2").starts_with(site.at("usr/lib")));
-    site.cudaconf(&["doctor", "--skip-trial"]).never_says("No problems found").says("TensorRT");
+    site.cudaconf(&["doctor", "--skip-trial"])
+        .never_says("No problems found")
+        .says("TensorRT");
 
     let tensorrt = site.system.join("opt/TensorRT-10.3.0");
-    fake::write(tensorrt.join("include/NvInfer.h"), "#include \"NvInferVersion.h\"\n");
+    fake::write(
+        tensorrt.join("include/NvInfer.h"),
+        "#include \"NvInferVersion.h\"\n",
+    );
     fake::write(
         tensorrt.join("include/NvInferVersion.h"),
         "#define NV_TENSORRT_MAJOR 10\n#define NV_TENSORRT_MINOR 3\n#define NV_TENSORRT_PATCH 0\n",
     );
     fake::Library::new("libnvinfer.so.10").install(tensorrt.join("lib"), "10.3.0");
-    site.generate(&["--tensorrt-path", tensorrt.to_str().unwrap()]).succeeds().never_says("stays at");
+    site.generate(&["--tensorrt-path", tensorrt.to_str().unwrap()])
+        .succeeds()
+        .never_says("stays at");
     assert!(served("inference/lib/libnvinfer.so").starts_with(&tensorrt));
     assert!(served("inference/include/NvInfer.h").starts_with(&tensorrt));
     assert_eq!(site.read("WORKSPACE"), DECLARED);
@@ -178,18 +283,42 @@ fn a_declared_repository_is_known_by_its_files_and_a_missing_install_is_named() 
 fn doctor_checks_what_the_project_uses_and_says_last_what_it_did_not_check() {
     let site = Site::with(&["12.8.93"]);
     site.generate(&[]).succeeds();
-    let ran = site.cudaconf(&["doctor", "--skip-trial"]).prints("No problems found");
+    let ran = site
+        .cudaconf(&["doctor", "--skip-trial"])
+        .prints("No problems found");
     let last = ran.stdout.lines().last().unwrap();
-    assert!(last.contains("Not checked: compiling a kernel") && last.contains("cudaconf verify TARGET"), "{last}");
+    assert!(
+        last.contains("Not checked: compiling a kernel") && last.contains("cudaconf verify TARGET"),
+        "{last}"
+    );
 
     for (build, problem) in [
-        ("cc_library(name = 'a', deps = ['@local_config_cuda//cuda:cudnn'])", "uses cuDNN"),
-        ("cc_library(name = 'a', deps = ['@local_config_cuda//cuda:cudrat'])", "has no cudrat"),
-        ("load('@local_config_cuda//cuda:build_defs.bzl', 'if_rocm')", "has no if_rocm"),
-        ("cc_library(name = 'a', copts = ['-I/usr/local/cuda-11.2/include'])", "spells out /usr/local/cuda-11.2"),
+        (
+            "cc_library(name = 'a', deps = ['@local_config_cuda//cuda:cudnn'])",
+            "uses cuDNN",
+        ),
+        (
+            "cc_library(name = 'a', deps = ['@local_config_cuda//cuda:cudrat'])",
+            "has no //cuda:cudrat",
+        ),
+        (
+            "cc_library(name = 'cuda', deps = ['@bazel_tools//platforms:linux'])",
+            "Bazel 6 and newer do not have",
+        ),
+        (
+            "load('@local_config_cuda//cuda:build_defs.bzl', 'if_rocm')",
+            "has no if_rocm",
+        ),
+        (
+            "cc_library(name = 'a', copts = ['-I/usr/local/cuda-11.2/include'])",
+            "spells out /usr/local/cuda-11.2",
+        ),
     ] {
         site.write("gpu/BUILD", build);
-        site.cudaconf(&["doctor", "--skip-trial"]).says(problem).says("gpu/BUILD:1").never_says("No problems found");
+        site.cudaconf(&["doctor", "--skip-trial"])
+            .says(problem)
+            .says("gpu/BUILD:1")
+            .never_says("No problems found");
     }
 }
 
@@ -197,12 +326,28 @@ fn doctor_checks_what_the_project_uses_and_says_last_what_it_did_not_check() {
 fn the_version_of_bazel_is_read_as_bazelisk_reads_it() {
     let commit = "5a1b7c0f".repeat(5);
     for (file, text, expected) in [
-        (".bazelversion", "buildbuddy-io/5.0.321\n8.6.0\n", Some("8.6")),
-        (".bazelversion", "aspect/2024.34.43\r\n7.3.1\r\n", Some("7.3")),
+        (
+            ".bazelversion",
+            "buildbuddy-io/5.0.321\n8.6.0\n",
+            Some("8.6"),
+        ),
+        (
+            ".bazelversion",
+            "aspect/2024.34.43\r\n7.3.1\r\n",
+            Some("7.3"),
+        ),
         (".bazelversion", "our-fork/7.4.1\n", Some("7.4")),
         (".bazelversion", &commit, None),
-        ("../home/.bazeliskrc", "USE_BAZEL_VERSION=8.6.0\n", Some("8.6")),
-        (".bazeliskrc", "USE_BAZEL_VERSION=aspect/5.10.14\n", Some("7.7")),
+        (
+            "../home/.bazeliskrc",
+            "USE_BAZEL_VERSION=8.6.0\n",
+            Some("8.6"),
+        ),
+        (
+            ".bazeliskrc",
+            "USE_BAZEL_VERSION=aspect/5.10.14\n",
+            Some("7.7"),
+        ),
     ] {
         let site = Site::with(&["12.8.93"]);
         site.write(file, text);
@@ -219,10 +364,20 @@ fn a_new_worktree_starts_from_the_main_checkouts_choices() {
     let mut site = Site::with(&[]);
     let toolkit = site.at("unusual/place");
     fake::Toolkit::new("12.8.93").stock(&toolkit);
-    site.generate(&["--cuda", &toolkit, "--arch", "sm_86"]).succeeds();
-    for command in ["init --quiet", "add --all", "commit --quiet --message=First", "worktree add --quiet ../second"] {
+    site.generate(&["--cuda", &toolkit, "--arch", "sm_86"])
+        .succeeds();
+    for command in [
+        "init --quiet",
+        "add --all",
+        "commit --quiet --message=First",
+        "worktree add --quiet ../second",
+    ] {
         let identity = ["-c", "user.name=test", "-c", "user.email=test@example.com"];
-        run(site.command("/usr/bin/git").args(identity).args(command.split(' '))).succeeds();
+        run(site
+            .command("/usr/bin/git")
+            .args(identity)
+            .args(command.split(' ')))
+        .succeeds();
     }
     site.workspace = site.path("second");
     assert_eq!(site.resolves(&[], "arch"), "sm_86");

@@ -86,5 +86,8 @@ fn a_linker_that_the_project_names_is_the_only_one() {
     site.generate(&[]).prints("linker bfd");
     let build = site.read(BUILD);
     assert!(build.contains("supports_start_end_lib = False"));
-    assert_eq!(build.matches("-fuse-ld").count(), build.matches("-fuse-ld=bfd").count());
+    assert_eq!(
+        build.matches("-fuse-ld").count(),
+        build.matches("-fuse-ld=bfd").count()
+    );
 }

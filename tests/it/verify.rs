@@ -201,8 +201,18 @@ fn without_bazel_or_with_cuda_off_nothing_passes() {
 
 #[test]
 fn a_bazel_that_cannot_start_gets_one_message() {
-    let machine = with_stand_in("echo run >> ../runs; echo 'FATAL: mkdir(/output): Permission denied' >&2; exit 36");
-    let ran = machine.scratch.cudaconf(&["verify", "--json"]).exits(1).says("mkdir(/output)");
+    let machine = with_stand_in(
+        "echo run >> ../runs; echo 'FATAL: mkdir(/output): Permission denied' >&2; exit 36",
+    );
+    let ran = machine
+        .scratch
+        .cudaconf(&["verify", "--json"])
+        .exits(1)
+        .says("mkdir(/output)");
     assert_eq!(crate::explain::ids(&ran), ["bazel-cannot-start"]);
-    assert_eq!(machine.scratch.read("../runs"), "run\nrun\n", "one build, and one to learn that no build works");
+    assert_eq!(
+        machine.scratch.read("../runs"),
+        "run\nrun\n",
+        "one build, and one to learn that no build works"
+    );
 }

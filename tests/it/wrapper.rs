@@ -188,6 +188,15 @@ fn the_last_definition_wins_and_strict_warnings_pass() {
 }
 
 #[test]
+fn a_c_file_with_openmp_is_not_offloaded_to_the_kernels_architecture() {
+    let wrapper = Wrapper::of_clang();
+    wrapper.0.write("plain.c", "int main(void) { return 0; }\n");
+    wrapper
+        .compile("-fopenmp --cuda-gpu-arch=sm_80 -Werror", "plain.c")
+        .succeeds();
+}
+
+#[test]
 fn architecture_flags_add_and_take_away() {
     let wrapper = Wrapper::new(&[]);
     let both = "--cuda-gpu-arch=sm_75 --cuda-gpu-arch=sm_90 --cuda-gpu-arch=sm_90";

@@ -135,6 +135,17 @@ fn werror_reaches_device_code() {
         .compile("-x cuda -Werror -Wno-unused-variable", "unused.cc")
         .succeeds()
         .never_says("177");
+    wrapper
+        .compile("-x cuda -Werror=unused-variable", "unused.cc")
+        .exits(1)
+        .says("error #177-D");
+    wrapper
+        .compile(
+            "-x cuda -Werror -Wno-unused-variable -Wunused-variable",
+            "unused.cc",
+        )
+        .exits(1)
+        .says("error #177-D");
     wrapper.0.write(
         "shadow.cc",
         "int Twice(int x) { { int x = 2; return x; } }\n",

@@ -11,6 +11,7 @@ use crate::base::glob::Glob;
 struct Table {
     macros: Vec<String>,
     targets: Vec<Glob>,
+    root_targets: Vec<Glob>,
 }
 
 static TABLE: LazyLock<Table> =
@@ -40,4 +41,9 @@ pub fn component_of(name: &str) -> Option<Component> {
 /// Whether the package `cuda` has a target called `name`.
 pub fn is_target(name: &str) -> bool {
     Glob::any_matches(&TABLE.targets, name) || component_of(name).is_some()
+}
+
+/// Whether the root package has a target called `name`.
+pub fn is_root_target(name: &str) -> bool {
+    Glob::any_matches(&TABLE.root_targets, name)
 }

@@ -36,12 +36,20 @@ pub(super) fn pick(
     if is_open && let Some(reason) = standard::reason_for_clang(context, toolkit) {
         let clang = pick_for(context, wishes, toolkit, DeviceCompiler::Clang);
         if clang.value.is_some() {
-            return Pick { reason: Some(reason), ..clang };
+            return Pick {
+                reason: Some(reason),
+                ..clang
+            };
         }
     }
     let mut pick = pick_for(context, wishes, toolkit, wishes.device_compiler());
-    let by_project = wishes.compiler.as_ref().filter(|wish| matches!(wish.source, Source::Project { .. }));
-    if let Some(wish) = by_project.filter(|wish| wish.value == DeviceCompiler::Clang && wishes.clang.is_none()) {
+    let by_project = wishes
+        .compiler
+        .as_ref()
+        .filter(|wish| matches!(wish.source, Source::Project { .. }));
+    if let Some(wish) =
+        by_project.filter(|wish| wish.value == DeviceCompiler::Clang && wishes.clang.is_none())
+    {
         pick.reason = Some(wish.reason());
     }
     pick

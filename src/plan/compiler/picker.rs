@@ -4,7 +4,7 @@ use std::{cmp::Reverse, path::Path};
 
 use log::debug;
 
-use super::verdict::compiler_verdict;
+use super::{standard::reason_for_clang, verdict::compiler_verdict};
 use crate::{
     base::{
         CompilerKind, DeviceCompiler, Finding, FindingId, Severity, Version,
@@ -49,6 +49,7 @@ pub struct CcVariable<'a> {
     /// None if it names no compiler that cudaconf may run.
     pub compiler: Option<&'a Compiler>,
     pub program: &'a Path,
+    pub may_be_run: bool,
     pub source: Source,
 }
 
@@ -66,6 +67,7 @@ impl Picker<'_> {
             return Some(CcVariable {
                 compiler,
                 program: &value.program,
+                may_be_run: value.may_be_run,
                 source: source.clone(),
             });
         }
@@ -76,6 +78,7 @@ impl Picker<'_> {
         Some(CcVariable {
             compiler: Some(compiler),
             program: &compiler.path,
+            may_be_run: true,
             source: Source::Variable("CC".into()),
         })
     }
@@ -114,10 +117,21 @@ impl Picker<'_> {
         let mut finding =
             Finding::new(severity, FindingId::ToolchainSettingIgnored, summary).origin(&cc.source);
         finding = match error {
-            Some(error) => Finding { fix: error.fix, ..finding.evidence(error.summary) },
+            Some(error) => Finding {
+                fix: error.fix,
+                ..finding.evidence(error.summary)
+            },
             None if usable.is_some() => finding.choose(self.setting_for(cc.program)),
+            None if cc.may_be_run => {
+                finding
+                    .evidence("no such compiler is installed")
+                    .advice(format!(
+                        "if the project needs it, install {} and run cudaconf again",
+                        cc.program.display()
+                    ))
+            }
             None => finding
-                .evidence("it is not installed, or it is a program that cudaconf runs only if you name it")
+                .evidence("it is a program that cudaconf runs only if you name it")
                 .choose(self.setting_for(cc.program)),
         };
         pick.with([finding])
@@ -163,7 +177,10 @@ impl Picker<'_> {
         };
         if let Some(host) = best {
             error = error.choose(self.setting_for(&host.path));
-        } else if !self.is_for_nvcc() && all.iter().any(works_with_nvcc) {
+        } else if !self.is_for_nvcc()
+            && all.iter().any(works_with_nvcc)
+            && reason_for_clang(self.context, self.toolkit).is_none()
+        {
             error = error.evidence("nvcc works with what is installed: --compiler nvcc");
         }
         Pick::refused(error)

@@ -11,15 +11,23 @@ use crate::{
     workspace::kernel_flags::{Standard, kernel_flags, standard},
 };
 
-fn lacked_by_nvcc(flags: &[Chosen<String>], toolkit: &Selected<Toolkit>) -> Option<Chosen<Standard>> {
+fn lacked_by_nvcc(
+    flags: &[Chosen<String>],
+    toolkit: &Selected<Toolkit>,
+) -> Option<Chosen<Standard>> {
     let wanted = standard(flags).filter(|wanted| wanted.value.year >= 17)?;
     let first = nvcc::table().standards.get(&wanted.value.year.to_string());
-    first.is_none_or(|first| toolkit.version.release() < *first).then_some(wanted)
+    first
+        .is_none_or(|first| toolkit.version.release() < *first)
+        .then_some(wanted)
 }
 
 pub fn reason_for_clang(context: &Context, toolkit: &Selected<Toolkit>) -> Option<String> {
     let wanted = lacked_by_nvcc(&kernel_flags(context.workspace), toolkit)?;
-    Some(format!("this nvcc has no C++{}, which {} asks for", wanted.value.year, wanted.source))
+    Some(format!(
+        "this nvcc has no C++{}, which {} asks for",
+        wanted.value.year, wanted.source
+    ))
 }
 
 pub fn standard_too_new(context: &Context, draft: &Draft) -> Option<Finding> {

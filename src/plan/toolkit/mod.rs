@@ -274,13 +274,18 @@ fn suggest_another(context: &Context, wishes: &Wishes, resolution: &mut Resoluti
             continue;
         }
         let setting = Setting::Cuda(toolkit_selector(context.inventory, other));
+        let verdict = if context.failed_trials.is_empty() {
+            "works"
+        } else {
+            "was not tried"
+        };
         for (scope, finding) in resolution
             .findings
             .iter_mut()
             .filter(|(_, finding)| finding.is_error())
         {
             finding.evidence.push(format!(
-                "CUDA {release} is also installed, and works: {}",
+                "CUDA {release} is also installed, and {verdict}: {}",
                 setting.as_flag()
             ));
             // Someone who names an architecture needs it, so changing the toolkit is the better fix.
