@@ -73,9 +73,9 @@ pub(super) fn resolve_with(
             .is_some_and(|wish| wish.value == InstallWish::Off)
     };
     findings.extend(project_needs::cuda_findings(context, &draft, was_declined));
-    findings.extend(
-        compiler::standard_too_new(context, &draft).map(|finding| (Step::Compiler, finding)),
-    );
+    for check in [compiler::standard_too_new, compiler::flag_that_gcc_lacks] {
+        findings.extend(check(context, &draft).map(|finding| (Step::Compiler, finding)));
+    }
     for (step, finding) in findings {
         resolution.add_findings(Scope::Step(step), [finding]);
     }

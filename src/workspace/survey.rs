@@ -2,8 +2,12 @@
 
 use std::{collections::BTreeMap, path::PathBuf};
 
-use super::starlark::{Call, Label};
-use crate::base::setting::{Chosen, Source};
+use super::starlark::{Call, Label, Value};
+use crate::base::{
+    Glob,
+    facts::project_settings,
+    setting::{Chosen, Source},
+};
 
 /// The attributes in which a path reaches a command.
 const COMMAND_ATTRIBUTES: [&str; 8] = [
@@ -32,6 +36,16 @@ pub struct Survey {
     pub rule_repositories: BTreeMap<String, Source>,
     /// The roots of toolkits that it spells out in flags and commands.
     pub toolkit_paths: BTreeMap<PathBuf, Source>,
+    /// The flags that it passes and gcc refuses.
+    pub clang_only_flags: BTreeMap<(Certainty, String), Source>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Certainty {
+    /// It stands in a target's own list of options.
+    Always,
+    /// A function adds it to a list, perhaps under a condition.
+    Perhaps,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -61,6 +75,7 @@ impl Survey {
             };
             self.targets.entry(target).or_insert(call.source());
         }
+        self.add_clang_only_flags(call);
         let commands = COMMAND_ATTRIBUTES
             .iter()
             .filter_map(|name| call.keyword(name));
@@ -73,6 +88,21 @@ impl Survey {
             .filter_map(toolkit_path)
         {
             self.toolkit_paths.entry(path).or_insert(call.source());
+        }
+    }
+
+    fn add_clang_only_flags(&mut self, call: &Call) {
+        let (certainty, values) = match call.keyword("copts") {
+            Some(Value::List(items)) => (Certainty::Always, items),
+            _ if call.function == "append" => (Certainty::Perhaps, &call.positional),
+            _ => return,
+        };
+        for flag in values.iter().filter_map(Value::as_text) {
+            if Glob::any_matches(&project_settings::table().clang_only_flags, flag) {
+                self.clang_only_flags
+                    .entry((certainty, flag.into()))
+                    .or_insert(call.source());
+            }
         }
     }
 

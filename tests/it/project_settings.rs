@@ -100,6 +100,34 @@ fn a_standard_that_nvcc_lacks_leads_to_clang() {
 }
 
 #[test]
+fn a_flag_that_only_clang_has_is_named_with_its_line() {
+    let site = Site::with(&["12.8.93"]);
+    let fix = format!("--host-compiler {}", clang(&site));
+    site.write(
+        "BUILD",
+        "cuda_library(name = 'a', copts = select({':macos': ['-fblocks']}))\n",
+    );
+    site.generate(&[]).never_says("-fblocks");
+    site.write(
+        "flags.bzl",
+        "def cuda_flags(flags):\n    flags.append('-fblocks')\n",
+    );
+    site.generate(&[])
+        .reports("note: this project may pass -fblocks")
+        .reports("flags.bzl:2")
+        .reports(&fix);
+    site.write(
+        "BUILD",
+        "cuda_library(name = 'a', copts = ['-Wthread-safety'])\n",
+    );
+    site.generate(&[])
+        .reports("warning: this project passes -Wthread-safety");
+    site.generate(&["--host-compiler", "clang"])
+        .succeeds()
+        .never_says("only clang has");
+}
+
+#[test]
 fn rules_cuda_gets_only_what_its_release_has() {
     let old = with_rules_cuda("0.1.2", "");
     old.refuses(&["--arch", "sm_89"], 1)

@@ -9,6 +9,7 @@ use crate::base::glob::Glob;
 #[derive(Deserialize)]
 pub struct Table {
     pub toolkit_variables: Vec<Glob>,
+    pub clang_only_flags: Vec<Glob>,
     pub settings: Vec<Row>,
 }
 

@@ -1,11 +1,13 @@
 //! Which compilers to use.
 
 mod kept_toolchain;
+mod needs_clang;
 mod picker;
 mod standard;
 mod toolchain_choice;
 mod verdict;
 
+pub(super) use needs_clang::flag_that_gcc_lacks;
 pub(super) use picker::find_named;
 pub(super) use standard::standard_too_new;
 pub use verdict::{compiler_verdict, project_verdict};
