@@ -91,8 +91,12 @@ fn setting(meaning: Meaning, value: &str, by_compiler_flag: &mut Vec<Arch>) -> O
             let built = value
                 .split(';')
                 .flat_map(|spec| spec.rsplit(':').next().unwrap_or(spec).split(','));
-            archs(built.filter_map(|name| name.trim().parse().ok()).collect())
-                .or_else(|| parsed(Key::Arch))
+            archs(
+                built
+                    .filter_map(|name| name.trim().replace("lto_", "sm_").parse().ok())
+                    .collect(),
+            )
+            .or_else(|| parsed(Key::Arch))
         }
         Meaning::Targets => {
             let targets = value.split(',').filter_map(|name| name.trim().parse().ok());

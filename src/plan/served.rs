@@ -3,7 +3,7 @@
 use super::{context::Context, cuda::Draft, project_needs::lacks, step::Step};
 use crate::{
     base::{
-        Component, Finding, FindingId, Version,
+        CcToolchain, Component, Finding, FindingId, Library, Version,
         setting::{InstallWish, Setting},
         text::listed,
     },
@@ -27,10 +27,12 @@ pub(super) fn pick(
             None => {
                 findings.extend(other_release(context, draft, repository));
                 findings.extend(missing_files(context, draft, repository));
+                findings.extend(library_without_companions(draft, repository));
                 served.push(repository.clone());
             }
         }
     }
+    findings.extend(shared_library_path(context, draft, &served));
     (
         served,
         findings
@@ -38,6 +40,50 @@ pub(super) fn pick(
             .map(|finding| (Step::Toolkit, finding))
             .collect(),
     )
+}
+
+/// `--linkopt` adds up, so a profile cannot take back the default configuration's folder.
+fn shared_library_path(
+    context: &Context,
+    draft: &Draft,
+    served: &[DeclaredRepository],
+) -> Option<Finding> {
+    let keeps_toolchain = draft.compilers.as_ref()?.toolchain.is_the_projects();
+    let applies = context.profile.is_some()
+        && keeps_toolchain
+        && context.workspace.project.needs_library_path(served);
+    let summary = "with the project's toolchain, a profile's programs find the default configuration's libraries before its own";
+    applies.then(|| {
+        Finding::warning(FindingId::ProjectCannotHonour, summary)
+            .evidence("that matters only if the two have different installs")
+            .choose(Setting::CcToolchain(CcToolchain::Generated))
+    })
+}
+
+/// Only the generated toolchain can put the folder that has every library ahead of Bazel's own.
+fn library_without_companions(draft: &Draft, repository: &DeclaredRepository) -> Option<Finding> {
+    draft
+        .compilers
+        .as_ref()
+        .filter(|compilers| compilers.toolchain.is_the_projects())?;
+    let is_at_risk = |file: &&NamedFile| {
+        let has_companions = file.component().is_some_and(|component| {
+            component
+                .as_library()
+                .is_some_and(|library| library != Library::CUDART)
+        });
+        has_companions && file.pattern.contains(".so") && !file.pattern.ends_with(".so")
+    };
+    let file = repository.files.iter().find(is_at_risk)?;
+    let summary = format!(
+        "with the project's toolchain, {} of @{} may not find the libraries that it loads",
+        file.pattern, repository.name
+    );
+    let warning =
+        Finding::warning(FindingId::ProjectCannotHonour, summary).origin(&repository.source);
+    Some(warning.advice(
+        "name that file without its version in the BUILD file, or use --cc-toolchain generated",
+    ))
 }
 
 fn files_of(draft: &Draft, part: Part) -> Option<&Files> {
@@ -68,17 +114,24 @@ fn reason_not_to_serve(
         .declared
         .iter()
         .find_map(DeclaredRepository::release);
-    let is_further_release = repository.release().is_some_and(|release| {
+    let is_second_release = repository.release().is_some_and(|release| {
         Some(&release) != usual.as_ref() && !draft.toolkit.version.starts_with(&release)
     });
 
-    let finding = if is_for_another_cpu(
+    let finding = if repository.path.as_os_str().is_empty() {
+        let summary = format!(
+            "@{} is not served, because cudaconf can't work out its path",
+            repository.name
+        );
+        Finding::warning(FindingId::RepositoryNotServed, summary)
+            .advice("give the path as a string, or as a constant of the project's")
+    } else if is_for_another_cpu(
         &repository.path.to_string_lossy(),
         &context.inventory.system.cpu,
     ) {
         note("it is for another processor")
-    } else if is_further_release {
-        note("it is a further release of CUDA, and not the chosen one")
+    } else if is_second_release {
+        note("it is a second CUDA release, and not the chosen one")
     } else if let Some(file) = &repository.unrelated_file {
         note(&format!("it also holds {file}, which is not NVIDIA's"))
     } else if repository.build_file.is_none() {

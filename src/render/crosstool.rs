@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 
 use super::{
     dialect::Dialect,
+    library_path,
     local::LocalCuda,
     quote,
     template::fill,
@@ -19,7 +20,7 @@ use super::{
 use crate::{
     base::{
         CompilerKind, Result,
-        facts::toolchain::{Effect, Variable},
+        facts::toolchain::{Effect, FlagList, Variable},
         text::listed,
     },
     machine::inventory::Compiler,
@@ -77,7 +78,7 @@ pub fn package(plan: &Plan, cuda: Option<&LocalCuda>) -> Result<Tree> {
             Tree::from([("BUILD".into(), Entry::text(build))])
         }
     };
-    tree.insert(wrapper::PATH.into(), wrapper::script(cuda, in_image)?);
+    tree.insert(wrapper::PATH.into(), wrapper::script(plan, cuda)?);
     Ok(tree)
 }
 
@@ -106,7 +107,10 @@ impl ToolchainPackage<'_> {
             host,
         } = *self;
         let dialect = Dialect::of(&plan.workspace);
-        let flags = ToolchainFlags::of(cuda.version, settings, host, |_| true)?;
+        let mut flags = ToolchainFlags::of(cuda.version, settings, host, |_| true)?;
+        flags
+            .list(FlagList::Link)
+            .extend(library_path::of(plan, cuda)?.link_flags);
         let (tools, is_clang) = (self.tools()?, host.kind == CompilerKind::Clang);
         let has_gcov_of_its_own =
             settings.variable(Variable::Gcov).is_some() || uses_llvm_coverage(settings);

@@ -95,14 +95,24 @@ fn links(cuda: &LocalCuda, repository: &DeclaredRepository) -> Result<Tree> {
     }
 
     // A name with another release's number in it, such as libcudart.so.11.0, leads to the chosen one's file.
-    for file in files.filter(|file| !file.is_glob()) {
-        let path = Path::new(&file.pattern);
+    for file in files {
+        let start = file.pattern.trim_end_matches('*');
+        let is_matched = file.is_glob()
+            && tree
+                .keys()
+                .any(|path| path.to_string_lossy().starts_with(start));
+        if start.contains('*') || is_matched {
+            continue;
+        }
+        let path = Path::new(start);
         let candidates = match &file.kind {
             FileKind::Shared(name) => vec![
                 format!("lib/lib{name}.so"),
                 format!("lib/stubs/lib{name}.so"),
             ],
-            FileKind::Header(name) if name.contains('.') => vec![format!("include/{name}")],
+            FileKind::Header(name) if name.contains('.') && !file.is_glob() => {
+                vec![format!("include/{name}")]
+            }
             _ => continue,
         };
         let is_below_a_link = path.ancestors().any(|above| tree.contains_key(above));

@@ -94,7 +94,7 @@ impl ToolchainFlags {
         Ok(flags)
     }
 
-    fn list(&mut self, list: FlagList) -> &mut Vec<String> {
+    pub fn list(&mut self, list: FlagList) -> &mut Vec<String> {
         self.0.entry(list).or_default()
     }
 

@@ -132,7 +132,32 @@ pub fn flags(plan: &Plan) -> Result<Vec<String>> {
                 .map(|name| format!("--override_repository={name}={folder}/{subfolder}")),
         );
     }
+    flags.extend(overrides_taken_back(plan));
     Ok(flags)
+}
+
+/// A profile comes on top of the default configuration, which may serve a repository that it does not.
+fn overrides_taken_back(plan: &Plan) -> Vec<String> {
+    let workspace = &plan.workspace;
+    // Bazel 6 cannot take an override back.
+    if plan.profile.is_none() || *workspace.bazel.majors().start() < 7 {
+        return Vec::new();
+    }
+    let served = plan
+        .own_cuda()
+        .filter(|_| plan.image.is_none())
+        .map_or(&[][..], |cuda| &cuda.served);
+    let others = workspace
+        .project
+        .declared
+        .iter()
+        .filter(|repository| !served.contains(repository));
+    others
+        .flat_map(|repository| {
+            canonical::names(workspace, &repository.name, &repository.declaration)
+        })
+        .map(|name| format!("--override_repository={name}="))
+        .collect()
 }
 
 /// The user's rc file that imports the fragment. An untracked one is preferred.

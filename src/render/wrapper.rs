@@ -6,8 +6,9 @@ use std::{
 };
 
 use super::{
-    image_tools,
+    image_tools, installs,
     libraries::{LINK_NAMES_FOLDER, Libraries},
+    library_path,
     local::LocalCuda,
     quote,
     template::fill,
@@ -21,6 +22,7 @@ use crate::{
         text::{joined, shell_word},
     },
     machine::inventory::Compiler,
+    plan::Plan,
 };
 
 /// The wrapper's path in the `crosstool` package.
@@ -32,7 +34,11 @@ pub const STANDARD_PATH: &str = "/usr/local/bin:/usr/bin:/bin";
 /// How long a line of words may be in the script.
 const LINE_WIDTH: usize = 100;
 
-pub fn script(cuda: &LocalCuda, in_image: bool) -> Result<Entry> {
+pub fn script(plan: &Plan, cuda: &LocalCuda) -> Result<Entry> {
+    let in_image = plan.image.is_some();
+    let has_run_path = !cuda.keeps_toolchain() && library_path::is_needed(plan, cuda);
+    let run_path_folder =
+        has_run_path.then(|| format!("/{}/{}-", installs::FOLDER, library_path::NAME));
     let includes = if in_image {
         image_tools::include_flags(cuda)?
     } else {
@@ -56,6 +62,7 @@ pub fn script(cuda: &LocalCuda, in_image: bool) -> Result<Entry> {
         "device": cuda.compilers.device.to_string(),
         "device_functions": device_functions,
         "link_prefixes": link_prefixes,
+        "run_path_folder": run_path_folder,
         "link_folder": format!("cuda/{LINK_NAMES_FOLDER}"),
         "arch_flags": arch_flags(cuda),
     });
@@ -75,6 +82,7 @@ pub fn script(cuda: &LocalCuda, in_image: bool) -> Result<Entry> {
         "standard_path": STANDARD_PATH,
         "includes": includes,
         "link_prefixes": link_prefixes,
+        "run_path_folder": run_path_folder,
         "unstaged": unstaged,
         "cuda_only_patterns": cuda_only_patterns(cuda.compilers.device, &options),
         "nvcc_only_starts": (cuda.compilers.device == DeviceCompiler::Nvcc).then(|| nvcc_only_starts(&options)),

@@ -9,7 +9,7 @@ use std::{
 use super::{
     named_file::{FileKind, NamedFile, stock_folder_at},
     root_code::{Declaration, RootCode},
-    starlark::{self, Call},
+    starlark::{self, Call, StarlarkFile, Value},
 };
 use crate::base::{Addon, Component, Glob, Version, facts::project_settings, setting::Source};
 
@@ -18,6 +18,7 @@ pub struct DeclaredRepository {
     pub name: String,
     pub declaration: Declaration,
     pub source: Source,
+    /// Empty if it is computed in a way that cudaconf cannot follow.
     pub path: PathBuf,
     /// None if it is in another repository, or cannot be read.
     pub build_file: Option<BuildFile>,
@@ -103,7 +104,9 @@ fn local_repositories(code: &RootCode) -> Vec<(&Call, Declaration)> {
     // A relative path is in the checkout, and so the same on every machine.
     all.retain(|(call, _)| {
         call.function == "new_local_repository"
-            && call.text("path").is_some_and(|path| path.starts_with('/'))
+            && call.text("path").is_none_or(|path| path.starts_with('/'))
+            && !call.is_named("local_config_cuda")
+            && !call.is_named("local_config_nccl")
     });
     all
 }
@@ -120,10 +123,17 @@ pub(super) fn build_files(code: &RootCode) -> Vec<PathBuf> {
 }
 
 pub(super) fn repositories(code: &RootCode) -> Vec<DeclaredRepository> {
-    let calls = local_repositories(code).into_iter();
-    calls
-        .filter_map(|(call, declaration)| repository(code, call, declaration))
-        .collect()
+    let mut found: Vec<DeclaredRepository> = Vec::new();
+    for (call, declaration) in local_repositories(code) {
+        let is_new = |new: &DeclaredRepository| {
+            found
+                .iter()
+                .all(|known| (&known.name, &known.declaration) != (&new.name, &new.declaration))
+        };
+        let new = repository(code, call, declaration).filter(is_new);
+        found.extend(new);
+    }
+    found
 }
 
 fn repository(
@@ -138,7 +148,9 @@ fn repository(
                 .all(|c| c.is_ascii_alphanumeric() || "_-.".contains(c))
     };
     let name = call.text("name").filter(is_plain)?;
-    let path: PathBuf = Path::new(call.text("path")?).components().collect();
+    let path: PathBuf = Path::new(call.text("path").unwrap_or_default())
+        .components()
+        .collect();
     let (build_file, parsed) = match call.text("build_file_content") {
         Some(content) => (
             BuildFile::Content(content.into()),
@@ -150,35 +162,39 @@ fn repository(
             (BuildFile::Path(file), parsed)
         }
     };
-    let mut texts = BTreeSet::new();
-    if let Some(parsed) = &parsed {
-        texts.extend(parsed.literals.iter().map(String::as_str));
-        texts.extend(parsed.calls.iter().flat_map(Call::strings));
-        for target in parsed.calls.iter().filter_map(|call| call.text("name")) {
-            texts.remove(target);
-        }
-    }
+    let texts = parsed.as_ref().map(texts_of).unwrap_or_default();
     let files: Vec<_> = texts
         .iter()
         .filter_map(|text| NamedFile::read(&path, text))
         .collect();
 
-    let by_path = install_at(&path).map(|(_, part, _)| part);
-    let by_flag = texts
-        .iter()
-        .filter_map(|text| Component::with_library(text.strip_prefix("-l")?));
     // Thrust and CUB are also installed on their own.
-    let components = files.iter().filter_map(NamedFile::component).chain(by_flag);
-    let mut parts: BTreeSet<_> = components
-        .filter(|component| *component != Component::CCCL)
-        .map(Part::of)
-        .collect();
-    parts.extend(by_path);
+    let components = files
+        .iter()
+        .filter_map(NamedFile::component)
+        .filter(|component| *component != Component::CCCL);
+    let mut parts: BTreeSet<_> = components.map(Part::of).collect();
     let unrelated = files
         .iter()
         .find(|file| file.kind != FileKind::Any && file.component().is_none());
+    // Anyone can call a folder of their own `cuda`.
+    let is_believable = unrelated.is_none()
+        || !parts.is_empty()
+        || path.starts_with("/usr")
+        || path.starts_with("/opt");
+    let by_path = install_at(&path)
+        .filter(|_| is_believable)
+        .map(|(_, part, _)| part);
+    parts.extend(by_path);
     if parts.is_empty() && unrelated.is_none() {
         parts.extend(Part::named(name).map(|(part, _)| part));
+    }
+    // Beside files of its own, -lcudart says what a repository needs, and not what it holds.
+    if !parts.is_empty() || files.is_empty() {
+        let linked = texts
+            .iter()
+            .filter_map(|text| Component::with_library(text.strip_prefix("-l")?));
+        parts.extend(linked.map(Part::of));
     }
     let unrelated_file = unrelated
         .filter(|_| by_path.is_none())
@@ -193,6 +209,21 @@ fn repository(
         parts,
         unrelated_file,
     })
+}
+
+/// The strings of a BUILD file that may name a file which it needs.
+fn texts_of(file: &StarlarkFile) -> BTreeSet<&str> {
+    let mut texts: BTreeSet<_> = file.literals.iter().map(String::as_str).collect();
+    texts.extend(file.calls.iter().flat_map(Call::strings));
+    for call in &file.calls {
+        let others = ["name", "exclude"]
+            .into_iter()
+            .filter_map(|name| call.keyword(name));
+        for text in others.flat_map(Value::strings) {
+            texts.remove(text);
+        }
+    }
+    texts
 }
 
 /// The variables for an install's root that the project's own repository rules mention.

@@ -17,8 +17,14 @@ pub struct Standard {
     pub flag: String,
 }
 
-/// In the order of the command line.
+/// In the order of the command line. A project that only calls CUDA's libraries has none.
 pub fn kernel_flags(workspace: &Workspace) -> Vec<Chosen<String>> {
+    let survey = &workspace.survey;
+    let uses_libraries =
+        survey.uses_generated_repositories() || !workspace.project.declared.is_empty();
+    if uses_libraries && !survey.has_kernels && !survey.is_partial && workspace.project.is_plain() {
+        return Vec::new();
+    }
     match workspace.capabilities().kernel_flags {
         KernelFlags::Unknown => Vec::new(),
         KernelFlags::OwnFlag => of_rules(workspace),

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::base::Component;
+use crate::base::{Component, Glob, facts::project_settings};
 
 /// The folders of a toolkit in NVIDIA's standard layout. The first two have others of these in them.
 pub const STOCK_FOLDERS: [&str; 6] = ["extras", "nvvm", "bin", "include", "lib", "lib64"];
@@ -43,7 +43,24 @@ pub enum FileKind {
 /// Whether `path` has a folder for a processor other than `cpu`.
 pub fn is_for_another_cpu(path: &str, cpu: &str) -> bool {
     let mut others = PROCESSORS.iter().filter(|(name, _)| *name != cpu);
-    others.any(|(_, words)| words.iter().any(|word| path.contains(word)))
+    let has_word = |word: &&str| {
+        path.match_indices(word).any(|(start, _)| {
+            !path[..start].ends_with(char::is_alphabetic)
+                && !path[start + word.len()..].starts_with(char::is_alphabetic)
+        })
+    };
+    others.any(|(_, words)| words.iter().any(has_word))
+}
+
+/// A field that is filled in later, such as `%s` or `{name}`, may be anything.
+fn with_fields_as_wildcards(text: &str) -> String {
+    let mut pieces = text.split('{');
+    let mut pattern = pieces.next().unwrap_or_default().to_owned();
+    for piece in pieces {
+        pattern += "*";
+        pattern += piece.split_once('}').map_or(piece, |(_, rest)| rest);
+    }
+    pattern.replace("%s", "*").replace("%d", "*")
 }
 
 impl NamedFile {
@@ -57,8 +74,7 @@ impl NamedFile {
         if !is_file {
             return None;
         }
-        // A field that is filled in later may be anything.
-        let pattern = text.replace("%s", "*").replace("{}", "*");
+        let pattern = with_fields_as_wildcards(text);
         let parts: Vec<&str> = pattern.split('/').collect();
         let (name, folders) = parts.split_last()?;
         let literal: Vec<&str> = folders
@@ -102,6 +118,11 @@ impl NamedFile {
                         .is_some_and(|stub| stub.library == *name)
                 };
                 Component::with_library(name).or_else(|| Component::all().find(has_stub))
+            }
+            FileKind::Header(name)
+                if Glob::any_matches(&project_settings::table().separate_headers, name) =>
+            {
+                None
             }
             FileKind::Header(name) => Component::with_header(name),
             FileKind::Program(name) if name == "nvcc" => Some(Component::NVCC),

@@ -81,6 +81,16 @@ impl Project {
         self.rules_cuda.as_ref()?.download.as_ref()
     }
 
+    /// Whether its programs find CUDA's libraries only through a folder that every link is given.
+    pub fn needs_library_path(&self, served: &[DeclaredRepository]) -> bool {
+        !served.is_empty()
+            || !self.rule_variables.is_empty()
+            || self
+                .rules_cuda
+                .as_ref()
+                .is_some_and(RulesCuda::needs_run_path)
+    }
+
     /// The project's name for use in a sentence, such as "TensorFlow".
     pub fn title(&self) -> &str {
         self.script.map_or("this project", |script| &script.title)

@@ -217,10 +217,13 @@ pub fn split(line: &str) -> Vec<String> {
 /// `--config` expanded in place.
 pub fn build_options(lines: &[RcLine]) -> Vec<(&RcLine, RcOption)> {
     let mut options = config_options(lines, None);
-    let for_platform = |(_, option): &(_, RcOption)| {
-        option.switch("enable_platform_specific_config") == Some(true)
-    };
-    if let Some(index) = options.iter().rposition(for_platform) {
+    let for_platform =
+        |(_, option): &(_, RcOption)| option.switch("enable_platform_specific_config");
+    if let Some(index) = options
+        .iter()
+        .rposition(|option| for_platform(option).is_some())
+        && for_platform(&options[index]) == Some(true)
+    {
         options.splice(index..index, config_options(lines, Some("linux")));
     }
     options

@@ -181,7 +181,7 @@ mod tests {
             ("", toolchain, "rules_ml_toolchain"),
             (
                 "tensorflow",
-                "bazel_dep(name = \"rules_cuda\")",
+                "load('@rules_cuda//cuda:repositories.bzl', 'set_up')",
                 "rules_cuda",
             ),
             (

@@ -88,7 +88,14 @@ impl RootCode {
 
     /// A declaration with `rule` of `file`. A rule that the module does not use yet would be its last.
     pub fn repo_rule(&self, file: &str, rule: &str) -> Declaration {
-        let rules = self.repo_rules();
+        let mut rules = self.repo_rules();
+        // Bazel does not count a rule that is never called.
+        let is_called = |(file, rule): &(&str, &str)| {
+            self.module
+                .iter()
+                .any(|call| call.function == *rule && call.loaded_from.as_deref() == Some(file))
+        };
+        rules.retain(|known| *known == (file, rule) || is_called(known));
         let position = rules.iter().position(|known| *known == (file, rule));
         Declaration::RepoRule {
             rule: rule.into(),
@@ -124,7 +131,7 @@ impl RootCode {
         if !label.repository.is_empty() && !self.root_calls().any(is_own_name) {
             return None;
         }
-        // Only a load is relative to its own file. An attribute is relative to the root.
+        // A load is relative to its own file, and a string in an attribute is relative to the root.
         let folder = call.file.parent().filter(|_| call.function == "load");
         label.path(folder.unwrap_or(Path::new("")))
     }

@@ -2,7 +2,10 @@
 
 use std::{collections::BTreeMap, path::PathBuf};
 
-use super::starlark::{Call, Label, Value};
+use super::{
+    declared::install_at,
+    starlark::{Call, Label, Value},
+};
 use crate::base::{
     Glob,
     facts::project_settings,
@@ -26,6 +29,8 @@ const COMMAND_ATTRIBUTES: [&str; 8] = [
 pub struct Survey {
     /// Whether the project has more files than were looked at.
     pub is_partial: bool,
+    /// Whether anything in it compiles CUDA.
+    pub has_kernels: bool,
     /// What compiles CUDA through the C++ toolchain, which only cudaconf's can do.
     pub wrapper_use: Option<Chosen<String>>,
     /// The targets of other repositories that it names.
@@ -63,6 +68,12 @@ impl Survey {
         if self.wrapper_use.is_none() {
             self.wrapper_use = wrapper_use(call).map(|what| call.says(what));
         }
+        let is_kernel =
+            |text: &str| text.ends_with(".cu") || text.contains(".cu.") || text.contains("nvcc");
+        self.has_kernels |= self.wrapper_use.is_some()
+            || call.function.contains("cuda_library")
+            || call.function.contains("cuda_binary")
+            || call.strings().any(is_kernel);
         for label in call
             .strings()
             .filter(|text| text.starts_with('@'))
@@ -137,7 +148,8 @@ fn toolkit_path(word: &str) -> Option<PathBuf> {
     let is_in_path = |c: char| c.is_ascii_alphanumeric() || "/.-_".contains(c);
     let path = word[start..].split(|c| !is_in_path(c)).next()?;
     let depth = if path.starts_with("/opt") { 3 } else { 4 };
-    Some(PathBuf::from(path).components().take(depth).collect())
+    let root: PathBuf = PathBuf::from(path).components().take(depth).collect();
+    install_at(&root).is_some().then_some(root)
 }
 
 fn wrapper_use(call: &Call) -> Option<String> {

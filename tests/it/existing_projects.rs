@@ -27,13 +27,30 @@ fn serves_its_repositories(flavour: &str) {
     start(bazel.output("versions"))
         .succeeds()
         .prints("CUDA 12080, cuBLAS 12, cuDNN 9");
-    assert_eq!(images(bazel.output("versions")), ["sm_80"]);
+    assert_eq!(images(bazel.output("versions")), ["ptx_80", "sm_80"]);
+
+    // A profile has its own libraries, and does not get the default configuration's cuDNN.
+    bazel.generate(
+        "cuda-13",
+        &["--profile", "next", "--arch", "sm_80", "--skip-trial"],
+    );
+    bazel
+        .passes("run --config=next //:by_flag")
+        .prints("headers 13000, runtime 13000, no stub");
+    if flavour != "6-workspace" {
+        bazel.fails("build --config=next @networks", "libcudnn.so.9");
+    }
 
     // An edit to the project's BUILD file needs no new run, and `verify` explains what it broke.
     let cudaconf = |arguments: &[&str]| bazel.finish(bazel.command(CUDACONF).args(arguments));
     cudaconf(&["verify", "//:versions"])
         .succeeds()
         .prints("//:versions");
+    cudaconf(&["verify", "//gated/..."])
+        .exits(1)
+        .says("built none")
+        .says("//gated:never");
+    cudaconf(&["verify", "//..."]).succeeds().says("skipped 1");
     let build_file = scratch.read("third_party/sdk.BUILD");
     scratch.write(
         "third_party/sdk.BUILD",

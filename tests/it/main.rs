@@ -8,6 +8,7 @@ mod bazel_sample;
 mod choices;
 mod cuda_sources;
 mod cutensor;
+mod declared_repositories;
 mod detect;
 mod doctor;
 mod doctor_binary;

@@ -3,9 +3,11 @@
 use std::fs;
 
 use crate::{
-    projects::{FRAGMENT, assert_has, assert_lacks, checkout, clang},
+    projects::{assert_has, assert_lacks, checkout, clang},
     support::{Site, fake, run},
 };
+
+const TOOLCHAIN: &str = ".cudaconf/local_config_cuda/crosstool/BUILD";
 
 fn with_rules_cuda(release: &str, rc: &str) -> Site {
     let site = Site::with(&["12.8.93"]);
@@ -17,7 +19,7 @@ fn with_rules_cuda(release: &str, rc: &str) -> Site {
     site
 }
 
-fn with_workspace_file(text: &str) -> Site {
+pub fn with_workspace_file(text: &str) -> Site {
     let site = Site::with(&["12.8.93"]);
     fs::remove_file(site.workspace.join("MODULE.bazel")).unwrap();
     site.write("WORKSPACE", text);
@@ -55,6 +57,30 @@ fn the_projects_flags_are_the_defaults_and_say_where_they_are() {
         "build --@rules_cuda//cuda:archs=compute_80:sm_80\n",
     );
     assert_eq!(site.resolves(&[], "arch"), "sm_80");
+}
+
+#[test]
+fn architectures_keep_the_projects_own_spelling() {
+    let site = with_rules_cuda(
+        "0.2.3",
+        "build --@rules_cuda//cuda:archs=compute_86:lto_86\n",
+    );
+    assert_eq!(site.resolves(&[], "arch"), "sm_86");
+    assert_has(
+        &site,
+        &["build --@rules_cuda//cuda:archs=compute_86:lto_86"],
+    );
+
+    let for_linux = "build:linux --@rules_cuda//cuda:archs=compute_86:sm_86\nbuild --enable_platform_specific_config\n";
+    assert_eq!(
+        with_rules_cuda("0.2.3", for_linux).resolves(&[], "arch"),
+        "sm_86"
+    );
+    let taken_back = format!("{for_linux}build --noenable_platform_specific_config\n");
+    assert_ne!(
+        with_rules_cuda("0.2.3", &taken_back).resolves(&[], "arch"),
+        "sm_86"
+    );
 }
 
 #[test]
@@ -97,6 +123,13 @@ fn a_standard_that_nvcc_lacks_leads_to_clang() {
     site.generate(&[])
         .prints("this nvcc has no C++23, which .bazelrc:1 asks for");
     assert_eq!(site.resolves(&["--compiler", "nvcc"], "compiler"), "nvcc");
+
+    site.write(
+        "BUILD",
+        "cc_binary(name = 'no_kernels', deps = ['@local_config_cuda//cuda:cudart'])",
+    );
+    assert_eq!(site.resolves(&["--reset"], "compiler"), "nvcc");
+    site.generate(&[]).never_says("C++23");
 }
 
 #[test]
@@ -136,13 +169,13 @@ fn rules_cuda_gets_only_what_its_release_has() {
     old.generate(&[])
         .succeeds()
         .reports("has no flag `host_copts`");
-    assert!(old.read(FRAGMENT).contains("-rpath"));
+    assert!(old.read(TOOLCHAIN).contains("installs/libraries-"));
 
     let new = with_rules_cuda("0.3.0", "build --@rules_cuda//cuda:host_copts=-O2\n");
     new.generate(&["--arch", "sm_89"])
         .succeeds()
         .never_says("has no flag");
-    assert_lacks(&new, "-rpath");
+    assert!(!new.read(TOOLCHAIN).contains("installs/libraries-"));
 }
 
 #[test]
@@ -253,58 +286,6 @@ fn a_hermetic_checkout_is_held_to_the_releases_that_its_rules_accept() {
         .never_says("not accept");
     site.generate(&flags("13.9"))
         .reports("may not accept CUDA 13.9");
-}
-
-const DECLARED: &str = r#"
-PREFIX = "/opt/vendor"
-new_local_repository(name = "inference", path = PREFIX + "/rt", build_file_content = """
-cc_library(name = "runtime", srcs = ["lib/libnvinfer.so"], hdrs = ["include/NvInfer.h"])
-""")
-new_local_repository(name = "collectives", path = "/usr", build_file_content = """
-cc_library(name = "nccl", srcs = ["lib64/libnccl.so.2"], hdrs = ["include/nccl.h"])
-""")
-new_local_repository(name = "pictures", path = "/usr", build_file_content = """
-cc_library(name = "png", srcs = ["lib/libpng.so"])
-""")
-"#;
-
-#[test]
-fn a_declared_repository_is_known_by_its_files_and_a_missing_install_is_named() {
-    let site = with_workspace_file(DECLARED);
-    fake::Addon::nccl("2.27.7", 12).at(site.at("usr"));
-    site.generate(&[])
-        .succeeds()
-        .reports("@inference stays at /opt/vendor/rt, because this configuration has no TensorRT");
-    assert_lacks(&site, "repository=inference");
-    assert_lacks(&site, "pictures");
-    let served = |path: &str| {
-        site.workspace
-            .join(".cudaconf/repositories")
-            .join(path)
-            .canonicalize()
-            .unwrap()
-    };
-    assert!(served("collectives/lib64/libnccl.so.2").starts_with(site.at("usr/lib")));
-    site.cudaconf(&["doctor", "--skip-trial"])
-        .never_says("No problems found")
-        .says("TensorRT");
-
-    let tensorrt = site.system.join("opt/TensorRT-10.3.0");
-    fake::write(
-        tensorrt.join("include/NvInfer.h"),
-        "#include \"NvInferVersion.h\"\n",
-    );
-    fake::write(
-        tensorrt.join("include/NvInferVersion.h"),
-        "#define NV_TENSORRT_MAJOR 10\n#define NV_TENSORRT_MINOR 3\n#define NV_TENSORRT_PATCH 0\n",
-    );
-    fake::Library::new("libnvinfer.so.10").install(tensorrt.join("lib"), "10.3.0");
-    site.generate(&["--tensorrt-path", tensorrt.to_str().unwrap()])
-        .succeeds()
-        .never_says("stays at");
-    assert!(served("inference/lib/libnvinfer.so").starts_with(&tensorrt));
-    assert!(served("inference/include/NvInfer.h").starts_with(&tensorrt));
-    assert_eq!(site.read("WORKSPACE"), DECLARED);
 }
 
 #[test]

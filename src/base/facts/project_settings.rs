@@ -10,6 +10,7 @@ use crate::base::glob::Glob;
 pub struct Table {
     pub toolkit_variables: Vec<Glob>,
     pub clang_only_flags: Vec<Glob>,
+    pub separate_headers: Vec<Glob>,
     pub settings: Vec<Row>,
 }
 

@@ -24,9 +24,10 @@ use crate::{
 use package::{Package, SmokeTest};
 use runner::{BazelOutput, BazelRunner};
 
+const SKIPPED_SHOWN: usize = 5;
+
 /// Verifies what is written for the session's workspace and profile, with `targets` or else with the smoke tests.
-/// Setting `cancel` from any
-/// thread stops Bazel, cleans up and returns [`Error::Cancelled`].
+/// Setting `cancel` from any thread stops Bazel, cleans up and returns [`Error::Cancelled`].
 pub fn run(
     session: &Session,
     targets: &[String],
@@ -120,6 +121,37 @@ fn configured_tests(session: &Session) -> Result<Vec<&'static SmokeTest>> {
     Ok(SmokeTest::ALL.iter().filter(is_configured).collect())
 }
 
+/// Bazel succeeds when it skips targets as incompatible, which is how projects switch CUDA off.
+fn not_built(output: &BazelOutput) -> Option<Finding> {
+    let results = || {
+        output
+            .stderr
+            .lines()
+            .filter_map(|line| line.strip_prefix("Target "))
+    };
+    let skipped: Vec<_> = results()
+        .filter_map(|result| result.strip_suffix(" was skipped"))
+        .collect();
+    if skipped.is_empty() && !output.stderr.contains("Found 0 targets") {
+        return None;
+    }
+    let mut finding = if results().count() == skipped.len() {
+        Finding::error(FindingId::VerifyFailed, "Bazel built none of these targets")
+    } else {
+        Finding::warning(
+            FindingId::VerifyFailed,
+            format!("Bazel skipped {} of these targets", skipped.len()),
+        )
+    };
+    finding.evidence.extend(
+        skipped
+            .iter()
+            .take(SKIPPED_SHOWN)
+            .map(|label| format!("{label} is incompatible with this configuration")),
+    );
+    Some(finding.advice("name one target by itself, and Bazel says why it is left out"))
+}
+
 struct Verifier<'a> {
     bazel: BazelRunner<'a>,
     session: &'a Session,
@@ -151,15 +183,18 @@ impl Verifier<'_> {
     }
 
     fn own_targets(&mut self, targets: &[String]) -> Result<()> {
-        let stage = format!("Building {}", targets.join(" "));
+        let stage = format!("Building `{}`", targets.join(" "));
         (self.progress)(Progress::Stage(stage.clone()));
         // After `--`, a pattern such as `-//old/...` is not taken for an option.
-        let output = self.bazel.run(
-            "build",
-            &[&["--".to_owned()], targets].concat(),
-            self.progress,
-        )?;
-        if output.success || !self.bazel_starts()? {
+        let options = ["--show_result=1000000".to_owned(), "--".to_owned()];
+        let output = self
+            .bazel
+            .run("build", &[&options, targets].concat(), self.progress)?;
+        if output.success {
+            self.findings.extend(not_built(&output));
+            return Ok(());
+        }
+        if !self.bazel_starts()? {
             return Ok(());
         }
         self.record_failure(&stage, &output)?;

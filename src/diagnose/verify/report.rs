@@ -48,7 +48,8 @@ impl VerifyReport {
     }
 
     pub fn passed(&self) -> bool {
-        self.findings.is_empty()
+        !self.findings.iter().any(Finding::is_error)
+            && (self.findings.is_empty() || !self.targets.is_empty())
     }
 }
 

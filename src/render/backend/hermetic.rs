@@ -12,7 +12,7 @@ use crate::{
     machine::inventory::AddonInstall,
     plan::{Cuda, Nccl, Plan, Selected},
     render::{
-        bundled, project_configs, quote,
+        bundled, library_path, project_configs, quote,
         rc_file::{self, Section, lines, repo_env},
         tree::{Entry, Tree},
         view,
@@ -249,7 +249,9 @@ fn bundled_libraries(
     if !links.is_empty() {
         flags
             .ours
-            .extend(settings.add_library_folder(flags.plan, "companions", links)?);
+            .extend(library_path::as_options(&library_path::flags_for(
+                &settings.add_install(flags.plan, "companions", links)?,
+            )));
     }
     Ok(())
 }

@@ -5,7 +5,10 @@ use super::{
     settings::{self, ProjectSettings},
 };
 use crate::{
-    base::{Arch, DeviceCompiler, Library, Result, facts::rules_cuda::signs, text::joined},
+    base::{
+        Arch, DeviceCompiler, Library, Result, facts::rules_cuda::signs, setting::ArchList,
+        text::joined,
+    },
     choices::project::defaults,
     plan::{Cuda, Plan},
     render::{
@@ -14,7 +17,7 @@ use crate::{
         tree::Entry,
         view,
     },
-    workspace::rules_cuda::RulesCuda,
+    workspace::{rc, rules_cuda::RulesCuda},
 };
 
 pub fn add(settings: &mut ProjectSettings, plan: &Plan) -> Result<()> {
@@ -94,6 +97,21 @@ pub fn fragment(plan: &Plan, project: &ProjectSettings) -> Result<Entry> {
 
 fn archs(plan: &Plan, rules: &RulesCuda, cuda: &Cuda) -> Option<String> {
     if !plan.workspace.capabilities().needs_cuda_feature {
+        // The project's own spelling can say more than a list of architectures, such as `lto_86`.
+        let as_wished = defaults(&plan.workspace)
+            .wishes()
+            .arch
+            .filter(|own| own.value == ArchList::of(cuda.archs.clone()));
+        let options = rc::cuda_options(&plan.workspace.rc);
+        let own = options.iter().rfind(|(line, option)| {
+            option.name.ends_with("//cuda:archs")
+                && as_wished
+                    .as_ref()
+                    .is_some_and(|wish| wish.source == line.source())
+        });
+        if let Some((_, option)) = own {
+            return option.value.clone();
+        }
         return Some(joined(cuda.archs.iter().map(arch_spec), ";"));
     }
     // The toolchain has the architectures. This flag only steers select(), and refuses a target that is new to it.

@@ -2,20 +2,14 @@
 
 use super::script;
 use crate::{
-    base::{
-        Result,
-        text::{listed, sha256},
-    },
+    base::Result,
     plan::Plan,
     render::{
-        project_configs, quote,
+        installs, project_configs,
         rc_file::{self, Section, lines},
-        tree::{DONT_FOLLOW_SYMLINKS, Edit, Entry, Tree, under},
+        tree::{Edit, Tree},
     },
 };
-
-/// The subfolder of a configuration that holds installs in NVIDIA's standard layout, for the project's own rules.
-const INSTALLS: &str = "installs";
 
 #[derive(Default)]
 pub struct ProjectSettings {
@@ -38,48 +32,10 @@ impl ProjectSettings {
             .collect()
     }
 
-    /// Adds `links` as a folder, and returns its absolute path. The folder's name changes with its
-    /// contents, because Bazel runs a repository rule again only when one of its variables changes.
+    /// Adds `links` as a folder, and returns its absolute path.
     pub fn add_install(&mut self, plan: &Plan, name: &str, links: Tree) -> Result<String> {
-        let folder = format!("{INSTALLS}/{name}-{}", digest(&links));
-        self.tree.insert(
-            format!("{INSTALLS}/{DONT_FOLLOW_SYMLINKS}").into(),
-            Entry::text(""),
-        );
-        self.tree.extend(under(&folder, links));
-        let root = plan.workspace.require_root()?;
-        let path = root.join(plan.folder()).join(folder);
-        Ok(quote::path(&path)?.to_owned())
+        installs::add(&mut self.tree, plan, name, links)
     }
-
-    /// Adds `links` as a folder, and returns the flags with which the linker and every program look in it.
-    pub fn add_library_folder(
-        &mut self,
-        plan: &Plan,
-        name: &str,
-        links: Tree,
-    ) -> Result<Vec<String>> {
-        let folder = self.add_install(plan, name, links)?;
-        // -Wl would split a path at its commas.
-        let paths =
-            ["rpath", "rpath-link"].map(|name| ["-Xlinker".into(), format!("-{name}={folder}")]);
-        let words = [vec![format!("-L{folder}")], paths.concat()].concat();
-        let flags = ["linkopt", "host_linkopt"]
-            .into_iter()
-            .flat_map(|option| words.iter().map(move |word| format!("--{option}={word}")));
-        Ok(flags.collect())
-    }
-}
-
-/// Changing the text that is hashed would rename users' folders and make Bazel rebuild everything.
-fn digest(links: &Tree) -> String {
-    let entries = links.iter().map(|(path, entry)| match entry {
-        Entry::Link(target) => format!("{path:?}: Link({target:?})"),
-        Entry::File { text, executable } => {
-            format!("{path:?}: File {{ text: {text:?}, executable: {executable} }}")
-        }
-    });
-    sha256(format!("{{{}}}", listed(entries)))[..8].to_owned()
 }
 
 /// Whether CUDA may already be on in a build before this configuration's flags are read.

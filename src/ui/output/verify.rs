@@ -11,7 +11,8 @@ use crate::{
 pub fn text(report: &VerifyReport) -> String {
     if report.passed() && !report.targets.is_empty() {
         return format!(
-            "{} {}.\n",
+            "{}{} {}\n",
+            findings::findings(&report.findings),
             paint(GOOD.bold(), "Built"),
             plain(report.targets.join(" "))
         );

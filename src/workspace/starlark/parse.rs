@@ -12,8 +12,21 @@ const DEPTH_LIMIT: usize = 150;
 /// How much one file may copy out of its constants, in bytes. `a = a + a` doubles with each line.
 const COPY_LIMIT: usize = 16 << 20;
 
-/// `path` is only recorded in the calls.
+/// What other files tell about a file.
+#[derive(Default)]
+pub struct Surroundings {
+    /// The values of the names that it loads.
+    pub constants: BTreeMap<String, Value>,
+    /// A call of each of its functions that is called.
+    pub callers: BTreeMap<String, Call>,
+}
+
+/// `path` is the file's place in the workspace.
 pub fn parse(path: &Path, text: &str) -> StarlarkFile {
+    parse_with(path, text, &Surroundings::default())
+}
+
+pub fn parse_with(path: &Path, text: &str, surroundings: &Surroundings) -> StarlarkFile {
     let mut parser = Parser::new();
     let tree = parser
         .set_language(&tree_sitter_starlark::LANGUAGE.into())
@@ -22,6 +35,7 @@ pub fn parse(path: &Path, text: &str) -> StarlarkFile {
     let mut reader = Reader {
         path,
         text,
+        surroundings,
         file: StarlarkFile::default(),
         locals: BTreeMap::new(),
         imports: BTreeMap::new(),
@@ -45,6 +59,7 @@ struct Import {
 struct Reader<'a> {
     path: &'a Path,
     text: &'a str,
+    surroundings: &'a Surroundings,
     file: StarlarkFile,
     /// The variables of the function that is being read.
     locals: BTreeMap<String, Value>,
@@ -106,7 +121,7 @@ impl<'a> Reader<'a> {
                 combined(left, self.field_text(node, "operator"), right)
             }
             "call" => self.call(node, None),
-            "assignment" => self.assignment(node),
+            "assignment" | "augmented_assignment" => self.assignment(node),
             "function_definition" => self.definition(node),
             _ => Value::Computed(self.values(node)),
         };
@@ -133,7 +148,11 @@ impl<'a> Reader<'a> {
     }
 
     fn variable(&mut self, name: &str) -> Value {
-        let known = self.locals.get(name).or(self.file.constants.get(name));
+        let known = self
+            .locals
+            .get(name)
+            .or(self.file.constants.get(name))
+            .or(self.surroundings.constants.get(name));
         match known.filter(|_| self.copied < COPY_LIMIT) {
             Some(value) => {
                 self.copied += size(value);
@@ -151,6 +170,10 @@ impl<'a> Reader<'a> {
     fn assignment(&mut self, node: Node) -> Value {
         let name = self.field_text(node, "left");
         let value = match node.child_by_field_name("right") {
+            // It may be in a loop or under a condition, so the result is not known.
+            _ if node.kind() == "augmented_assignment" => {
+                Value::Computed(vec![self.variable(name), self.field(node, "right")])
+            }
             Some(right) if right.kind() == "call" => self.call(right, Some(name)),
             _ => self.field(node, "right"),
         };
@@ -167,22 +190,25 @@ impl<'a> Reader<'a> {
         Value::Computed(Vec::new())
     }
 
-    /// A parameter is taken to have its default value.
+    /// A parameter has the value that a caller gives it, or else its default.
     fn definition(&mut self, node: Node) -> Value {
         let name = self.field_text(node, "name");
         self.file.functions.push(name.into());
         let outer_function = self.function.replace(name.into());
         let outer_locals = std::mem::take(&mut self.locals);
-        for parameter in node
+        let caller = self.surroundings.callers.get(name);
+        let parameters = node
             .child_by_field_name("parameters")
             .into_iter()
-            .flat_map(children)
-        {
+            .flat_map(children);
+        for (index, parameter) in parameters.enumerate() {
             let (name, value) = match self.field_text(parameter, "name") {
                 "" => (self.source_of(parameter), Value::Computed(Vec::new())),
                 name => (name, self.field(parameter, "value")),
             };
-            self.locals.insert(name.into(), value);
+            let given = caller.and_then(|call| call.keyword(name).or(call.positional.get(index)));
+            self.locals
+                .insert(name.into(), given.cloned().unwrap_or(value));
         }
         self.field(node, "body");
         (self.function, self.locals) = (outer_function, outer_locals);
@@ -264,7 +290,11 @@ impl<'a> Reader<'a> {
 
 fn result_of(call: &Call, receiver: Option<Value>) -> Value {
     let known = match (&*call.function, &receiver) {
-        ("Label" | "str" | "clean_dep", _) => call.text_at(0).map(str::to_owned),
+        ("Label" | "clean_dep", _) => call.text_at(0).map(|label| match call.file.parent() {
+            Some(folder) if label.starts_with(':') => format!("//{}{label}", folder.display()),
+            _ => label.into(),
+        }),
+        ("str", _) => call.text_at(0).map(str::to_owned),
         ("format", Some(Value::Text(pattern))) => formatted(pattern, call),
         _ => None,
     };
@@ -303,7 +333,8 @@ fn combined(left: Value, operator: &str, right: Value) -> Value {
         (Value::Text(left), "+", Value::Text(right)) => Value::Text(left + &right),
         (Value::List(left), "+", Value::List(right)) => Value::List([left, right].concat()),
         (Value::Text(pattern), "%", values)
-            if !matches!(values, Value::Computed(_))
+            if is_known(&values)
+                && pattern.matches('%').count() == values.strings().len()
                 && pattern.matches("%s").count() == values.strings().len() =>
         {
             let pieces = pattern
@@ -312,6 +343,13 @@ fn combined(left: Value, operator: &str, right: Value) -> Value {
             Value::Text(pieces.flat_map(|(piece, value)| [piece, value]).collect())
         }
         (left, _, right) => Value::Computed(vec![left, right]),
+    }
+}
+
+fn is_known(value: &Value) -> bool {
+    match value {
+        Value::List(items) => items.iter().all(|item| item.as_text().is_some()),
+        _ => value.as_text().is_some(),
     }
 }
 
@@ -381,6 +419,21 @@ mod tests {
             let call = call(&text, "x");
             assert_eq!(call.text("path"), Some("/opt/cuda-12"), "{path}");
             assert_eq!((call.line, call.inside.as_deref()), (4, Some("f")));
+        }
+    }
+
+    #[test]
+    fn a_value_that_is_partly_known_is_unknown() {
+        for start in [
+            "x = 'a'\nfor n in names:\n  x += n",
+            "x = 'lib%s.so.%d' % ('cudart', 12)",
+            "x = '%s' % (other, 'a')",
+        ] {
+            assert_eq!(
+                call(&format!("{start}\nrule(name = 'x', path = x)"), "x").text("path"),
+                None,
+                "{start}"
+            );
         }
     }
 

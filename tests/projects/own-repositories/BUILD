@@ -22,3 +22,13 @@ cc_binary(
         "@sdk//:blas",
     ],
 )
+
+cc_binary(
+    name = "by_flag",
+    srcs = ["by_flag.cc"],
+    linkopts = [
+        "-lcudart",
+        "-ldl",
+    ],
+    deps = ["@sdk//:headers"],
+)
