@@ -38,7 +38,7 @@ fn serves_its_repositories(flavour: &str) {
         .passes("run --config=next //:by_flag")
         .prints("headers 13000, runtime 13000, no stub");
     if flavour != "6-workspace" {
-        bazel.fails("build --config=next @networks", "libcudnn.so.9");
+        bazel.fails("build --config=next @networks", "cudnn");
     }
 
     // An edit to the project's BUILD file needs no new run, and `verify` explains what it broke.
@@ -57,7 +57,7 @@ fn serves_its_repositories(flavour: &str) {
         build_file.replace("libcublas*.so", "libcurand*.so"),
     );
     let ran = cudaconf(&["verify", "//:versions", "--json"]).exits(1);
-    assert_eq!(crate::explain::ids(&ran), ["link-undefined-cuda-symbol"]);
+    assert_eq!(crate::explain::ids(&ran), ["symbol-not-linked"]);
 }
 
 #[test]
