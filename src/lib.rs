@@ -22,3 +22,6 @@ mod workspace;
 pub fn run(arguments: impl IntoIterator<Item = std::ffi::OsString>) -> std::process::ExitCode {
     ui::cli::run(&base::Host::real(), arguments)
 }
+
+#[cfg(fuzzing)]
+include!("../tests/fuzz/parsers.rs");

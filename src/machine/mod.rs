@@ -14,7 +14,7 @@ mod headers;
 pub mod inventory;
 mod libraries;
 pub mod loader;
-mod loader_cache;
+pub mod loader_cache;
 mod machine_file;
 mod prefix;
 mod probe_context;

@@ -1,11 +1,19 @@
 //! Reads Bazel's rc files as Bazel does.
 
-use std::path::{Path, PathBuf};
+use std::{
+    collections::BTreeMap,
+    path::{Path, PathBuf},
+    rc::Rc,
+};
 
 use crate::base::{
     Version,
     setting::{Chosen, Source},
 };
+
+/// How many words the options of one build may have, and how deeply its configs may nest.
+pub const WORD_LIMIT: usize = 100_000;
+pub const NESTING_LIMIT: usize = 100;
 
 /// Options whose value is `NAME=…`: the last one for each name wins.
 const BY_NAME: [&str; 8] = [
@@ -272,56 +280,90 @@ pub fn config_options<'a>(
     lines: &'a [RcLine],
     config: Option<&str>,
 ) -> Vec<(&'a RcLine, RcOption)> {
-    let mut options = Vec::new();
-    expand(lines, config, &mut Vec::new(), &mut options);
-    let aliases = lines.iter().filter(|line| {
+    let mut expansion = Expansion::of(lines);
+    expansion.add(config);
+    let with_aliases = lines.iter().filter(|line| {
         line.words
             .iter()
             .any(|word| word.starts_with("--flag_alias"))
     });
-    for alias in aliases
+    let aliases = with_aliases
         .flat_map(RcLine::options)
-        .filter(|option| option.name == "flag_alias")
-    {
-        let Some((short, flag)) = alias
-            .value
-            .as_deref()
-            .and_then(|value| value.split_once('='))
-        else {
-            continue;
-        };
-        for (_, option) in options
-            .iter_mut()
-            .filter(|(_, option)| option.name == short)
-        {
-            option.name = flag.into();
+        .filter(|option| option.name == "flag_alias");
+    let aliases: BTreeMap<_, _> = aliases
+        .filter_map(|alias| {
+            alias
+                .value?
+                .split_once('=')
+                .map(|(short, flag)| (short.to_owned(), flag.to_owned()))
+        })
+        .collect();
+    for (_, option) in &mut expansion.options {
+        if let Some(flag) = aliases.get(&option.name) {
+            option.name.clone_from(flag);
         }
     }
-    options
+    expansion.options
 }
 
-/// `open` holds the configs that are being expanded, so that a cycle ends.
-fn expand<'a>(
-    lines: &'a [RcLine],
-    config: Option<&str>,
-    open: &mut Vec<String>,
-    into: &mut Vec<(&'a RcLine, RcOption)>,
-) {
-    for command in ["always", "common", "build"] {
-        for line in lines
-            .iter()
-            .filter(|line| line.command == command && line.config.as_deref() == config)
-        {
+/// Whether a build, with or without CUDA, has more options or deeper configs than are expanded.
+pub fn exceeds_limits(lines: &[RcLine]) -> bool {
+    let mut expansion = Expansion::of(lines);
+    for config in [None, Some("linux"), Some("cuda")] {
+        expansion.add(config);
+    }
+    expansion.is_cut_short
+}
+
+struct Expansion<'a> {
+    /// In the order that Bazel applies them.
+    by_config: Rc<BTreeMap<Option<&'a str>, Vec<&'a RcLine>>>,
+    /// The configs that are being expanded, so that a cycle ends.
+    open: Vec<String>,
+    options: Vec<(&'a RcLine, RcOption)>,
+    /// How many words have been read. A config that is used twice counts twice.
+    words: usize,
+    is_cut_short: bool,
+}
+
+impl<'a> Expansion<'a> {
+    fn of(lines: &'a [RcLine]) -> Self {
+        let mut by_config = BTreeMap::<_, Vec<_>>::new();
+        for command in ["always", "common", "build"] {
+            for line in lines.iter().filter(|line| line.command == command) {
+                by_config
+                    .entry(line.config.as_deref())
+                    .or_default()
+                    .push(line);
+            }
+        }
+        Self {
+            by_config: by_config.into(),
+            open: Vec::new(),
+            options: Vec::new(),
+            words: 0,
+            is_cut_short: false,
+        }
+    }
+
+    fn add(&mut self, config: Option<&str>) {
+        let by_config: Rc<BTreeMap<Option<&str>, Vec<&'a RcLine>>> = self.by_config.clone();
+        for &line in by_config.get(&config).into_iter().flatten() {
+            self.words += 1 + line.words.len();
+            self.is_cut_short |= self.words > WORD_LIMIT || self.open.len() > NESTING_LIMIT;
+            if self.is_cut_short {
+                return;
+            }
             for option in line.options() {
                 let inner = option
                     .value
                     .clone()
-                    .filter(|name| option.name == "config" && !open.contains(name));
-                into.push((line, option));
+                    .filter(|name| option.name == "config" && !self.open.contains(name));
+                self.options.push((line, option));
                 if let Some(name) = inner {
-                    open.push(name.clone());
-                    expand(lines, Some(&name), open, into);
-                    open.pop();
+                    self.open.push(name.clone());
+                    self.add(Some(&name));
+                    self.open.pop();
                 }
             }
         }

@@ -3,10 +3,11 @@
 use std::path::{Path, PathBuf};
 
 use super::{KNOWN_BAZELS, layout::FOLDER, rc};
-use crate::base::{Host, Result, Version, text_file::read_text};
+use crate::base::{Error, Host, Result, Version, text_file::read_text};
 
-/// Far more than any real project imports.
-const IMPORT_LIMIT: usize = 256;
+/// Far more than any real project has. A file that is imported twice counts twice.
+const FILE_LIMIT: usize = 1000;
+const BYTE_LIMIT: usize = 16 << 20;
 
 #[derive(Default)]
 pub struct RcFiles {
@@ -23,6 +24,8 @@ struct Reader<'a> {
     /// The files that are being read, so that a cycle ends.
     open: Vec<PathBuf>,
     files: RcFiles,
+    files_read: usize,
+    bytes_read: usize,
 }
 
 impl RcFiles {
@@ -40,11 +43,28 @@ impl RcFiles {
             include_generated,
             open: Vec::new(),
             files: Self::default(),
+            files_read: 0,
+            bytes_read: 0,
         };
         reader.read_outside(&host.system_root().join("etc/bazel.bazelrc"));
         reader.read(Path::new(".bazelrc"))?;
         if let Some(home) = host.home().filter(|home| *home != root) {
             reader.read_outside(&home.join(".bazelrc"));
+        }
+        if reader.files_read > FILE_LIMIT
+            || reader.bytes_read > BYTE_LIMIT
+            || rc::exceeds_limits(&reader.files.lines)
+        {
+            let message = format!(
+                "the rc files go beyond what cudaconf reads: {FILE_LIMIT} files, {} MB, configs nested {} deep, and {} words for one build",
+                BYTE_LIMIT >> 20,
+                rc::NESTING_LIMIT,
+                rc::WORD_LIMIT
+            );
+            return Err(Error::usage(
+                message,
+                "look for an import or a --config that is repeated",
+            ));
         }
         Ok(reader.files)
     }
@@ -61,13 +81,16 @@ impl Reader<'_> {
     fn read(&mut self, file: &Path) -> Result<()> {
         if file.starts_with(FOLDER) && !self.include_generated
             || self.open.iter().any(|outer| outer == file)
-            || self.files.imports.len() > IMPORT_LIMIT
+            || self.files_read > FILE_LIMIT
+            || self.bytes_read > BYTE_LIMIT
         {
             return Ok(());
         }
         let Some(text) = read_text(&self.root.join(file))? else {
             return Ok(());
         };
+        self.files_read += 1;
+        self.bytes_read += text.len();
         self.open.push(file.to_owned());
         let result = rc::parse(file, &text)
             .into_iter()
