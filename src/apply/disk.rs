@@ -1,23 +1,27 @@
 //! What is in `.cudaconf` and in the user's files right now.
 
 use std::{
+    collections::BTreeSet,
     os::unix::fs::MetadataExt,
     path::{Path, PathBuf},
 };
 
 use fs_err as fs;
 
-use super::diff::Disk;
+use super::diff::{Disk, Ownership};
 use crate::{
     base::{
         Error, Result,
         text_file::{TEXT_LIMIT, read_bytes},
     },
     render::Entry,
-    workspace::paths::{checkout_stamp, real_path},
+    workspace::{
+        layout::{HIDDEN, hidden_place},
+        paths::{checkout_stamp, real_path},
+    },
 };
 
-/// Reads the folder called `name` without following its symlinks, and each of the user's `files`.
+/// Reads the folder called `name` following only its links to the generated repositories, and each of the user's `files`.
 pub fn read_disk(
     root: &Path,
     name: impl AsRef<Path>,
@@ -38,11 +42,25 @@ pub fn read_disk(
         }
         Err(_) => Vec::new(),
     };
+    let mut linked = BTreeSet::new();
     while let Some(folder) = folders.pop() {
+        if linked.contains(&folder) {
+            continue;
+        }
+        let found = fs::metadata(top.join(&folder))?;
+        let ownership = Ownership {
+            mode: found.mode() & 0o7777,
+            user: found.uid(),
+            group: found.gid(),
+        };
+        disk.subfolders.insert(folder.clone(), ownership);
         for item in fs::read_dir(top.join(&folder))? {
             let item = item?;
             let (path, kind) = (folder.join(item.file_name()), item.file_type()?);
             if kind.is_dir() {
+                folders.push(path);
+            } else if kind.is_symlink() && is_link_to_repository(&item.path()) {
+                linked.insert(folder.join(hidden_place(&item.file_name())));
                 folders.push(path);
             } else if kind.is_symlink() {
                 disk.folder
@@ -59,6 +77,14 @@ pub fn read_disk(
         }
     }
     with_user_files(disk, root, files)
+}
+
+fn is_link_to_repository(link: &Path) -> bool {
+    let place = hidden_place(link.file_name().unwrap_or_default());
+    let is_plain_folder = |path: PathBuf| path.symlink_metadata().is_ok_and(|found| found.is_dir());
+    link.read_link().is_ok_and(|target| target == place)
+        && is_plain_folder(link.with_file_name(HIDDEN))
+        && is_plain_folder(link.with_file_name(place))
 }
 
 /// `disk` with the bytes of each of `files`.

@@ -1,6 +1,9 @@
 //! Why a command stopped, and the exit status that says so.
 
-use super::{finding::Finding, setting::Problem};
+use super::{
+    finding::{Finding, FindingId},
+    setting::Problem,
+};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -45,6 +48,21 @@ impl Error {
             Self::NewerFormat { .. } => Some("upgrade cudaconf"),
             Self::Refused(_) | Self::Cancelled | Self::Failed(_) => None,
         }
+    }
+
+    /// The error in the one shape that `--json` has.
+    pub fn as_findings(&self) -> Vec<Finding> {
+        let id = match self {
+            Self::Refused(findings) => return findings.clone(),
+            Self::Usage { .. } | Self::NewerFormat { .. } => FindingId::InputUnusable,
+            Self::Cancelled => FindingId::Cancelled,
+            Self::Failed(_) => FindingId::OperationFailed,
+        };
+        let finding = Finding::error(id, self.to_string());
+        vec![match self.advice() {
+            Some(advice) => finding.advice(advice),
+            None => finding,
+        }]
     }
 
     pub fn exit_status(&self) -> u8 {

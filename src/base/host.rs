@@ -8,15 +8,37 @@ use std::{
     sync::Arc,
 };
 
-use super::setting::PathBase;
+use super::{glob::Glob, setting::PathBase};
 
 /// The `PATH` that Bazel gives tools when it does not pass on the user's.
 pub const STRICT_PATH: &str = "/bin:/usr/bin:/usr/local/bin";
 
+/// Globs for the variables that a probe gets.
+const PROBE_VARIABLES: [&str; 16] = [
+    "HOME",
+    "USER",
+    "*PATH",
+    "*_HOME",
+    "*_ROOT",
+    "*_DIR",
+    "*_PREFIX",
+    "*_VERSION",
+    "VIRTUAL_ENV",
+    "CUDA*",
+    "NVCC*",
+    "NVIDIA_VISIBLE_DEVICES",
+    "NVHPC*",
+    "NIX_*",
+    "EBROOT*",
+    "LOADEDMODULES",
+];
+
 #[derive(Debug, Clone, Default)]
 pub struct Host {
     pub vars: BTreeMap<OsString, OsString>,
+    /// This is `/` if the current folder has been deleted.
     pub current_dir: PathBuf,
+    pub current_dir_is_gone: bool,
     pub temp_dir: PathBuf,
     /// None if the user has no home folder.
     pub folders: Option<UserFolders>,
@@ -35,9 +57,11 @@ pub struct UserFolders {
 
 impl Host {
     pub fn real() -> Self {
+        let current_dir = std::env::current_dir();
         let mut host = Self {
             vars: std::env::vars_os().collect(),
-            current_dir: std::env::current_dir().unwrap_or_else(|_| "/".into()),
+            current_dir_is_gone: current_dir.is_err(),
+            current_dir: current_dir.unwrap_or_else(|_| "/".into()),
             temp_dir: std::env::temp_dir(),
             folders: None,
             demo: None,
@@ -113,18 +137,27 @@ impl Host {
         command
             .env_clear()
             .env("PATH", STRICT_PATH)
-            .env("LC_ALL", "C")
-            .current_dir("/");
+            .env("LC_ALL", "C");
         command
     }
 
-    /// A command with the user's environment.
+    /// A command for a program that is only asked about itself. It gets the variables by which wrappers
+    /// and version managers find the real program, and so no credentials.
+    pub fn probe_command(&self, program: impl AsRef<OsStr>) -> Command {
+        let is_passed_on = |name: &OsStr| {
+            PROBE_VARIABLES
+                .iter()
+                .any(|pattern| Glob::new(pattern).matches(&name.to_string_lossy()))
+        };
+        let mut command = Self::bare_command(program);
+        command.envs(self.vars.iter().filter(|(name, _)| is_passed_on(name)));
+        command
+    }
+
+    /// A command with the user's whole environment, for Bazel and for downloads.
     pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
         let mut command = Command::new(program);
-        command
-            .env_clear()
-            .envs(&self.vars)
-            .current_dir(&self.current_dir);
+        command.env_clear().envs(&self.vars);
         command
     }
 }

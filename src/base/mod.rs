@@ -11,6 +11,7 @@ mod host;
 mod kinds;
 pub mod logging;
 pub mod parallel;
+pub mod path_glob;
 pub mod process;
 pub mod setting;
 pub mod text;

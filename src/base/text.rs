@@ -98,3 +98,19 @@ pub fn sha256(bytes: impl AsRef<[u8]>) -> String {
         .map(|byte| format!("{byte:02x}"))
         .collect()
 }
+
+/// Splits a line of Starlark, TOML or an rc file into its code and its `#` comment, which may be empty.
+pub fn split_comment(line: &str) -> (&str, &str) {
+    let mut quote = None;
+    let mut characters = line.char_indices();
+    while let Some((index, character)) = characters.next() {
+        match (quote, character) {
+            (_, '\\') => drop(characters.next()),
+            (Some(open), _) if open == character => quote = None,
+            (None, '"' | '\'') => quote = Some(character),
+            (None, '#') => return (&line[..index], line[index..].trim_end()),
+            _ => {}
+        }
+    }
+    (line, "")
+}

@@ -22,6 +22,14 @@ pub fn read_text(path: &Path) -> Result<Option<String>> {
     Ok(read_bytes(path, TEXT_LIMIT)?.map(|bytes| decode(&bytes)))
 }
 
+/// Like [`read_text`], but a folder that cannot be entered counts as empty. After `su`, the home folder is such a one.
+pub fn read_text_if_in_reach(path: &Path) -> Result<Option<String>> {
+    match fs::symlink_metadata(path) {
+        Err(error) if error.kind() == ErrorKind::PermissionDenied => Ok(None),
+        _ => read_text(path),
+    }
+}
+
 /// Returns None if the file does not exist.
 pub fn read_bytes(path: &Path, limit: u64) -> Result<Option<Vec<u8>>> {
     let unreadable =

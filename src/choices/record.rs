@@ -31,7 +31,9 @@ pub struct Record {
     pub bazel_version: Option<Version>,
     /// The GPUs that were seen. A later run uses them if it finds no GPU, as on a cluster's login node.
     pub gpus: Vec<Sm>,
-    /// The stamp of the checkout that wrote this. It is set only if a path above is inside the workspace.
+    /// Whether this is a profile of the team's file, which goes when that file drops it.
+    pub is_team_profile: bool,
+    /// The stamp of the checkout that wrote this. It is set only if a clone could not name a path above.
     pub checkout: Option<String>,
 }
 
@@ -216,6 +218,7 @@ impl Record {
             python: text("python").map(PathBuf::from),
             bazel_version: text("bazel-version").and_then(|version| version.parse().ok()),
             gpus: gpus.filter_map(|gpu| gpu.as_str()?.parse().ok()).collect(),
+            is_team_profile: table.contains_key("team-profile"),
             checkout: text("checkout").map(str::to_owned),
         }
     }
@@ -270,6 +273,9 @@ impl Record {
                 "gpus",
                 value(self.gpus.iter().map(Sm::to_string).collect::<Array>()),
             );
+        }
+        if self.is_team_profile {
+            table.insert("team-profile", value(true));
         }
         put(&mut table, "checkout", self.checkout.as_ref());
         table

@@ -62,7 +62,6 @@ pub fn commit(
             git.env_remove(name);
         }
         git.env("GIT_TERMINAL_PROMPT", "0")
-            .current_dir("/")
             .arg("--git-dir")
             .arg(scratch);
         for setting in [
@@ -111,7 +110,13 @@ mod tests {
         let script = "unset GIT_DIR; git init -q .; mkdir makefiles; for minor in 20 21; do
             echo $minor >makefiles/version.mk; git add .; git -c user.name=t -c user.email=t@t commit -qm $minor
             done; git rev-parse HEAD~";
-        let pin = tool::output(host.command("/bin/sh").args(["-ec", script]), Vec::new()).unwrap();
+        let pin = tool::output(
+            host.command("/bin/sh")
+                .current_dir(&folder)
+                .args(["-ec", script]),
+            Vec::new(),
+        )
+        .unwrap();
         let pin = String::from_utf8(pin).unwrap();
         let repository = format!("file://{}", folder.path().display());
         let origin = SourceOrigin::Commit {

@@ -149,6 +149,7 @@ fn untrusted_folders(host: &Host, hints: &Hints) -> Vec<PathBuf> {
     let folders = hints
         .workspace
         .iter()
+        .chain(&hints.checkout)
         .chain([&host.current_dir])
         .filter_map(files::real);
     folders.filter(|folder| !home.starts_with(folder)).collect()

@@ -76,7 +76,7 @@ pub fn is_plugged_in(context: &ProbeContext) -> bool {
 fn query_nvidia_smi(context: &ProbeContext, program: &Path) -> Result<GpuSurvey, String> {
     let started = Instant::now();
     let query = |fields: &str| {
-        let mut command = context.host.command(program);
+        let mut command = context.host.probe_command(program);
         // A container's driver may be mounted where the loader does not look.
         let mounted = Some(up(program, 2).join("lib64"))
             .filter(|folder| folder.join("libnvidia-ml.so.1").exists());
@@ -91,8 +91,7 @@ fn query_nvidia_smi(context: &ProbeContext, program: &Path) -> Result<GpuSurvey,
         }
         command
             .arg(format!("--query-gpu={fields}"))
-            .arg("--format=csv,noheader")
-            .current_dir("/");
+            .arg("--format=csv,noheader");
         process::run(
             &mut command,
             QUERY_TIME_LIMIT.saturating_sub(started.elapsed()),

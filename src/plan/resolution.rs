@@ -184,6 +184,7 @@ impl Resolution {
             .or(self.setup.cpu_compiler.as_ref());
         let toolchain = self.compilers().map(|compilers| &compilers.toolchain);
         Record {
+            is_team_profile: false,
             toolkit: self.toolkit().map(|toolkit| toolkit.recorded()),
             addons: draft
                 .into_iter()

@@ -33,9 +33,11 @@ mod wrapper;
 pub use backend::configuration;
 pub use export::export;
 pub use shared::shared;
-pub use tree::{Edit, Entry, Rendered, Tree};
+pub use tree::{
+    DONT_FOLLOW_SYMLINKS, Edit, Entry, REPOSITORY_MARKER, Rendered, Tree, hide_repositories,
+};
 pub use trial::{TrialCommand, trial};
-pub use visibility::importing_file;
+pub use visibility::{importing_file, possible_edits};
 
 /// The names of the two generated repositories.
 const CUDA: &str = "local_config_cuda";

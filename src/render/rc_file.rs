@@ -1,16 +1,16 @@
 //! The pieces that generated rc files are made of.
 
-use std::path::PathBuf;
+use std::path::Path;
 
 use serde::Serialize;
 
-use super::{quote, served, template::fill, tree::Entry};
+use super::{quote, template::fill, tree::Entry};
 use crate::workspace::{Workspace, layout::FOLDER};
 
 /// The rc file that imports each profile's fragment.
 pub const PROFILES_FILE: &str = "profiles.bazelrc";
 
-/// Every package in a configuration's folder.
+/// Every package in an export's folder.
 const PACKAGES: [&str; 4] = [
     "local_config_cuda",
     "local_config_cuda/crosstool",
@@ -81,29 +81,13 @@ pub fn import_of_profiles() -> Section {
     )
 }
 
-pub fn deleted_packages(
-    workspace: &Workspace,
-    folders: impl IntoIterator<Item = PathBuf>,
-) -> Section {
+/// For an export, whose packages are in plain sight.
+pub fn deleted_packages(workspace: &Workspace, folder: &Path) -> Section {
     // In Bazel 6 the last list replaces any before it, so the project's own is repeated.
     let theirs = workspace
         .last_value("deleted_packages")
         .filter(|_| *workspace.bazel.majors().start() < 7);
-    let served = workspace
-        .project
-        .declared
-        .iter()
-        .map(|repository| format!("{}/{}", served::FOLDER, repository.name));
-    let packages: Vec<_> = PACKAGES
-        .map(String::from)
-        .into_iter()
-        .chain(served)
-        .collect();
-    let ours = folders.into_iter().flat_map(|folder| {
-        packages
-            .iter()
-            .map(move |package| format!("{}/{package}", folder.display()))
-    });
+    let ours = PACKAGES.map(|package| format!("{}/{package}", folder.display()));
     let packages: Vec<_> = theirs
         .into_iter()
         .filter(|list| !list.is_empty())

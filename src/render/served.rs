@@ -18,6 +18,7 @@ use crate::{
     plan::Plan,
     workspace::{
         declared::{BuildFile, DeclaredRepository, Part},
+        layout::HIDDEN,
         named_file::{FileKind, STOCK_FOLDERS, is_for_another_cpu, stock_folder_at},
     },
 };
@@ -30,7 +31,7 @@ pub fn repositories(plan: &Plan, cuda: &LocalCuda) -> Result<Tree> {
     for repository in &cuda.served {
         let folder = format!("{FOLDER}/{}", repository.name);
         let mut files = links(cuda, repository)?;
-        let depth = plan.folder().join(&folder).iter().count();
+        let depth = plan.folder().join(HIDDEN).join(&folder).iter().count();
         files.extend(repository.build_file.iter().map(|file| match file {
             // A link, so that an edit to the project's file needs no new run.
             BuildFile::Path(path) => (

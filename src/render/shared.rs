@@ -37,15 +37,9 @@ pub fn shared(workspace: &Workspace, profiles: &[String], has_default: bool) -> 
             .iter()
             .map(|folder| rc_file::try_import(&format!("{}/{FRAGMENT}", folder.display())));
         let imports = Section::new("Each is picked with --config=NAME.", imports.collect());
-        let deleted = rc_file::deleted_packages(
-            workspace,
-            [layout::configuration_folder(None)]
-                .into_iter()
-                .chain(folders),
-        );
         tree.insert(
             PROFILES_FILE.into(),
-            rc_file::file("the profiles", &[deleted, imports]),
+            rc_file::file("the profiles", &[imports]),
         );
     }
     if !has_default {

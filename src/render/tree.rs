@@ -43,6 +43,18 @@ pub struct Repository {
 pub const DONT_FOLLOW_SYMLINKS: &str =
     "DONT_FOLLOW_SYMLINKS_WHEN_TRAVERSING_THIS_DIRECTORY_VIA_A_RECURSIVE_TARGET_PATTERN";
 
+/// The file that marks a repository's root.
+pub const REPOSITORY_MARKER: &str = "REPO.bazel";
+
+/// Puts [`DONT_FOLLOW_SYMLINKS`] beside each repository. On disk that is then a link into a hidden folder.
+pub fn hide_repositories(tree: &mut Tree) {
+    let markers = tree.keys().filter(|path| path.ends_with(REPOSITORY_MARKER));
+    let beside: Vec<_> = markers
+        .filter_map(|path| Some(path.parent()?.with_file_name(DONT_FOLLOW_SYMLINKS)))
+        .collect();
+    tree.extend(beside.into_iter().map(|path| (path, Entry::text(""))));
+}
+
 /// Moves `tree` into `folder`.
 pub fn under(folder: &str, tree: Tree) -> Tree {
     tree.into_iter()

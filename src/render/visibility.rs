@@ -1,6 +1,8 @@
 //! Makes the generated repositories visible to Bazel: with flags alone where possible, and otherwise
 //! with the smallest edit to `MODULE.bazel` or WORKSPACE.
 
+use std::path::Path;
+
 use super::{
     CUDA, NCCL,
     canonical::{self, PLUS_IN_NAMES},
@@ -168,10 +170,9 @@ pub fn importing_file(workspace: &Workspace) -> &'static str {
 /// What the user's own files need: the import of the fragment, and any declarations.
 pub fn edits(plan: &Plan) -> Result<Vec<Edit>> {
     let workspace = &plan.workspace;
-    let import = rc_file::try_import(&format!("{FOLDER}/{FRAGMENT}"));
     let mut edits = vec![Edit {
         path: importing_file(workspace).into(),
-        append: vec![import],
+        append: vec![import()],
         ..Edit::default()
     }];
     // Hermetic rules declare the two repositories themselves, and rules_cuda's download needs neither.
@@ -203,34 +204,67 @@ pub fn declarations(workspace: &Workspace, folder: &str) -> Result<Option<Edit>>
         };
         refuse_taken_name(calls, name)?;
 
-        // A formatter may have wrapped a statement over several lines. It must not be added again.
-        let has_line = |line: &str| {
-            workspace
-                .files
-                .get(file)
-                .is_some_and(|text| text.lines().any(|own| own.trim_end() == line))
+        // The user may have declared it in another way, or in an included file.
+        let in_this_file = || calls.iter().filter(|call| call.file.as_os_str() == file);
+        let is_our_statement = |call: &Call| {
+            call.function == RULE
+                && call.is_named(name)
+                && call.keywords.len() == 2
+                && call.text("path") == Some(&format!("{FOLDER}/{name}"))
         };
-        let line = |folder: &str| {
-            format!(
-                "{RULE}(name = \"{name}\", path = {})",
-                quote::starlark(&format!("{folder}/{name}"))
-            )
-        };
-        if is_declared(calls, name) && !has_line(&line(FOLDER)) {
+        if is_declared(calls, name) && !in_this_file().any(is_our_statement) {
             continue;
         }
-        // An included file's variables are its own.
-        let is_bound = calls
-            .iter()
-            .any(|call| call.assigned_to.as_deref() == Some(RULE) && call.file.as_os_str() == file);
-        let binding = format!("{RULE} = use_repo_rule(\"{RULE_FILE}\", \"{RULE}\")");
-        if file == "MODULE.bazel" && edit.append.is_empty() && (!is_bound || has_line(&binding)) {
-            edit.append.push(binding);
+        let is_bound = in_this_file().any(|call| call.assigned_to.as_deref() == Some(RULE));
+        if file == "MODULE.bazel" && edit.append.is_empty() && !is_bound {
+            edit.append.push(binding());
         }
         edit.path = file.into();
-        edit.append.push(line(folder));
+        edit.append.push(declaration(name, folder));
     }
     Ok((!edit.append.is_empty()).then_some(edit))
+}
+
+fn binding() -> String {
+    format!("{RULE} = use_repo_rule(\"{RULE_FILE}\", \"{RULE}\")")
+}
+
+fn declaration(name: &str, folder: &str) -> String {
+    format!(
+        "{RULE}(name = \"{name}\", path = {})",
+        quote::starlark(&format!("{folder}/{name}"))
+    )
+}
+
+/// Every statement that makes the repositories visible, in each file that it may have been added to.
+pub fn possible_edits(workspace: &Workspace) -> Vec<Edit> {
+    let edit = |path: &Path, append| Edit {
+        path: path.into(),
+        append,
+        ..Edit::default()
+    };
+    let declarations = REPOSITORIES.map(|name| declaration(name, FOLDER)).to_vec();
+    let mut edits = vec![
+        edit("WORKSPACE".as_ref(), declarations.clone()),
+        edit("WORKSPACE.bazel".as_ref(), declarations.clone()),
+    ];
+    if is_declared(&workspace.code.module, CUDA) {
+        edits.push(edit(
+            "MODULE.bazel".as_ref(),
+            [vec![binding()], declarations].concat(),
+        ));
+    }
+    let imported = workspace
+        .imports
+        .iter()
+        .filter(|path| path.is_relative() && !path.starts_with(FOLDER));
+    let rc_files = imported.map(AsRef::as_ref).chain([Path::new(".bazelrc")]);
+    edits.extend(rc_files.map(|path| edit(path, vec![import()])));
+    edits
+}
+
+fn import() -> String {
+    rc_file::try_import(&format!("{FOLDER}/{FRAGMENT}"))
 }
 
 /// Whether one of `calls` declares the repository `name` in the generated folder.

@@ -8,7 +8,7 @@ use crate::{
         disk::{read_disk, with_user_files},
         write::{self, Access, Lock},
     },
-    base::{Finding, FindingId, Host, Result},
+    base::{Error, Finding, FindingId, Host, Result},
     render::Edit,
     workspace::layout::FOLDER,
 };
@@ -36,7 +36,7 @@ pub(super) fn read_workspace_disk(root: &Path, edits: &[Edit]) -> Result<Disk> {
     with_user_files(disk, root, files)
 }
 
-pub(super) fn refuse_hand_edits(changes: &ChangeSet) -> Result<()> {
+fn refuse_hand_edits(changes: &ChangeSet) -> Result<()> {
     let edited: Vec<_> = changes
         .hand_edited()
         .take(FILES_NAMED)
@@ -60,23 +60,27 @@ pub(super) fn refuse_hand_edits(changes: &ChangeSet) -> Result<()> {
     .into())
 }
 
-/// Writes `changes`, unless the disk has changed since the preview. Overwriting hand edits requires `force`.
-pub(super) fn commit(root: &Path, changes: &ChangeSet, force: bool, lock: &Lock) -> Result<()> {
-    if !force {
-        refuse_hand_edits(changes)?;
+/// Writes all of `sets`, unless the disk has changed since the preview. Overwriting hand edits requires `force`.
+pub(super) fn commit(root: &Path, sets: &[ChangeSet], force: bool, lock: &Lock) -> Result<()> {
+    for changes in sets {
+        if !force {
+            refuse_hand_edits(changes)?;
+        }
+        let (name, user_files) = (&changes.before.name, changes.before.user_files.keys());
+        write::tidy(&root.join(name), lock)?;
+        user_files
+            .clone()
+            .for_each(|path| write::remove_staged_copy(&root.join(path)));
+        if read_disk(root, name, user_files.cloned())? != changes.before {
+            return Err(changed_since("the preview"));
+        }
     }
-    let name = &changes.before.name;
-    write::tidy(&root.join(name), lock)?;
-    if read_disk(root, name, changes.before.user_files.keys().cloned())? != changes.before {
-        let finding = Finding::error(
-            FindingId::ChangedSincePreview,
-            "the workspace changed after the preview, so nothing was written",
-        );
-        return Err(finding.advice("run cudaconf again").into());
-    }
-    if changes.is_empty() {
-        Ok(())
-    } else {
-        write::apply(root, changes, lock)
-    }
+    write::apply(root, sets, lock)
+}
+
+pub(super) fn changed_since(moment: &str) -> Error {
+    let summary = format!("the workspace changed after {moment}, so nothing was written");
+    Finding::error(FindingId::ChangedSincePreview, summary)
+        .advice("run cudaconf again")
+        .into()
 }

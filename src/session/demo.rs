@@ -38,9 +38,13 @@ pub fn host(real: &Host) -> Result<Host> {
         .into_iter()
         .map(|(path, text)| (PathBuf::from(path), Entry::text(text)))
         .collect();
-    let scratch = write::scratch(&real.temp_dir, &tree)?;
+    let scratch = write::scratch(
+        &crate::base::process::scratch_folder().unwrap_or(real.temp_dir.clone()),
+        &tree,
+    )?;
     let home = scratch.path().canonicalize()?;
     Ok(Host {
+        current_dir_is_gone: false,
         vars: [("HOME".into(), home.clone().into())].into(),
         current_dir: home.join("sample"),
         temp_dir: real.temp_dir.clone(),

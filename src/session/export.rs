@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::{
     Session,
-    commit::{commit, lock, refuse_hand_edits},
+    commit::{commit, lock},
 };
 use crate::{
     apply::{
@@ -79,17 +79,9 @@ impl Session {
 
 impl Export {
     pub fn apply(&self, host: &Host, force: bool) -> Result<()> {
-        // Check both repositories before writing either.
-        if !force {
-            for changes in &self.changes {
-                refuse_hand_edits(changes)?;
-            }
-        }
-        write::create_folder(&self.folder)?;
-        let lock = lock(host, &self.folder, Access::Write)?;
-        for changes in &self.changes {
-            commit(&self.folder, changes, force, &lock)?;
-        }
-        Ok(())
+        write::in_new_folder(&self.folder, || {
+            let lock = lock(host, &self.folder, Access::Write)?;
+            commit(&self.folder, &self.changes, force, &lock)
+        })
     }
 }

@@ -7,12 +7,14 @@ mod commit;
 mod completion;
 pub mod demo;
 mod export;
+mod leftovers;
 mod open;
 mod prepare;
 mod preview;
 mod remove;
 mod save;
 mod scan;
+mod team_profiles;
 mod trial;
 mod trial_commands;
 mod trust;
@@ -23,9 +25,13 @@ pub use remove::Removal;
 pub use save::SaveAs;
 pub use trial::Trial;
 
-use std::{path::PathBuf, sync::Arc};
+use std::{
+    path::PathBuf,
+    sync::{Arc, Mutex},
+};
 
 use crate::{
+    apply::write::{self, Access, Lock},
     base::{
         Error, Finding, GenerateCommand, Host, Result,
         setting::{Key, Setting, Source},
@@ -37,7 +43,7 @@ use crate::{
         inventory::{Hints, Inventory},
     },
     plan::{self, Context, FailedTrial, Resolution},
-    workspace::{Workspace, read},
+    workspace::{Workspace, layout::FOLDER, read},
 };
 
 /// What the command line asks for.
@@ -63,6 +69,11 @@ pub struct Session {
     /// The part of `written` that is still preferred. `auto` and `--reset` remove entries from it.
     last: Record,
     reset: bool,
+    /// The text of `choices.toml` when this run last read or wrote it. Clones share it.
+    saved_file: Arc<Mutex<Option<String>>>,
+    is_team_profile: bool,
+    /// For a profile, where the default configuration's installs are.
+    default_installs: Vec<(Key, PathBuf)>,
     failed_trials: Vec<FailedTrial>,
     /// The profiles in the team's file, which are written along with the default configuration.
     team_profiles: Vec<Session>,
@@ -78,6 +89,15 @@ impl Request {
             workspace: self.workspace.clone(),
             ..GenerateCommand::default()
         }
+    }
+
+    /// Waits until no other run is using the workspace. A run that writes does this before it reads the
+    /// saved choices, so that it starts from those of the run before.
+    pub fn take_turn(&self, host: &Host) -> Result<Lock> {
+        let root = self.required_root(host)?;
+        let lock = commit::lock(host, &root, Access::Write)?;
+        write::tidy(&root.join(FOLDER), &lock)?;
+        Ok(lock)
     }
 
     fn root(&self, host: &Host) -> Result<Option<PathBuf>> {
@@ -148,6 +168,9 @@ impl Session {
             written: None,
             last: Record::default(),
             reset: false,
+            saved_file: Arc::default(),
+            is_team_profile: false,
+            default_installs: Vec::new(),
             failed_trials: Vec::new(),
             team_profiles: Vec::new(),
         }

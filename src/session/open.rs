@@ -1,13 +1,16 @@
 //! Gathers the choices from the flags, the variables and the three TOML files.
 
-use std::path::Path;
+use std::{
+    path::{Path, PathBuf},
+    sync::Arc,
+};
 
 use super::{Request, Session, scan::find_bazel, trust};
 use crate::{
     base::{
         Error, Host, Result,
-        setting::{Chosen, InstallWish, Setting, Source, Wishes},
-        text_file::read_text,
+        setting::{Chosen, InstallWish, Key, Setting, Source, Wishes},
+        text_file::{read_text, read_text_if_in_reach},
     },
     choices::{
         Choices, Layers,
@@ -16,8 +19,8 @@ use crate::{
     },
     workspace::{
         Workspace,
+        checkout::Checkout,
         layout::{self, SAVED_FILE, TEAM_FILE},
-        paths::may_run_compiler,
         read, recognise, worktree,
     },
 };
@@ -141,24 +144,36 @@ impl SharedSources<'_> {
             written: written.map(|file| file.record),
             last: saved.record,
             reset: request.reset,
+            is_team_profile: profile.is_some_and(|name| self.team.profiles.contains_key(name)),
+            default_installs: profile.map(|_| self.default_installs()).unwrap_or_default(),
             ..Session::blank(self.host)
         };
+        session.saved_file = Arc::new(session.read_saved_file(profile).into());
         session.refuse_untrusted_paths()?;
         Ok(session)
     }
 
     fn project_defaults(&self) -> Choices {
         let mut defaults = project::defaults(self.workspace);
-        if let Some(root) = &self.workspace.root {
-            defaults.retain(|_, choice| {
-                choice
-                    .value
-                    .paths()
-                    .iter()
-                    .all(|program| may_run_compiler(root, program))
-            });
-        }
+        defaults.retain(|_, choice| {
+            trust::objection(self.host, &self.workspace.checkout, &choice.value).is_none()
+        });
         defaults
+    }
+
+    fn default_installs(&self) -> Vec<(Key, PathBuf)> {
+        let (Some(root), Ok(Some(saved))) = (
+            &self.workspace.root,
+            load_saved(self.host, self.workspace, None),
+        ) else {
+            return Vec::new();
+        };
+        let record = trust::as_trusted_in(self.host, &self.workspace.checkout, root, saved).record;
+        record
+            .paths()
+            .into_iter()
+            .map(|(key, path)| (key, path.to_owned()))
+            .collect()
     }
 
     /// A new git worktree starts from what its main checkout has saved.
@@ -168,7 +183,12 @@ impl SharedSources<'_> {
             .join(layout::configuration_folder(profile))
             .join(SAVED_FILE);
         let file = load(self.host, FileKind::Saved, &main, &name).ok()??;
-        Some(trust::as_trusted_in(&main, file))
+        Some(trust::as_trusted_in(
+            self.host,
+            &Checkout::around(self.host, &main),
+            &main,
+            file,
+        ))
     }
 
     /// The default configuration's choices that describe the workspace itself. If its file is broken,
@@ -256,7 +276,12 @@ fn load_user_defaults(host: &Host) -> Result<Option<ChoicesFile>> {
 
 /// `name` and the paths in the file are relative to `folder`. Returns None if the file does not exist.
 fn load(host: &Host, kind: FileKind, folder: &Path, name: &Path) -> Result<Option<ChoicesFile>> {
-    let Some(text) = read_text(&folder.join(name))? else {
+    let read = if kind == FileKind::User {
+        read_text_if_in_reach
+    } else {
+        read_text
+    };
+    let Some(text) = read(&folder.join(name))? else {
         return Ok(None);
     };
     Ok(Some(file::parse(

@@ -1,15 +1,20 @@
 //! Shows what a write would do, and then does exactly that.
 
-use std::{collections::BTreeMap, path::Path};
+use std::{
+    collections::{BTreeMap, btree_map},
+    path::Path,
+    slice,
+    sync::PoisonError,
+};
 
 use super::{
     Session,
-    commit::{commit, lock, read_workspace_disk},
+    commit::{changed_since, commit, lock, read_workspace_disk},
 };
 use crate::{
     apply::{
         diff::{self, ChangeSet, Owner, Role},
-        write::{self, Access},
+        write::{Access, Lock},
     },
     base::{Error, Finding, FindingId, Result, Severity},
     choices::Record,
@@ -18,7 +23,7 @@ use crate::{
     render::{self, Entry, Rendered, Tree},
     workspace::{
         Project,
-        layout::{self, FOLDER, SAVED_FILE},
+        layout::{self, SAVED_FILE},
     },
 };
 
@@ -67,29 +72,45 @@ impl Session {
     pub fn apply(&self, preview: &Preview, force: bool) -> Result<()> {
         let root = self.workspace.require_root()?;
         self.prepare(preview, &mut |_| {})?;
-        commit(
-            root,
-            &preview.changes,
-            force,
-            &lock(&self.host, root, Access::Write)?,
-        )
+        let lock = lock(&self.host, root, Access::Write)?;
+        // Another run may have saved a choice while the questions were open.
+        let mut known = self
+            .saved_file
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner);
+        if self.read_saved_file(self.profile.as_deref()) != *known {
+            return Err(changed_since("this run read its choices"));
+        }
+        commit(root, slice::from_ref(&preview.changes), force, &lock)?;
+        *known = self.read_saved_file(self.profile.as_deref());
+        Ok(())
     }
 
-    /// Previews and writes with no other run in between, and returns what was written.
+    /// Previews and writes, and returns what was written. `turn` is from [`Request::take_turn`](super::Request::take_turn).
     /// `warn` gets the warnings and notes before anything is written.
     pub fn generate(
         &self,
+        turn: &Lock,
         force: bool,
         warn: &mut dyn FnMut(&[Finding]),
         progress: &mut dyn FnMut(&str),
     ) -> Result<Preview> {
         let root = self.workspace.require_root()?;
-        let lock = lock(&self.host, root, Access::Write)?;
-        write::tidy(&root.join(FOLDER), &lock)?;
         let preview = self.preview_under_lock()?;
         warn(&preview.findings);
         self.prepare(&preview, progress)?;
-        commit(root, &preview.changes, force, &lock)?;
+        // `--reset` is the yes to replacing a file of choices that cannot be read.
+        let is_reset = self.reset
+            && preview
+                .changes
+                .hand_edited()
+                .all(|change| change.role == Role::Choices);
+        commit(
+            root,
+            slice::from_ref(&preview.changes),
+            force || is_reset,
+            turn,
+        )?;
         Ok(preview)
     }
 
@@ -120,6 +141,7 @@ impl Session {
 
         let all: Vec<_> = [&own].into_iter().chain(&profiles).collect();
         let changes = self.changes(&all)?;
+        findings.extend(self.retired_profile_notes());
         findings.extend(edits_outside_workspace(&changes));
         Ok(Preview {
             project: self.workspace.project.clone(),
@@ -178,6 +200,14 @@ impl Session {
             trees.insert(Owner::Configuration(profile.clone()), configuration.tree()?);
             profiles.extend(profile.clone());
         }
+        for name in self.profiles_to_take_out() {
+            if let btree_map::Entry::Vacant(entry) =
+                trees.entry(Owner::Configuration(Some(name.clone())))
+                && entry.insert(self.what_stays_of(&name)).is_empty()
+            {
+                profiles.retain(|other| *other != name);
+            }
+        }
         profiles.sort();
         profiles.dedup();
         let has_default = self.profile.is_none() || disk.folder.contains_key(Path::new(SAVED_FILE));
@@ -207,6 +237,7 @@ impl<'a> Configuration<'a> {
     /// Its files and its `choices.toml`, relative to `.cudaconf`.
     fn tree(&self) -> Result<Tree> {
         let mut tree = self.rendered.tree.clone();
+        render::hide_repositories(&mut tree);
         tree.insert(
             SAVED_FILE.into(),
             Entry::text(self.session.saved_text(self.record())?),

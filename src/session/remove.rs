@@ -8,23 +8,23 @@ use std::{
 use super::{
     Request, Session,
     commit::{commit, lock, read_workspace_disk},
+    leftovers,
 };
 use crate::{
     apply::{
         diff::{self, ChangeSet, Manifest, Owner},
-        write::{self, Access, Lock},
+        write::{Access, Lock},
     },
-    base::{Finding, FindingId, Host, Result, text::listed},
+    base::{Finding, FindingId, Host, Result, text::listed, text_file::read_text},
     render::{self, Tree},
-    workspace::{
-        layout::{FOLDER, SAVED_FILE},
-        read,
-    },
+    workspace::{layout::SAVED_FILE, read},
 };
 
 /// What removing one profile, or everything, would do. It holds the workspace's lock.
 pub struct Removal {
     pub changes: ChangeSet,
+    /// What stays in the user's files.
+    pub findings: Vec<Finding>,
     root: PathBuf,
     lock: Lock,
 }
@@ -33,11 +33,18 @@ impl Removal {
     /// With `Access::Write`, this also removes what an interrupted run left behind.
     pub fn preview(host: &Host, request: &Request, access: Access) -> Result<Self> {
         let root = request.required_root(host)?;
-        let lock = lock(host, &root, access)?;
-        if access == Access::Write {
-            write::tidy(&root.join(FOLDER), &lock)?;
-        }
-        let disk = read_workspace_disk(&root, &[])?;
+        let lock = match access {
+            Access::Write => request.take_turn(host)?,
+            Access::Read => lock(host, &root, access)?,
+        };
+        // Removing must also work in a workspace that cannot be read.
+        let workspace = read::read(host, &root, None).unwrap_or_default();
+        let mut possible = render::possible_edits(&workspace);
+        possible.retain(|edit| {
+            request.profile.is_none()
+                && read_text(&root.join(&edit.path)).is_ok_and(|text| text.is_some())
+        });
+        let disk = read_workspace_disk(&root, &possible)?;
         // An owner whose tree is empty loses all of its files.
         let mut trees: BTreeMap<_, _> = Manifest::of(&disk)?
             .owners()
@@ -57,15 +64,26 @@ impl Removal {
                 .into();
             }
         }
+        let changes = diff::changes(disk, &trees, &possible)?;
+        let profiles = request
+            .profile
+            .clone()
+            .map_or_else(|| read::written_profiles(&root), |name| vec![name]);
         Ok(Self {
-            changes: diff::changes(disk, &trees, &[])?,
+            findings: leftovers::findings(&workspace, &changes, &profiles),
+            changes,
             root,
             lock,
         })
     }
 
     pub fn apply(&self, force: bool) -> Result<()> {
-        commit(&self.root, &self.changes, force, &self.lock)
+        commit(
+            &self.root,
+            std::slice::from_ref(&self.changes),
+            force,
+            &self.lock,
+        )
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::Session;
+use super::{Session, commit::lock};
 use crate::{
     apply::write,
     base::{Error, Result, text_file::read_text},
@@ -25,17 +25,23 @@ impl Session {
     pub(super) fn saved_text(&self, mut record: Record) -> Result<String> {
         let root = self.workspace.require_root()?;
         record.checkout = self.stamp_for(root, &record);
+        record.is_team_profile = self.is_team_profile;
         let (chosen, base) = (self.layers.chosen(), self.host.path_base_at(root));
         let update = |old: Option<&str>| {
             file::update(FileKind::Saved, old, None, &chosen, Some(&record), &base)
         };
-        let old = read_text(
-            &root
-                .join(layout::configuration_folder(self.profile.as_deref()))
-                .join(SAVED_FILE),
-        )?;
+        let old = self.read_saved_file(self.profile.as_deref());
         // After --reset the old file may be broken, and is then replaced.
         update(old.as_deref()).or_else(|_| update(None))
+    }
+
+    pub(super) fn read_saved_file(&self, profile: Option<&str>) -> Option<String> {
+        let folder = self
+            .workspace
+            .root
+            .as_ref()?
+            .join(layout::configuration_folder(profile));
+        read_text(&folder.join(SAVED_FILE)).ok()?
     }
 
     /// Adds the choices to the team's file or to the user's defaults, and returns that file's path.
@@ -63,6 +69,10 @@ impl Session {
                 (FileKind::User, folders.config.as_path(), USER_FILE, choices)
             }
         };
+        let _lock = folder
+            .is_dir()
+            .then(|| lock(&self.host, folder, write::Access::Write))
+            .transpose()?;
         let path = folder.join(name);
         let base = self.host.path_base_at(folder);
         let old = read_text(&path)?;

@@ -9,7 +9,7 @@ use std::{
 use super::Session;
 use crate::{
     base::{
-        CcToolchain, Host, Result, parallel,
+        CcToolchain, Host, Result, parallel, path_glob,
         setting::{Chosen, Key, Kind, Setting, SourceLocation, Wishes},
     },
     fetch,
@@ -18,13 +18,10 @@ use crate::{
         inventory::{FoundBy, Hint, Hints, Inventory},
     },
     workspace::{
-        BazelSource, NamedBazel, Workspace, bazel_version, declared::Part, paths::is_inside,
+        BazelSource, NamedBazel, Workspace, bazel_version, checkout::Checkout, declared::Part,
         read_survey, script_tools,
     },
 };
-
-/// A glob that matches more paths than this is a mistake.
-const GLOB_MATCH_LIMIT: usize = 256;
 
 /// Everything that decides what a scan finds.
 #[derive(PartialEq)]
@@ -60,7 +57,9 @@ impl Session {
         }
 
         self.failed_trials.clear();
+        let named = self.named_paths();
         for profile in &mut self.team_profiles {
+            profile.default_installs.extend(named.clone());
             let profile_inputs = profile.scan_inputs();
             profile.inventory = if profile_inputs == inputs {
                 self.inventory.clone()
@@ -105,9 +104,28 @@ impl Session {
                 || wanted == Some(CcToolchain::Project))
     }
 
+    fn named_paths(&self) -> Vec<(Key, PathBuf)> {
+        let mut paths = Vec::new();
+        for (key, choice) in self.layers.effective().iter() {
+            // A profile searches there too, but is not held to those folders.
+            let key = if key == Key::CudaPaths {
+                Key::Cuda
+            } else {
+                key
+            };
+            paths.extend(
+                expanded_paths(&choice.value)
+                    .into_iter()
+                    .map(|path| (key, path)),
+            );
+        }
+        paths
+    }
+
     fn scan_inputs(&self) -> ScanInputs {
         let mut hints = Hints {
             workspace: self.workspace.root.clone(),
+            checkout: self.workspace.checkout.top.clone(),
             ..Hints::default()
         };
         for (key, choice) in self.layers.effective().iter() {
@@ -121,7 +139,11 @@ impl Session {
                 );
             }
         }
-        for (key, path) in self.last.paths() {
+        let of_default = self
+            .default_installs
+            .iter()
+            .map(|(key, path)| (*key, path.as_path()));
+        for (key, path) in self.last.paths().into_iter().chain(of_default) {
             hints.add(
                 key,
                 Hint {
@@ -130,7 +152,7 @@ impl Session {
                 },
             );
         }
-        add_projects_places(&mut hints, &self.workspace);
+        add_projects_places(&mut hints, &self.host, &self.workspace);
         match &self.workspace.cc.compiler {
             Some(cc) if cc.value.may_be_run => hints.compilers.push(Hint {
                 path: cc.value.program.clone(),
@@ -172,7 +194,7 @@ pub(super) fn find_bazel(host: &Host, root: &Path, wishes: &Wishes) -> Result<Op
     if let Some(named) = bazel_version::named_bazel(host, root)? {
         return Ok(Some(named));
     }
-    match bazel_version::bazel_on_path(host, root) {
+    match bazel_version::bazel_on_path(host, &Checkout::around(host, root)) {
         Some(version) => Ok(Some(NamedBazel {
             version,
             source: BazelSource::Path,
@@ -182,7 +204,7 @@ pub(super) fn find_bazel(host: &Host, root: &Path, wishes: &Wishes) -> Result<Op
 }
 
 /// The places where the project's own files expect an install. One in the checkout is never searched.
-fn add_projects_places(hints: &mut Hints, workspace: &Workspace) {
+fn add_projects_places(hints: &mut Hints, host: &Host, workspace: &Workspace) {
     let project = &workspace.project;
     let spelled_out = workspace.survey.toolkit_paths.iter();
     let toolkits = project
@@ -201,11 +223,7 @@ fn add_projects_places(hints: &mut Hints, workspace: &Workspace) {
         }
     }
     for (key, path, source) in places {
-        if workspace
-            .root
-            .as_ref()
-            .is_some_and(|root| !is_inside(root, path))
-        {
+        if path.is_absolute() && workspace.checkout.objection_to(host, key, path).is_none() {
             hints.add(
                 key,
                 Hint {
@@ -234,13 +252,7 @@ pub(super) fn expanded_paths(setting: &Setting) -> Vec<PathBuf> {
     for path in setting.paths() {
         let mut matches = Vec::new();
         if setting.key().kind() == Kind::Paths {
-            matches.extend(
-                glob::glob(&path.to_string_lossy())
-                    .into_iter()
-                    .flatten()
-                    .flatten()
-                    .take(GLOB_MATCH_LIMIT),
-            );
+            matches = path_glob::expand(path);
         }
         if matches.is_empty() {
             matches.push(path.to_owned());

@@ -12,7 +12,7 @@ use super::{
 };
 use crate::{
     apply::write,
-    base::{Finding, FindingId, Result},
+    base::{Finding, FindingId, Result, process},
     explain::Diagnosis,
     plan::{Context, Cuda, CudaState, FailedTrial, Resolution},
     render,
@@ -130,7 +130,7 @@ impl Session {
         };
 
         let started = Instant::now();
-        let mut outcome = run_in(&self.host.temp_dir);
+        let mut outcome = run_in(&process::scratch_folder().unwrap_or(self.host.temp_dir.clone()));
         let temp_dir_is_unusable = matches!(
             outcome,
             Err(_)

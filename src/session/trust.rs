@@ -1,16 +1,19 @@
 //! A cloned repository can contain a `cudaconf.toml`, and even a `.cudaconf`. Neither may make
-//! cudaconf run a program from that repository, or code from a URL that the repository names.
+//! cudaconf run a program of the repository's choosing, or code from a URL that it names.
 
 use std::path::Path;
 
 use super::{Session, scan::expanded_paths};
 use crate::{
     base::{
-        Finding, FindingId, NcclMode, Result,
+        Finding, FindingId, Host, NcclMode, Result,
         setting::{Key, Setting, SourceLocation},
     },
     choices::{Choices, Record, file::ChoicesFile},
-    workspace::paths::{checkout_stamp, is_inside},
+    workspace::{
+        checkout::{Checkout, Objection},
+        paths::checkout_stamp,
+    },
 };
 
 impl Session {
@@ -21,11 +24,11 @@ impl Session {
         };
         let saved_here = self.last.checkout == Some(checkout_stamp(&root));
         if !saved_here {
-            forget_paths_inside(&root, &mut self.last);
+            forget_untrusted_paths(&self.host, &self.workspace.checkout, &mut self.last);
         }
 
         let mut untrusted = self.choices_from_the_clone(saved_here);
-        untrusted.retain(|_, choice| can_run_code_from(&root, &choice.value));
+        untrusted.retain(|_, choice| self.objection(&choice.value).is_some());
         let wishes = self.layers.wishes();
         // An unused NCCL source is not an error. It is removed, so that no later answer can turn it on.
         if untrusted.decides(Key::NcclSource)
@@ -46,13 +49,12 @@ impl Session {
         };
 
         let mut settings = vec![choice.value.clone()];
-        let mut place = "into the repository";
-        if is_url(&choice.value) {
+        let objection = self.objection(&choice.value).unwrap_or(Objection::IsInside);
+        if objection == Objection::IsUrl {
             settings.extend(self.layers.effective().setting(Key::NcclSha256).cloned());
-            place = "to a URL of the repository's choosing";
         }
         let summary = format!(
-            "{}: {key} leads {place}, and cudaconf runs nothing from there unasked",
+            "{}: {key} {objection}, and cudaconf does not run that unasked",
             choice.source
         );
         let finding = Finding::error(FindingId::UntrustedPath, summary)
@@ -60,15 +62,24 @@ impl Session {
         Err(finding.fix(self.generate_command_with(settings)).into())
     }
 
-    /// The stamp to save with `record`. It proves to a later run that paths inside the workspace were the user's choice.
+    /// The stamp to save with `record`. It proves to a later run that the user chose what a clone may not.
     pub(super) fn stamp_for(&self, root: &Path, record: &Record) -> Option<String> {
-        let chose_inside = self
-            .layers
-            .chosen()
+        let chosen = self.layers.chosen();
+        let is_objected_to = |(key, path): &(Key, &Path)| {
+            self.workspace
+                .checkout
+                .objection_to(&self.host, *key, path)
+                .is_some()
+        };
+        let needs_proof = chosen
             .iter()
-            .any(|(_, choice)| can_run_code_from(root, &choice.value));
-        let uses_inside = record.paths().iter().any(|(_, path)| is_inside(root, path));
-        (chose_inside || uses_inside).then(|| checkout_stamp(root))
+            .any(|(_, choice)| self.objection(&choice.value).is_some())
+            || record.paths().iter().any(is_objected_to);
+        needs_proof.then(|| checkout_stamp(root))
+    }
+
+    fn objection(&self, setting: &Setting) -> Option<Objection> {
+        objection(&self.host, &self.workspace.checkout, setting)
     }
 
     /// The effective choices that the repository's author may have written.
@@ -88,35 +99,36 @@ impl Session {
 }
 
 /// The saved choices of the checkout at `root`, without any that it would itself refuse to trust.
-pub(super) fn as_trusted_in(root: &Path, mut saved: ChoicesFile) -> ChoicesFile {
+pub(super) fn as_trusted_in(
+    host: &Host,
+    checkout: &Checkout,
+    root: &Path,
+    mut saved: ChoicesFile,
+) -> ChoicesFile {
     if saved.record.checkout != Some(checkout_stamp(root)) {
         saved
             .choices
-            .retain(|_, choice| !can_run_code_from(root, &choice.value));
-        forget_paths_inside(root, &mut saved.record);
+            .retain(|_, choice| objection(host, checkout, &choice.value).is_none());
+        forget_untrusted_paths(host, checkout, &mut saved.record);
     }
     saved
 }
 
-fn forget_paths_inside(root: &Path, record: &mut Record) {
-    let inside = record
-        .paths()
-        .into_iter()
-        .filter(|(_, path)| is_inside(root, path));
-    for key in inside.map(|(key, _)| key).collect::<Vec<_>>() {
+fn forget_untrusted_paths(host: &Host, checkout: &Checkout, record: &mut Record) {
+    let paths = record.paths().into_iter();
+    let untrusted = paths.filter(|(key, path)| checkout.objection_to(host, *key, path).is_some());
+    for key in untrusted.map(|(key, _)| key).collect::<Vec<_>>() {
         record.forget(key);
     }
 }
 
-fn is_url(setting: &Setting) -> bool {
-    matches!(setting, Setting::NcclSource(SourceLocation::Url(_)))
-}
-
-/// Whether `setting` can make cudaconf run code that the author of the repository at `root` wrote.
-fn can_run_code_from(root: &Path, setting: &Setting) -> bool {
-    is_url(setting)
-        || setting.key().kind().can_name_programs()
-            && expanded_paths(setting)
-                .iter()
-                .any(|path| is_inside(root, path))
+/// Why `setting` could make cudaconf run code that the author of `checkout` chose.
+pub(super) fn objection(host: &Host, checkout: &Checkout, setting: &Setting) -> Option<Objection> {
+    if matches!(setting, Setting::NcclSource(SourceLocation::Url(_))) {
+        return Some(Objection::IsUrl);
+    }
+    let paths = expanded_paths(setting);
+    paths
+        .iter()
+        .find_map(|path| checkout.objection_to(host, setting.key(), path))
 }

@@ -2,8 +2,14 @@
 
 use std::{fs::File, io::Read, path::Path, time::Duration};
 
-use super::bazel::{BazelSource, NamedBazel};
-use crate::base::{Host, Result, Version, process, text_file::read_text};
+use super::{
+    bazel::{BazelSource, NamedBazel},
+    checkout::Checkout,
+};
+use crate::base::{
+    Host, Result, Version, process,
+    text_file::{read_text, read_text_if_in_reach},
+};
 
 /// The forks that are no Bazel, but start the one that `.bazelversion` names next.
 const LAUNCHERS: [&str; 3] = ["aspect", "aspect-build", "buildbuddy-io"];
@@ -57,7 +63,7 @@ fn bazelisk_setting(
     }
     for (folder, source) in [(Some(root), ".bazeliskrc"), (host.home(), "~/.bazeliskrc")] {
         let Some(folder) = folder else { continue };
-        let text = read_text(&folder.join(".bazeliskrc"))?.unwrap_or_default();
+        let text = read_text_if_in_reach(&folder.join(".bazeliskrc"))?.unwrap_or_default();
         let mut settings = text.lines().filter_map(|line| line.split_once('='));
         if let Some((_, value)) = settings.rfind(|(key, _)| key.trim() == name)
             && !value.trim().is_empty()
@@ -85,15 +91,14 @@ fn named(text: &str, source: &'static str) -> Option<NamedBazel> {
     })
 }
 
-pub fn bazel_on_path(host: &Host, root: &Path) -> Option<Version> {
+pub fn bazel_on_path(host: &Host, checkout: &Checkout) -> Option<Version> {
     let bazel = host.which("bazel")?;
     let real = bazel.canonicalize().ok()?;
-    if real.starts_with(root) || is_bazelisk(&real) {
+    if checkout.holds(&real) || is_bazelisk(&real) {
         return None;
     }
-    // Run it outside the workspace, because a launcher would run the workspace's `tools/bazel`.
     let output = process::run(
-        host.command(bazel).arg("--version").current_dir("/"),
+        host.probe_command(bazel).arg("--version"),
         Duration::from_secs(2),
     )
     .ok()?;

@@ -1,6 +1,9 @@
 //! The names of the files and folders that cudaconf keeps in a workspace.
 
-use std::path::{Path, PathBuf};
+use std::{
+    ffi::OsStr,
+    path::{Path, PathBuf},
+};
 
 use crate::base::{Error, Result};
 
@@ -11,9 +14,17 @@ pub const FRAGMENT: &str = "cuda.bazelrc";
 pub const SAVED_FILE: &str = "choices.toml";
 pub const TEAM_FILE: &str = "cudaconf.toml";
 
+/// The package that `verify` builds, in the workspace's root.
+pub const VERIFY_FOLDER: &str = ".cudaconf-verify";
+
+/// No Bazel package can have this name in its path, so `//...` finds none below such a folder, whatever
+/// the rc files say. Each generated repository really lies in one, and a link gives it its usual name.
+pub const HIDDEN: &str = "...";
+const GENERATED_PREFIX: &str = "local_config_";
+
 pub const PROFILES_FOLDER: &str = "profiles";
 /// The configs that every fragment defines.
-const TAKEN_CONFIGS: [&str; 3] = ["cuda", "nocuda", "nonccl"];
+pub const TAKEN_CONFIGS: [&str; 3] = ["cuda", "nocuda", "nonccl"];
 
 /// A configuration's folder, relative to [`FOLDER`].
 pub fn subfolder(profile: Option<&str>) -> PathBuf {
@@ -28,6 +39,26 @@ pub fn configuration_folder(profile: Option<&str>) -> PathBuf {
         .iter()
         .chain(&subfolder(profile))
         .collect()
+}
+
+/// Where the link called `name` leads, if it is a repository's.
+pub fn hidden_place(name: &OsStr) -> PathBuf {
+    let name = name.to_string_lossy();
+    Path::new(HIDDEN).join(
+        name.strip_prefix(GENERATED_PREFIX)
+            .map_or(format!("@{name}"), str::to_owned),
+    )
+}
+
+/// The usual path of a file that is given by its place in a hidden folder.
+pub fn shown_path(path: &Path) -> Option<PathBuf> {
+    let mut parts = path.iter();
+    let before: PathBuf = parts.by_ref().take_while(|part| *part != HIDDEN).collect();
+    let name = parts.next()?.to_str()?;
+    let name = name
+        .strip_prefix('@')
+        .map_or(format!("{GENERATED_PREFIX}{name}"), str::to_owned);
+    Some(before.join(name).iter().chain(parts).collect())
 }
 
 /// A profile's name must work both as a folder and as a `--config`.

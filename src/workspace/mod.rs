@@ -3,6 +3,7 @@
 mod bazel;
 pub mod bazel_version;
 mod cc_settings;
+pub mod checkout;
 pub mod configure_copy;
 pub mod declared;
 pub mod hermetic;
@@ -48,6 +49,7 @@ pub const MARKERS: [&str; 4] = ["MODULE.bazel", "REPO.bazel", "WORKSPACE.bazel",
 pub struct Workspace {
     /// None for a command that runs outside any workspace. It then has no files or rc lines either.
     pub root: Option<PathBuf>,
+    pub checkout: checkout::Checkout,
     /// The text of each of [`MARKERS`] that exists, by name.
     pub files: BTreeMap<String, String>,
     pub code: Arc<root_code::RootCode>,

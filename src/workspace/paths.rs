@@ -1,4 +1,4 @@
-//! Whether a path belongs to a checkout, and which checkout that is.
+//! Real paths, and the stamp that tells a checkout from its clones.
 
 use std::{
     fs,
@@ -43,38 +43,6 @@ pub fn checkout_stamp(root: &Path) -> String {
         Err(_) => "None".to_owned(),
     };
     sha256(identity)[..16].to_owned()
-}
-
-/// Whether `path` is in the workspace, resolves into it, or climbs out of it to a folder that contains it.
-pub fn is_inside(root: &Path, path: &Path) -> bool {
-    let climbs = path.iter().any(|part| part == "..");
-    let reaches_root = |real: PathBuf| {
-        real.starts_with(root) || (climbs || path.starts_with("/proc")) && root.starts_with(real)
-    };
-    let passes_through = path.ancestors().any(|above| {
-        above
-            .canonicalize()
-            .is_ok_and(|real| real.starts_with(root))
-    });
-    path.is_absolute() && (!climbs && passes_through || path.canonicalize().is_ok_and(reaches_root))
-}
-
-/// Whether a compiler that the project's files name may be run unasked. They may be a stranger's, so
-/// it must have a compiler's name and lie outside the checkout.
-pub fn may_run_compiler(root: &Path, program: &Path) -> bool {
-    let name = program
-        .file_name()
-        .and_then(|name| name.to_str())
-        .unwrap_or_default();
-    let is_compiler = name
-        .split('-')
-        .any(|word| matches!(word, "cc" | "c++" | "gcc" | "g++" | "clang" | "clang++"));
-    let is_outside = if program.is_absolute() {
-        !is_inside(root, program)
-    } else {
-        program.as_os_str() == name
-    };
-    is_compiler && is_outside
 }
 
 #[cfg(test)]

@@ -9,6 +9,7 @@ use std::{
 use super::{
     MARKERS, Workspace,
     cc_settings::CcSettings,
+    checkout::Checkout,
     layout::{FOLDER, PROFILES_FOLDER, SAVED_FILE, check_profile_name},
     project::ProjectFiles,
     rc,
@@ -64,6 +65,7 @@ pub fn read(host: &Host, root: &Path, bazel: Option<&Version>) -> Result<Workspa
     let mut workspace = Workspace {
         root: Some(root.to_owned()),
         cc: CcSettings::read(host, root, &rc.lines, &code),
+        checkout: Checkout::around(host, root),
         files,
         code: code.into(),
         ignores_our_folder: ignored_folders(root).contains(&root.join(FOLDER)),

@@ -11,7 +11,7 @@ use walkdir::WalkDir;
 
 use super::{
     cc_settings::{CcSettings, ConditionalSetting, NamedCompiler},
-    paths::may_run_compiler,
+    checkout::Checkout,
     rc::{self, RcLine, RcOption},
     root_code::RootCode,
     starlark::{self, Label},
@@ -19,7 +19,7 @@ use super::{
 use crate::base::{
     Host,
     facts::toolchain::{Effect, Variable},
-    setting::{Chosen, Source},
+    setting::{Chosen, Key, Source},
     text::joined,
     text_file::read_text,
 };
@@ -52,7 +52,8 @@ impl CcSettings {
             .or_else(|| registration_in_code(root, code));
         Self {
             registration,
-            compiler: in_rc(&options, "CC").map(|cc| cc.with(named_compiler(root, &cc.value))),
+            compiler: in_rc(&options, "CC")
+                .map(|cc| cc.with(named_compiler(host, root, &cc.value))),
             variables,
             conditional: conditional_settings(lines, &options),
         }
@@ -102,10 +103,12 @@ fn in_rc(options: &Options, name: &str) -> Option<Chosen<String>> {
     None
 }
 
-fn named_compiler(root: &Path, value: &str) -> NamedCompiler {
+fn named_compiler(host: &Host, root: &Path, value: &str) -> NamedCompiler {
     let program = PathBuf::from(value.trim());
     NamedCompiler {
-        may_be_run: may_run_compiler(root, &program),
+        may_be_run: Checkout::around(host, root)
+            .objection_to(host, Key::HostCompiler, &program)
+            .is_none(),
         program,
     }
 }

@@ -8,7 +8,7 @@ use std::{
 
 use super::{
     Workspace,
-    paths::is_inside,
+    checkout::Checkout,
     project::{Python, Tools},
 };
 use crate::{
@@ -33,7 +33,7 @@ pub fn find(host: &Host, workspace: &Workspace, inventory: &Inventory, named: &[
         .filter(|lld| lld.is_file());
     Tools {
         pythons: if workspace.project.script.is_some() {
-            pythons(host, workspace.root.as_deref(), named)
+            pythons(host, &workspace.checkout, named)
         } else {
             Vec::new()
         },
@@ -41,7 +41,7 @@ pub fn find(host: &Host, workspace: &Workspace, inventory: &Inventory, named: &[
     }
 }
 
-fn pythons(host: &Host, root: Option<&Path>, named: &[PathBuf]) -> Vec<Python> {
+fn pythons(host: &Host, checkout: &Checkout, named: &[PathBuf]) -> Vec<Python> {
     let named = named.iter().filter_map(|path| {
         if path.is_absolute() {
             Some(path.clone())
@@ -59,7 +59,7 @@ fn pythons(host: &Host, root: Option<&Path>, named: &[PathBuf]) -> Vec<Python> {
     let folders = host
         .path_list("PATH")
         .into_iter()
-        .filter(|folder| !root.is_some_and(|root| is_inside(root, folder)));
+        .filter(|folder| !checkout.holds(folder));
     let on_path = folders.flat_map(|folder| names.iter().map(move |name| folder.join(name)));
 
     let mut seen = BTreeSet::new();
@@ -99,7 +99,7 @@ fn pythons(host: &Host, root: Option<&Path>, named: &[PathBuf]) -> Vec<Python> {
 fn probe(host: &Host, path: &Path, is_named: bool) -> Option<Python> {
     // Isolated, so that no module in the checkout is imported.
     let output = process::run(
-        host.command(path).args(["-I", "-c", PROBE_SCRIPT]),
+        host.probe_command(path).args(["-I", "-c", PROBE_SCRIPT]),
         Duration::from_secs(5),
     )
     .ok()?;

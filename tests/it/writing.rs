@@ -25,7 +25,7 @@ fn stamps(root: &Path) -> BTreeMap<PathBuf, (u64, i64, i64)> {
         .collect()
 }
 
-fn start(site: &Site, arguments: &[&str]) -> Child {
+pub fn start(site: &Site, arguments: &[&str]) -> Child {
     let mut command = site.command(env!("CARGO_BIN_EXE_cudaconf"));
     command
         .args(arguments)
@@ -230,7 +230,7 @@ fn runs_at_the_same_time_leave_one_whole_configuration() {
 }
 
 /// Runs `script` in mounts of its own, with the workspace as `$1` and cudaconf as `$2`.
-fn with_mounts(site: &Site, script: &str) -> crate::support::Ran {
+pub fn with_mounts(site: &Site, script: &str) -> crate::support::Ran {
     let mut command = site.command("/usr/bin/unshare");
     command.args([
         "--map-root-user",

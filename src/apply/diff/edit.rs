@@ -4,8 +4,12 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
+use super::statements::Document;
 use crate::{
-    base::{Error, Result},
+    base::{
+        Error, Result,
+        text::{sha256, split_comment},
+    },
     render::Edit,
 };
 
@@ -21,24 +25,12 @@ pub struct Applied {
     /// The number and text of each removed line, with its line ending.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     retired: Vec<(usize, String)>,
+    /// The digest of the file afterwards, if there is no added line to show that it is still the same file.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    result: Option<String>,
     /// For a file outside the project, the stamp of the checkout that made the edit.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub checkout: Option<String>,
-}
-
-fn lines(bytes: &[u8]) -> Vec<Vec<u8>> {
-    bytes
-        .split_inclusive(|byte| *byte == b'\n')
-        .map(<[u8]>::to_vec)
-        .collect()
-}
-
-/// Whether `line` is `text`, ignoring spacing, quotes and a trailing comment.
-fn line_matches(line: &[u8], text: &str) -> bool {
-    let words = crate::workspace::rc::split;
-    let line = String::from_utf8_lossy(line);
-    let line = line.trim_start_matches('\u{feff}').trim();
-    line == text.trim() || !words(text).is_empty() && words(line) == words(text)
 }
 
 /// Returns the file's new bytes and a record of the edit, or None if the file needs no change.
@@ -56,97 +48,138 @@ pub fn apply(edit: &Edit, old: Option<&[u8]>) -> Result<Option<(Vec<u8>, Applied
         created: old.is_none(),
         ..Applied::default()
     };
-    let mut kept = Vec::new();
-    for (number, line) in (1..).zip(lines(bytes)) {
+    let mut file = Document::new(&edit.path, bytes);
+    for (number, line) in (1..).zip(std::mem::take(&mut file.lines)) {
         match std::str::from_utf8(&line) {
             Ok(text) if edit.retire.contains(&number) => {
                 applied.retired.push((number, text.to_owned()))
             }
-            _ => kept.push(line),
+            _ => file.lines.push(line),
         }
     }
-    let is_missing =
-        |text: &&String| !text.is_empty() && !kept.iter().any(|line| line_matches(line, text));
-    if edit.append.iter().any(|text| is_missing(&text)) {
-        applied.appended = edit
-            .append
+    let ending = file.line_ending();
+    for (index, text) in edit.append.iter().enumerate() {
+        if file.find(text).is_some() {
+            continue;
+        }
+        // A definition has to come before the statements that use it.
+        let later = edit.append[index + 1..]
             .iter()
-            .filter(|text| text.is_empty() || is_missing(text))
-            .cloned()
-            .collect();
+            .filter_map(|later| file.find(later));
+        let place = match later.map(|lines| lines.start).min() {
+            Some(place) => place,
+            None => applied.make_room_at_end(&mut file),
+        };
+        file.lines
+            .insert(place, format!("{text}{ending}").into_bytes());
+        applied.appended.push(text.clone());
     }
     if applied.appended.is_empty() && applied.retired.is_empty() {
         return Ok(None);
     }
-
-    let is_crlf = kept
-        .iter()
-        .rfind(|line| line.ends_with(b"\n"))
-        .is_some_and(|line| line.ends_with(b"\r\n"));
-    let end = if is_crlf { "\r\n" } else { "\n" };
-    let mut new = kept.concat();
-    if !applied.appended.is_empty() {
-        // A last line that ends in a backslash would continue into the appended line, so add a blank one.
-        if kept
-            .last()
-            .is_some_and(|line| line.trim_ascii_end().ends_with(b"\\"))
-        {
-            applied.appended.insert(0, String::new());
-        }
-        applied.ended_line = !new.is_empty() && !new.ends_with(b"\n");
-        if applied.ended_line {
-            new.extend(end.bytes());
-        }
-        for text in &applied.appended {
-            new.extend(text.bytes());
-            new.extend(end.bytes());
-        }
-    }
+    let new = file.lines.concat();
+    applied.result = applied.appended.is_empty().then(|| sha256(&new));
     Ok(Some((new, applied)))
 }
 
 impl Applied {
-    /// Whether any part of this edit is still in the file. It is not if the write was interrupted or reverted.
+    /// The record that `edit` would have left, for when the manifest is gone.
+    pub fn assumed(edit: &Edit) -> Self {
+        Self {
+            path: edit.path.clone(),
+            appended: edit.append.clone(),
+            ..Self::default()
+        }
+    }
+
+    /// Returns the index for a new last line.
+    fn make_room_at_end(&mut self, file: &mut Document) -> usize {
+        let ending = file.line_ending();
+        if let Some(last) = file.lines.last_mut() {
+            if !last.ends_with(b"\n") {
+                last.extend(ending.bytes());
+                self.ended_line = true;
+            }
+            // A last line that ends in a backslash would continue into ours.
+            if last.trim_ascii_end().ends_with(b"\\") {
+                file.lines.push(ending.into());
+                self.appended.push(String::new());
+            }
+        }
+        file.lines.len()
+    }
+
+    /// Whether the file still has this edit. It does not if the write was interrupted or reverted, or if
+    /// a configure script has written the file anew.
     pub fn is_in(&self, bytes: Option<&[u8]>) -> bool {
-        let lines = lines(bytes.unwrap_or_default());
-        let has =
-            |text: &str| !text.is_empty() && lines.iter().any(|line| line_matches(line, text));
-        self.appended.iter().any(|text| has(text))
-            || self.retired.iter().any(|(_, text)| !has(text.trim()))
+        let file = Document::new(&self.path, bytes.unwrap_or_default());
+        if self.appended.is_empty() {
+            self.retired
+                .iter()
+                .any(|(_, text)| file.find(text).is_none())
+        } else {
+            self.appended.iter().any(|text| file.find(text).is_some())
+        }
+    }
+
+    /// Whether it took out lines that undoing it would not put back, since newer answers may have replaced them.
+    pub fn has_outdated_lines(&self, bytes: Option<&[u8]>) -> bool {
+        let is_rewritten = match &self.result {
+            Some(digest) => bytes.is_none_or(|bytes| sha256(bytes) != *digest),
+            None => !self.is_in(bytes),
+        };
+        !self.retired.is_empty() && is_rewritten
     }
 
     /// Returns the file without this edit, keeping the user's later changes. None means that there should be no file.
     pub fn undo(&self, bytes: Option<&[u8]>) -> Option<Vec<u8>> {
-        let mut lines = lines(bytes?);
-        let mut before = lines.len();
-        let was_last = self
-            .appended
-            .last()
-            .zip(lines.last())
-            .is_some_and(|(text, line)| line_matches(line, text));
+        let mut file = Document::new(&self.path, bytes?);
+        self.take_out_statements(&mut file);
+        if !self.has_outdated_lines(bytes) {
+            self.put_back_retired(&mut file.lines);
+        }
+        Some(file.lines.concat()).filter(|restored| !self.created || !restored.is_empty())
+    }
+
+    fn take_out_statements(&self, file: &mut Document) {
+        let mut was_reformatted = false;
+        let mut was_at_end = false;
         for text in self.appended.iter().rev() {
-            // Remove a blank line only if it is still right before the next appended line.
-            let first = if text.is_empty() {
-                before.saturating_sub(1)
-            } else {
-                0
-            };
-            if let Some(index) = (first..before).rfind(|index| line_matches(&lines[*index], text)) {
-                lines.remove(index);
-                before = index;
+            if text.is_empty() && was_at_end && file.is_blank(file.lines.len().wrapping_sub(1)) {
+                file.lines.pop();
+            }
+            // A merge can leave a statement twice.
+            while let Some(lines) = file.find(text).filter(|lines| !file.is_needed(lines)) {
+                let (old, ending) = (file.text(lines.clone()), file.line_ending());
+                let comments = old
+                    .lines()
+                    .map(|line| split_comment(line).1)
+                    .filter(|comment| !comment.is_empty());
+                let comments: Vec<_> = comments
+                    .map(|comment| format!("{comment}{ending}").into_bytes())
+                    .collect();
+                was_reformatted |= lines.len() > 1;
+                file.lines.splice(lines.clone(), comments);
+                was_at_end = lines.start == file.lines.len();
+                // A formatter sets statements apart with blank lines.
+                if was_reformatted
+                    && (was_at_end || file.is_blank(lines.start))
+                    && file.is_blank(lines.start.wrapping_sub(1))
+                {
+                    file.lines.remove(lines.start - 1);
+                }
             }
         }
         if self.ended_line
-            && was_last
-            && let Some(last) = lines.last_mut()
+            && was_at_end
+            && let Some(last) = file.lines.last_mut()
         {
-            last.truncate(
-                last.strip_suffix(b"\r\n")
-                    .or(last.strip_suffix(b"\n"))
-                    .unwrap_or(last)
-                    .len(),
-            );
+            let line = last.strip_suffix(b"\r\n").or(last.strip_suffix(b"\n"));
+            last.truncate(line.unwrap_or(last).len());
         }
+    }
+
+    fn put_back_retired(&self, lines: &mut Vec<Vec<u8>>) {
         for (number, text) in &self.retired {
             let index = number.saturating_sub(1).min(lines.len());
             // The restored line must not be joined to a line that the user has added since.
@@ -162,12 +195,6 @@ impl Applied {
                 ""
             };
             lines.insert(index, format!("{text}{end}").into_bytes());
-        }
-        let restored = lines.concat();
-        if self.created && restored.is_empty() {
-            None
-        } else {
-            Some(restored)
         }
     }
 }

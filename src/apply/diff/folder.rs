@@ -1,4 +1,4 @@
-//! Computes the new contents of `.cudaconf`, and the edits to the user's files.
+//! Computes the new contents of `.cudaconf`.
 
 use std::{
     collections::{BTreeMap, BTreeSet},
@@ -6,13 +6,15 @@ use std::{
 };
 
 use super::{
-    Change, ChangeSet, Disk, FileStatus, Role, Staged, edit,
+    Change, ChangeSet, Disk, FileStatus, Ownership, Role, Staged,
     manifest::{self, Manifest, Owner},
+    user_files::edit_user_files,
 };
 use crate::{
     base::Result,
+    choices::file::users_comments,
     render::{Edit, Entry, Tree},
-    workspace::layout::SAVED_FILE,
+    workspace::layout::{self, SAVED_FILE},
 };
 
 /// Replaces the files of each owner in `trees`, whose paths are relative to `.cudaconf`. Other owners'
@@ -47,7 +49,12 @@ pub fn changes(disk: Disk, trees: &BTreeMap<Owner, Tree>, edits: &[Edit]) -> Res
         .flat_map(|path| path.ancestors().skip(1))
         .collect();
     let is_in_the_way = |path: &Path| {
-        folders.contains(path) || path.ancestors().any(|above| new.contains_key(above))
+        // Whatever still shows under the hidden name has lost its link.
+        let is_unlinked = layout::shown_path(path)
+            .is_some_and(|shown| new.contains_key(&*shown) || replaced.contains(&shown));
+        is_unlinked
+            || folders.contains(path)
+            || path.ancestors().any(|above| new.contains_key(above))
     };
 
     let backups = free_backup_folder(&disk);
@@ -55,7 +62,7 @@ pub fn changes(disk: Disk, trees: &BTreeMap<Owner, Tree>, edits: &[Edit]) -> Res
         backups: disk.name.join(&backups),
         ..ChangeSet::default()
     };
-    edit_user_files(&mut set, &disk, &mut next, edits)?;
+    edit_user_files(&mut set, &disk, &mut next, !old.files.is_empty(), edits)?;
     let paths: BTreeSet<&Path> = disk
         .folder
         .keys()
@@ -91,10 +98,49 @@ pub fn changes(disk: Disk, trees: &BTreeMap<Owner, Tree>, edits: &[Edit]) -> Res
             stage(&disk, Path::new(manifest::FILE), next.entry()?),
         );
     }
+    set.subfolders = folders_that_stay(&disk, &set, &replaced);
     Ok(ChangeSet {
         before: disk,
         ..set
     })
+}
+
+/// Those that will hold something, and the user's empty ones.
+fn folders_that_stay(
+    disk: &Disk,
+    set: &ChangeSet,
+    replaced: &BTreeSet<PathBuf>,
+) -> BTreeMap<PathBuf, Ownership> {
+    let before: BTreeSet<_> = disk
+        .folder
+        .keys()
+        .chain(replaced)
+        .flat_map(|path| path.ancestors())
+        .collect();
+    let is_users_empty = |path: &&PathBuf| {
+        !before.contains(path.as_path())
+            && path.parent().is_some()
+            && !path.iter().any(|part| part == layout::HIDDEN)
+            && !path.ancestors().any(|above| set.folder.contains_key(above))
+    };
+    let empty = disk
+        .subfolders
+        .keys()
+        .filter(is_users_empty)
+        .flat_map(|path| path.ancestors());
+    let after: BTreeSet<_> = set
+        .folder
+        .keys()
+        .flat_map(|path| path.ancestors().skip(1))
+        .chain(empty)
+        .collect();
+    let staying = disk
+        .subfolders
+        .iter()
+        .filter(|(path, _)| after.contains(path.as_path()));
+    staying
+        .map(|(path, ownership)| (path.clone(), *ownership))
+        .collect()
 }
 
 fn stage(disk: &Disk, path: &Path, entry: Entry) -> Staged {
@@ -123,12 +169,16 @@ fn compare(disk: &Disk, path: &Path, new: Option<&Entry>, manifest: &Manifest) -
     } else {
         Role::Generated
     };
+    let shown_path = layout::shown_path(path).unwrap_or(path.to_owned());
     let is_ours = old.is_some_and(|old| {
-        manifest.wrote(path, old) || new.map(manifest::digest) == Some(manifest::digest(old))
+        manifest.wrote(&shown_path, old) || new.map(manifest::digest) == Some(manifest::digest(old))
     });
-    // Edits to the choices are read and carried over, so only removing them loses anything.
-    let carried_over = role == Role::Choices && new.is_some();
-    let hand_edited = found.is_some() && !is_ours && !carried_over;
+    let hand_edited = match role {
+        Role::Choices => {
+            found.is_some() && (!is_ours && new.is_none() || loses_users_text(old, new))
+        }
+        _ => found.is_some() && !is_ours,
+    };
     Change {
         path: disk.name.join(path),
         role,
@@ -137,6 +187,15 @@ fn compare(disk: &Disk, path: &Path, new: Option<&Entry>, manifest: &Manifest) -
         new: new.cloned(),
         hand_edited,
     }
+}
+
+/// Edits to the choices are read and carried over, but a comment or a file that cannot be read may not be.
+fn loses_users_text(old: Option<&Entry>, new: Option<&Entry>) -> bool {
+    let [old, new] = [old, new].map(|entry| entry.and_then(Entry::as_text).unwrap_or_default());
+    old.trim_start_matches('\u{feff}')
+        .parse::<toml::Table>()
+        .is_err()
+        || users_comments(old).any(|comment| !new.contains(comment))
 }
 
 fn free_backup_folder(disk: &Disk) -> PathBuf {
@@ -153,65 +212,4 @@ fn free_backup_folder(disk: &Disk) -> PathBuf {
         .chain(numbered("backups.d"))
         .find(is_free)
         .unwrap_or_default()
-}
-
-fn edit_user_files(
-    set: &mut ChangeSet,
-    disk: &Disk,
-    manifest: &mut Manifest,
-    edits: &[Edit],
-) -> Result<()> {
-    let mut files = disk.user_files.clone();
-    // A cloned manifest is untrusted, so never follow its symlinks out of the workspace.
-    let is_ours = |applied: &edit::Applied| {
-        disk.outside
-            .get(&applied.path)
-            .is_none_or(|stamp| applied.checkout.as_ref() == Some(stamp))
-    };
-    manifest.edits.retain(|applied| {
-        is_ours(applied) && applied.is_in(files.get(&applied.path).and_then(Option::as_deref))
-    });
-    if manifest.files.is_empty() {
-        for applied in manifest.edits.drain(..).rev() {
-            let file = files.entry(applied.path.clone()).or_default();
-            *file = applied.undo(file.as_deref());
-        }
-    }
-    for (index, wanted) in edits.iter().enumerate() {
-        let file = files.entry(wanted.path.clone()).or_default();
-        // Every configuration asks for the same edits. Apply each once, since it changes the line numbers.
-        if !edits[..index].contains(wanted)
-            && let Some((bytes, mut applied)) = edit::apply(wanted, file.as_deref())?
-        {
-            *file = Some(bytes);
-            applied.checkout = disk.outside.get(&wanted.path).cloned();
-            manifest.edits.push(applied);
-        }
-    }
-    let shown = |bytes: &Option<Vec<u8>>| {
-        bytes
-            .as_deref()
-            .map(|bytes| Entry::text(String::from_utf8_lossy(bytes)))
-    };
-    for (path, new) in files {
-        let old = disk.user_files.get(&path).unwrap_or(&None);
-        if *old == new {
-            continue;
-        }
-        let status = match (old, &new) {
-            (None, _) => FileStatus::Added,
-            (_, None) => FileStatus::Removed,
-            _ => FileStatus::Changed,
-        };
-        set.changes.push(Change {
-            path: path.clone(),
-            role: Role::Users,
-            status,
-            old: shown(old),
-            new: shown(&new),
-            hand_edited: false,
-        });
-        set.user_files.push((path, new));
-    }
-    Ok(())
 }

@@ -3,6 +3,8 @@
 mod edit;
 mod folder;
 mod manifest;
+mod statements;
+mod user_files;
 
 pub use folder::changes;
 pub use manifest::{FILE as MANIFEST_FILE, Manifest, Owner};
@@ -18,10 +20,19 @@ pub struct Disk {
     pub name: PathBuf,
     /// Every file and symlink in that folder, by relative path. None is a file that is not text.
     pub folder: BTreeMap<PathBuf, Option<Entry>>,
+    /// That folder and each folder in it.
+    pub subfolders: BTreeMap<PathBuf, Ownership>,
     /// Relative to the workspace's root. None is a file that does not exist.
     pub user_files: BTreeMap<PathBuf, Option<Vec<u8>>>,
     /// The user files that resolve outside the workspace or into `.git`, each with this checkout's stamp.
     pub outside: BTreeMap<PathBuf, String>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Ownership {
+    pub mode: u32,
+    pub user: u32,
+    pub group: u32,
 }
 
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -31,6 +42,10 @@ pub struct ChangeSet {
     pub before: Disk,
     /// Everything that `.cudaconf` will hold. If this is empty, the folder is removed.
     pub folder: BTreeMap<PathBuf, Staged>,
+    /// The folders that stay, with the user's empty ones.
+    pub subfolders: BTreeMap<PathBuf, Ownership>,
+    /// The files whose earlier answers a removal does not put back, because they have been written anew.
+    pub not_restored: Vec<PathBuf>,
     /// The user's files that change, with their new bytes. None removes one that cudaconf created.
     pub user_files: Vec<(PathBuf, Option<Vec<u8>>)>,
     /// Where copies of the hand-edited files go, relative to the workspace's root.
@@ -81,6 +96,12 @@ impl ChangeSet {
     pub fn changes_folder(&self) -> bool {
         let stays = |(path, staged): (&PathBuf, &Staged)| matches!(staged, Staged::Kept(old) if old == path);
         self.folder.len() != self.before.folder.len() || !self.folder.iter().all(stays)
+    }
+
+    pub fn removes_everything(&self) -> bool {
+        !self
+            .folder
+            .contains_key(std::path::Path::new(MANIFEST_FILE))
     }
 
     pub fn changed(&self) -> impl Iterator<Item = &Change> {

@@ -1,43 +1,89 @@
 //! Builds the whole new folder beside the old one, and then swaps the two.
 
 use std::{
-    collections::BTreeMap,
+    fs::{DirBuilder, Permissions},
     io::{self, Write},
+    os::unix::fs::{DirBuilderExt, PermissionsExt, chown},
     path::{Path, PathBuf},
 };
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use fs_err::{self as fs, os::unix::fs::OpenOptionsExt};
 use rustix::fs::{CWD, RenameFlags, renameat_with};
 
 use crate::{
-    apply::diff::Staged,
-    render::{Entry, Tree},
+    apply::diff::{ChangeSet, MANIFEST_FILE, Staged},
+    render::{DONT_FOLLOW_SYMLINKS, Entry, REPOSITORY_MARKER, Tree},
+    workspace::layout::{HIDDEN, hidden_place},
 };
 
 const STAGING: &str = "staging";
-/// The old folder's temporary extension, on a file system that cannot swap two names atomically.
-const PREVIOUS: &str = "staging-old";
+/// The old folder's name for a moment, on a file system that cannot swap two names atomically.
+const PREVIOUS: &str = "....";
+/// Where the first release kept the old folder for that moment.
+const PREVIOUS_IN_FORMAT_1: &str = "staging-old";
+const IGNORE_ALL: (&str, &str) = (".gitignore", "*\n");
 
 fn exists(path: &Path) -> bool {
     path.symlink_metadata().is_ok()
 }
 
-pub fn stage(live: &Path, files: &BTreeMap<PathBuf, Staged>) -> Result<()> {
-    let staging = live.with_added_extension(STAGING);
-    for (path, staged) in files {
+/// The folder beside `live` that holds the staged one. Neither git nor Bazel looks into it.
+fn work_folder(live: &Path) -> PathBuf {
+    live.with_added_extension(STAGING)
+}
+
+pub fn stage(live: &Path, changes: &ChangeSet) -> Result<()> {
+    let work = work_folder(live);
+    DirBuilder::new()
+        .mode(0o700)
+        .create(&work)
+        .with_context(|| format!("making {}", work.display()))?;
+    for (name, text) in [IGNORE_ALL, ("BUILD", "")] {
+        create(&work.join(name), &Entry::text(text))?;
+    }
+    let staging = work.join(HIDDEN);
+    for repository in hidden_repositories(changes) {
+        let link = staging.join(repository);
+        let place = hidden_place(repository.file_name().unwrap_or_default());
+        fs::create_dir_all(link.with_file_name(&place))?;
+        create(&link, &Entry::Link(place))?;
+    }
+    for (path, staged) in &changes.folder {
         let to = staging.join(path);
         match staged {
             Staged::New(entry) => create(&to, entry)?,
             Staged::Kept(old) => keep(&live.join(old), &to)?,
         }
     }
+    for (path, ownership) in &changes.subfolders {
+        let folder = staging.join(path);
+        fs::create_dir_all(&folder)?;
+        // Only root can give a folder away, and some file systems have no modes.
+        let _ = chown(&folder, Some(ownership.user), Some(ownership.group));
+        let _ = fs::set_permissions(&folder, Permissions::from_mode(ownership.mode));
+    }
     Ok(())
+}
+
+fn hidden_repositories(changes: &ChangeSet) -> impl Iterator<Item = &Path> {
+    let markers = changes
+        .folder
+        .keys()
+        .filter(|path| path.ends_with(REPOSITORY_MARKER));
+    markers
+        .filter_map(|marker| marker.parent())
+        .filter(|repository| {
+            repository.parent().is_some()
+                && changes
+                    .folder
+                    .contains_key(&repository.with_file_name(DONT_FOLLOW_SYMLINKS))
+        })
 }
 
 /// Swaps the staged folder and the live one, either of which may be absent. A second call swaps them back.
 pub fn exchange(live: &Path) -> Result<()> {
-    let [staging, previous] = [STAGING, PREVIOUS].map(|ending| live.with_added_extension(ending));
+    let [staging, previous] = [HIDDEN, PREVIOUS].map(|name| work_folder(live).join(name));
     if !exists(&staging) {
         if exists(live) {
             fs::rename(live, staging)?;
@@ -47,27 +93,71 @@ pub fn exchange(live: &Path) -> Result<()> {
     } else if renameat_with(CWD, &staging, CWD, live, RenameFlags::EXCHANGE).is_err() {
         fs::rename(live, &previous)?;
         fs::rename(&staging, live)?;
-        fs::rename(&previous, &staging)?;
+        fs::rename(&previous, &staging).or_else(|error| {
+            fs::rename(live, &staging)?;
+            Err(error)
+        })?;
     }
     Ok(())
 }
 
-/// Restores the old folder if a swap was interrupted, and removes the staging folders.
+/// Restores the old folder if a swap was interrupted, and removes the work folder.
 pub fn tidy(live: &Path) -> Result<()> {
-    let [staging, previous] = [STAGING, PREVIOUS].map(|ending| live.with_added_extension(ending));
-    if previous
-        .symlink_metadata()
-        .is_ok_and(|found| found.is_dir())
-        && !exists(live)
-    {
-        fs::rename(&previous, live)?;
+    let (work, of_format_1) = (
+        work_folder(live),
+        live.with_added_extension(PREVIOUS_IN_FORMAT_1),
+    );
+    let is_folder = |path: &Path| path.symlink_metadata().is_ok_and(|found| found.is_dir());
+    for previous in [work.join(PREVIOUS), of_format_1.clone()] {
+        if !work.is_symlink() && is_folder(&previous) && !exists(live) {
+            fs::rename(&previous, live)?;
+        }
     }
-    for leftover in [staging, previous].iter().filter(|path| exists(path)) {
-        // This removes symlinks without following them.
-        fs::remove_dir_all(leftover)
-            .or_else(|error| fs::remove_file(leftover).map_err(|_| error))?;
+    for leftover in [work, of_format_1].iter().filter(|path| exists(path)) {
+        if leftover.is_symlink() {
+            fs::remove_file(leftover)?;
+        } else {
+            remove_work_folder(leftover)?;
+        }
     }
     Ok(())
+}
+
+fn remove_work_folder(folder: &Path) -> Result<()> {
+    let names = fs::read_dir(folder)?
+        .map(|entry| Ok(entry?.file_name()))
+        .collect::<io::Result<Vec<_>>>()?;
+    let is_ours = fs::read(folder.join(IGNORE_ALL.0))
+        .is_ok_and(|text| text == IGNORE_ALL.1.as_bytes())
+        || names.iter().all(|name| name == IGNORE_ALL.0)
+        || names.iter().any(|name| name == MANIFEST_FILE);
+    if !is_ours {
+        bail!(
+            "{} is not cudaconf's, and cudaconf needs that name; move it out of the way",
+            folder.display()
+        );
+    }
+    // These go first, so that what a kill leaves is still known to be ours. No symlink is followed.
+    for name in [HIDDEN, PREVIOUS]
+        .into_iter()
+        .filter(|name| exists(&folder.join(name)))
+    {
+        fs::remove_dir_all(folder.join(name))?;
+    }
+    let _ = fs::remove_file(folder.join("BUILD"));
+    Ok(fs::remove_dir_all(folder)?)
+}
+
+/// Removes the package of a `verify` that was killed. One that is running holds a lock on it.
+pub fn remove_abandoned_package(folder: &Path) {
+    let is_ours = !folder.is_symlink()
+        && fs::read(folder.join(IGNORE_ALL.0)).is_ok_and(|text| text == IGNORE_ALL.1.as_bytes());
+    if is_ours
+        && let Ok(lock) = std::fs::File::open(folder)
+        && lock.try_lock().is_ok()
+    {
+        let _ = fs::remove_dir_all(folder);
+    }
 }
 
 /// Writes `tree` to a new folder under `parent`. The folder is removed when the result is dropped.

@@ -9,6 +9,15 @@ use std::{
 use anyhow::{Context, Result, bail};
 use fs_err as fs;
 
+const STAGED: &str = "cudaconf-staging";
+
+/// Removes what a run left that was killed while it replaced this file.
+pub fn remove_staged_copy(path: &Path) {
+    if let Ok(real) = fs::canonicalize(path) {
+        let _ = fs::remove_file(real.with_added_extension(STAGED));
+    }
+}
+
 /// Writes a file of choices, creating its parent folders.
 pub fn save(path: &Path, text: &str) -> crate::base::Result<()> {
     fs::create_dir_all(path.parent().unwrap_or(path))?;
@@ -24,6 +33,10 @@ pub fn set(path: &Path, bytes: Option<&[u8]>) -> Result<()> {
         // Never write through a broken symlink, which could point anywhere.
         (None, _) if path.is_symlink() => bail!(
             "{} is a broken symlink; repair or remove it",
+            path.display()
+        ),
+        (None, _) if !path.parent().is_some_and(Path::is_dir) => bail!(
+            "{} can't be made, because its folder is missing; create that folder",
             path.display()
         ),
         (None, Some(new)) => {
@@ -60,7 +73,7 @@ fn change(path: &Path, old: &[u8], new: &[u8]) -> Result<()> {
         return written.with_context(|| format!("writing {}", path.display()));
     }
     let real = fs::canonicalize(path)?;
-    let staged = real.with_added_extension("cudaconf-staging");
+    let staged = real.with_added_extension(STAGED);
     let replace = || -> Result<()> {
         let _ = fs::remove_file(&staged);
         let mut file = fs::OpenOptions::new()

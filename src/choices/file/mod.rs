@@ -7,7 +7,7 @@ mod update;
 
 pub use parse::parse;
 pub use schema::schema;
-pub use update::update;
+pub use update::{update, users_comments};
 
 use std::collections::BTreeMap;
 

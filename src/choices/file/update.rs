@@ -10,9 +10,18 @@ use crate::{
     base::{
         Result,
         setting::{Key, PathBase, PathList, Setting},
+        text::split_comment,
     },
     choices::{record::Record, set::Choices},
 };
+
+const RECORD_HEADING: &str = "# What that came to. The next run looks here too, and prefers it.";
+
+/// The comments that cudaconf did not write.
+pub fn users_comments(text: &str) -> impl Iterator<Item = &str> {
+    let comments = text.lines().map(|line| split_comment(line).1);
+    comments.filter(|comment| !["", RECORD_HEADING, FileKind::Saved.heading()].contains(comment))
+}
 
 /// Returns the text of a file that holds `choices`, at the top level or under `profile`. `old` is its current text.
 pub fn update(
@@ -57,11 +66,17 @@ pub fn update(
         let mut table = record.to_toml();
         table
             .decor_mut()
-            .set_prefix("\n# What that came to. The next run looks here too, and prefers it.\n");
+            .set_prefix(format!("\n{RECORD_HEADING}\n"));
         table.set_position(Some(isize::MAX));
         document.insert("resolved", Item::Table(table));
     }
-    let updated = document.to_string();
+    let mut updated = document.to_string();
+    // A comment goes with the line that it belongs to, so one whose line is gone moves to the end.
+    for comment in users_comments(text) {
+        if !updated.contains(comment) {
+            updated += &format!("{comment}\n");
+        }
+    }
     Ok(if text.contains("\r\n") {
         updated.replace("\r\n", "\n").replace('\n', "\r\n")
     } else {

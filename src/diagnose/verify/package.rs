@@ -11,11 +11,10 @@ use serde::Serialize;
 use crate::{
     base::{Finding, FindingId, Library, Result},
     render::template::fill,
-    workspace::Workspace,
+    workspace::{Workspace, layout::VERIFY_FOLDER},
 };
 
 /// The package's folder. It is outside `.cudaconf`, because only `apply` writes there.
-const NAME: &str = ".cudaconf-verify";
 
 /// The argument with which a smoke test only starts, and the line that it then prints. See `check.h`.
 pub const START_ONLY: &str = "--start-only";
@@ -88,11 +87,11 @@ impl SmokeTest {
     ];
 
     pub fn library(&self) -> String {
-        format!("//{NAME}:{}_code", self.name)
+        format!("//{VERIFY_FOLDER}:{}_code", self.name)
     }
 
     pub fn program(&self) -> String {
-        format!("//{NAME}:{}", self.name)
+        format!("//{VERIFY_FOLDER}:{}", self.name)
     }
 }
 
@@ -123,13 +122,13 @@ impl Package {
     /// Reuses the folder if a killed run left it behind.
     pub fn write(workspace: &Workspace, tests: &[&SmokeTest]) -> Result<Self> {
         let root = workspace.require_root()?;
-        let folder = root.join(NAME);
+        let folder = root.join(VERIFY_FOLDER);
         if folder.is_symlink() {
             let finding = Finding::error(
                 FindingId::VerifyFolderTaken,
-                format!("{NAME} is a link, and verify needs that name"),
+                format!("{VERIFY_FOLDER} is a link, and verify needs that name"),
             );
-            return Err(finding.run(format!("rm {NAME}")).into());
+            return Err(finding.run(format!("rm {VERIFY_FOLDER}")).into());
         }
         fs_err::create_dir_all(&folder)?;
         let lock = File::open(&folder)?;

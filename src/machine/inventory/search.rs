@@ -20,8 +20,9 @@ pub struct Hints {
     pub cuda: Vec<Hint>,
     pub addons: BTreeMap<Addon, Vec<Hint>>,
     pub compilers: Vec<Hint>,
-    /// Programs under this folder are run only if a hint names them.
     pub workspace: Option<PathBuf>,
+    /// The repository around the workspace. Programs in either are run only if a hint names them.
+    pub checkout: Option<PathBuf>,
 }
 
 /// A path that the user named, or that the last run used. Whatever is found there lists the path,

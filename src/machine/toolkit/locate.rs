@@ -158,11 +158,9 @@ impl ToolkitFinder<'_> {
     /// Finds the nvcc behind a wrapper script that could not be parsed. `--dryrun` prints nvcc's
     /// folder as `_HERE_`.
     fn by_dry_run(&self, script: &Path) -> Result<Option<PathBuf>, RunError> {
-        let mut command = self.context.host.command(script);
+        let mut command = self.context.host.probe_command(script);
         let output = process::run(
-            command
-                .args(["--dryrun", "-E", "-x", "cu", "/dev/null"])
-                .current_dir("/"),
+            command.args(["--dryrun", "-E", "-x", "cu", "/dev/null"]),
             QUERY_TIME_LIMIT,
         )?;
         let here = output

@@ -22,8 +22,8 @@ pub fn render(plan: &Plan, project: &ProjectSettings) -> Result<Entry> {
     let repositories = for_every_command(workspace, profile, &repositories);
     let mut sections = vec![Section::new("The generated repositories.", repositories)];
     let is_export = plan.exported_to.is_some();
-    if profile.is_none() || is_export {
-        sections.push(rc_file::deleted_packages(workspace, [plan.folder()]));
+    if is_export {
+        sections.push(rc_file::deleted_packages(workspace, &plan.folder()));
     }
 
     let on = switch_on(plan);

@@ -33,9 +33,13 @@ pub struct Args {
 
 pub fn run(host: &Host, args: &Args) -> Result<ExitCode> {
     let host = &args.choices.host(host)?;
-    let mut session = Session::open(host, &args.choices.request(host)?)?;
+    let request = args.choices.request(host)?;
+    let turn = (!args.dry_run && !args.check)
+        .then(|| request.take_turn(host))
+        .transpose()?;
+    let mut session = Session::open(host, &request)?;
     session.scan()?;
-    if args.dry_run || args.check {
+    let Some(turn) = turn else {
         let preview = session.preview()?;
         output::report(&findings(&preview.findings));
         if args.dry_run {
@@ -47,12 +51,12 @@ pub fn run(host: &Host, args: &Args) -> Result<ExitCode> {
             summary::preparation(&preview) + &summary::not_written(&preview.changes)
         })?;
         return Ok(success_if(!(args.check && preview.is_stale())));
-    }
+    };
     if !args.skip_trial {
         session.run_trials(&mut summary::report_trial)?;
     }
     let mut warn = |warnings: &[_]| output::report(&findings(warnings));
-    let preview = session.generate(args.force, &mut warn, &mut summary::report_preparing)?;
+    let preview = session.generate(&turn, args.force, &mut warn, &mut summary::report_preparing)?;
     output::print(&summary::written(&session, &preview))?;
     Ok(ExitCode::SUCCESS)
 }

@@ -15,8 +15,8 @@ use std::{ffi::OsString, process::ExitCode};
 
 use clap::{Parser, Subcommand};
 
-use super::output;
-use crate::base::{Host, Result, logging};
+use super::output::{self, findings::FindingsJson};
+use crate::base::{Error, Host, Result, logging, process};
 
 /// Gets a Bazel project building with CUDA at the first try. With no command, it opens the wizard.
 #[derive(Parser)]
@@ -56,13 +56,51 @@ pub fn run(host: &Host, arguments: impl IntoIterator<Item = OsString>) -> ExitCo
         show_progress: Some(output::progress),
         ..host.clone()
     };
-    dispatch(host, Cli::parse_from(arguments)).unwrap_or_else(|error| {
+    let arguments: Vec<_> = arguments.into_iter().collect();
+    let print_as_json = |error: &Error| {
+        if arguments.iter().any(|word| word == "--json") {
+            let _ = output::print_json(&FindingsJson::of(&error.as_findings()));
+        }
+    };
+    let cli = Cli::try_parse_from(&arguments).unwrap_or_else(|error| {
+        if error.use_stderr() {
+            let text = error.to_string();
+            let message = text
+                .lines()
+                .next()
+                .unwrap_or_default()
+                .trim_start_matches("error: ");
+            print_as_json(&Error::usage(message, "see --help"));
+        }
+        error.exit()
+    });
+    process::remove_abandoned_folders();
+    let result = dispatch(host, cli);
+    process::clean_up();
+    result.unwrap_or_else(|error| {
         output::report(&output::findings::error(&error));
+        print_as_json(&error);
         ExitCode::from(error.exit_status())
     })
 }
 
 fn dispatch(host: &Host, cli: Cli) -> Result<ExitCode> {
+    let needs_no_folder = matches!(
+        cli.command,
+        Some(
+            Command::Detect(_)
+                | Command::Explain(_)
+                | Command::Completions(_)
+                | Command::Man(_)
+                | Command::Schema(_)
+        )
+    );
+    if host.current_dir_is_gone && !needs_no_folder {
+        return Err(Error::usage(
+            "the current folder no longer exists",
+            "change to one that does",
+        ));
+    }
     let Some(command) = cli.command else {
         return wizard::run(host, &cli.wizard);
     };

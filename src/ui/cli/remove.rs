@@ -5,7 +5,7 @@ use crate::{
     apply::write::Access,
     base::{Host, Result},
     session::Removal,
-    ui::output::{self, changes, summary},
+    ui::output::{self, changes, findings::findings, summary},
 };
 
 /// Take back everything that cudaconf wrote, or one profile
@@ -39,5 +39,6 @@ pub fn run(host: &Host, args: &Args) -> Result<ExitCode> {
         removal.apply(args.force)?;
         output::print(&summary::removed(&removal.changes))?;
     }
+    output::report(&findings(&removal.findings));
     Ok(ExitCode::SUCCESS)
 }

@@ -213,11 +213,7 @@ pub fn removed(changes: &ChangeSet) -> String {
     } else {
         files_touched(changes, "Removed")
     };
-    if !changes.folder.is_empty()
-        && !changes
-            .folder
-            .contains_key(std::path::Path::new(crate::apply::diff::MANIFEST_FILE))
-    {
+    if !changes.folder.is_empty() && changes.removes_everything() {
         let names = listed(changes.folder.keys().take(5).map(|path| path.display()));
         text += &format!(
             "Left in .cudaconf/, since cudaconf has no record of writing them: {}\n",

@@ -215,7 +215,7 @@ fn exit_on_signal(signal_state: Arc<SignalState>, numbered: bool) -> Result<()> 
         };
         signal_state.cancel.store(true, Ordering::SeqCst);
         let _exit_lock = signal_state.exit_lock.lock();
-        process::stop_children();
+        process::clean_up();
         if !numbered {
             let _ = crossterm::terminal::disable_raw_mode();
             let _ = crossterm::execute!(

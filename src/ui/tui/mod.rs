@@ -75,7 +75,7 @@ pub fn run(session: Session, options: WizardOptions) -> Result<ExitCode> {
     let mut app = App::new(session, options);
     let mut workers = Vec::new();
     let signal = event_loop(screen, &mut app, &sender, &messages, &mut workers);
-    process::stop_children();
+    process::clean_up();
     let deadline = Instant::now() + CLEANUP_TIMEOUT;
     while workers.iter().any(|worker| !worker.is_finished()) && Instant::now() < deadline {
         thread::sleep(Duration::from_millis(2));

@@ -6,4 +6,4 @@ mod parse;
 
 pub use file::{Call, StarlarkFile, Value};
 pub use label::Label;
-pub use parse::{Surroundings, parse, parse_with};
+pub use parse::{Surroundings, parse, parse_with, statements};

@@ -1,9 +1,9 @@
 //! Turns tree-sitter's syntax tree into calls and values. Constants, `+` and string formatting are
 //! evaluated. A syntax error hides only the statement that it is in.
 
-use std::{collections::BTreeMap, path::Path};
+use std::{collections::BTreeMap, ops::Range, path::Path};
 
-use tree_sitter::{Node, Parser};
+use tree_sitter::{Node, Parser, Tree};
 
 use super::file::{Call, StarlarkFile, Value};
 
@@ -27,11 +27,7 @@ pub fn parse(path: &Path, text: &str) -> StarlarkFile {
 }
 
 pub fn parse_with(path: &Path, text: &str, surroundings: &Surroundings) -> StarlarkFile {
-    let mut parser = Parser::new();
-    let tree = parser
-        .set_language(&tree_sitter_starlark::LANGUAGE.into())
-        .ok()
-        .and_then(|()| parser.parse(text, None));
+    let tree = syntax_tree(text);
     let mut reader = Reader {
         path,
         text,
@@ -47,6 +43,43 @@ pub fn parse_with(path: &Path, text: &str, surroundings: &Surroundings) -> Starl
         reader.value(tree.root_node());
     }
     reader.file
+}
+
+fn syntax_tree(text: &str) -> Option<Tree> {
+    let mut parser = Parser::new();
+    parser
+        .set_language(&tree_sitter_starlark::LANGUAGE.into())
+        .ok()?;
+    parser.parse(text, None)
+}
+
+/// Each top-level statement that has its lines to itself: their indexes, and its call as it is written.
+pub fn statements(text: &str) -> Vec<(Range<usize>, Call)> {
+    let Some(tree) = syntax_tree(text) else {
+        return Vec::new();
+    };
+    let nodes = children(tree.root_node());
+    let rows: Vec<_> = nodes
+        .iter()
+        .map(|node| node.start_position().row..node.end_position().row + 1)
+        .collect();
+    let mut found = Vec::new();
+    for (index, node) in nodes.iter().enumerate() {
+        let own = &rows[index];
+        let is_alone = (index == 0 || rows[index - 1].end <= own.start)
+            && rows.get(index + 1).is_none_or(|next| own.end <= next.start);
+        if is_alone && node.kind() == "expression_statement" {
+            let calls = parse(
+                Path::new(""),
+                text.get(node.byte_range()).unwrap_or_default(),
+            )
+            .calls;
+            if let Ok([call]) = <[Call; 1]>::try_from(calls) {
+                found.push((own.clone(), call));
+            }
+        }
+    }
+    found
 }
 
 /// What a name stands for after a `load`, a `use_repo_rule` or a `use_extension`.

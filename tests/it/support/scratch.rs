@@ -117,9 +117,12 @@ pub fn tree(root: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
     while let Some(folder) = folders.pop() {
         for entry in fs::read_dir(folder).unwrap().map(Result::unwrap) {
             let (path, kind) = (entry.path(), entry.file_type().unwrap());
-            let contents = if kind.is_symlink() {
+            if entry.file_name() == "..." {
+                continue;
+            }
+            let contents = if kind.is_symlink() && !leads_to_repository(&path) {
                 format!("-> {}", fs::read_link(&path).unwrap().display()).into_bytes()
-            } else if kind.is_dir() {
+            } else if kind.is_dir() || kind.is_symlink() {
                 folders.push(path.clone());
                 b"folder".to_vec()
             } else {
@@ -129,4 +132,9 @@ pub fn tree(root: &Path) -> BTreeMap<PathBuf, Vec<u8>> {
         }
     }
     found
+}
+
+/// A generated repository is a link into a folder called `...`, and is listed under the link's name.
+fn leads_to_repository(link: &Path) -> bool {
+    fs::read_link(link).is_ok_and(|target| target.starts_with("...")) && link.is_dir()
 }

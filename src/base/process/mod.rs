@@ -1,11 +1,15 @@
 //! The one runner for child processes. It collects their output, enforces limits, and stops them.
+//! A child runs in an empty folder of ours, unless its command names another.
+
+mod janitor;
+
+pub use janitor::{clean_up, remove_abandoned_folders, scratch_folder};
 
 use std::{
     io::{self, Read, Write},
     os::unix::process::CommandExt,
     process::{Child, Command, ExitStatus, Stdio},
     sync::{
-        Mutex,
         atomic::{AtomicBool, Ordering},
         mpsc::{self, Receiver, RecvTimeoutError, SyncSender},
     },
@@ -13,7 +17,8 @@ use std::{
     time::{Duration, Instant},
 };
 
-use rustix::process::{Pid, Signal, kill_process, kill_process_group};
+use janitor::{Registration, signal};
+use rustix::process::{Pid, Signal};
 
 /// No tool that cudaconf queries prints this much.
 const USUAL_OUTPUT_LIMIT: usize = 4 << 20;
@@ -24,9 +29,6 @@ const POLL: Duration = Duration::from_millis(50);
 const LINGER: Duration = Duration::from_millis(500);
 /// How long a cancelled program gets to clean up before it is killed.
 const GRACE: Duration = Duration::from_secs(10);
-
-/// The children that are running. It is None once cudaconf has begun to exit.
-static RUNNING: Mutex<Option<Vec<Pid>>> = Mutex::new(Some(Vec::new()));
 
 type OutputListener<'a> = &'a mut dyn FnMut(&[u8]);
 
@@ -133,6 +135,10 @@ pub fn run_with(command: &mut Command, mut options: Options) -> Result<Output<Ve
         .stdin(stdin)
         .stdout(Stdio::piped())
         .stderr(Stdio::piped());
+    if command.get_current_dir().is_none() {
+        command.current_dir(janitor::empty_folder());
+        command.envs(scratch_folder().map(|folder| ("TMPDIR", folder)));
+    }
     if !options.in_foreground {
         command.process_group(0);
     }
@@ -146,14 +152,6 @@ pub fn run_with(command: &mut Command, mut options: Options) -> Result<Output<Ve
         Err(_) => signal(registration.0, Signal::KILL),
     }
     result
-}
-
-/// Kills the running children and any that start later, so that a hung probe does not outlive cudaconf.
-pub fn stop_children() {
-    let children = RUNNING.lock().ok().and_then(|mut children| children.take());
-    for child in children.unwrap_or_default() {
-        signal(child, Signal::KILL);
-    }
 }
 
 /// Starts the threads that feed the child, read from it and wait for it.
@@ -264,32 +262,6 @@ fn interrupt(child: Pid, events: &Receiver<Event>) {
     signal(child, Signal::KILL);
 }
 
-/// Signals the child's whole process group, or the child alone if it does not lead one.
-fn signal(child: Pid, signal: Signal) {
-    let _ = kill_process_group(child, signal).or_else(|_| kill_process(child, signal));
-}
-
-/// Keeps a child in [`RUNNING`] until it is dropped.
-struct Registration(Pid);
-
-impl Registration {
-    fn new(child: Pid) -> Self {
-        match RUNNING.lock().as_deref_mut() {
-            Ok(Some(children)) => children.push(child),
-            _ => signal(child, Signal::KILL),
-        }
-        Self(child)
-    }
-}
-
-impl Drop for Registration {
-    fn drop(&mut self) {
-        if let Ok(Some(children)) = RUNNING.lock().as_deref_mut() {
-            children.retain(|child| *child != self.0);
-        }
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -303,7 +275,7 @@ mod tests {
         let output = shell("sleep 60 & echo $!", Options::default()).unwrap();
         let server = Pid::from_raw(output.stdout.trim().parse().unwrap()).unwrap();
         assert!(
-            kill_process(server, Signal::KILL).is_ok(),
+            rustix::process::kill_process(server, Signal::KILL).is_ok(),
             "the server had already ended"
         );
     }

@@ -1,0 +1,66 @@
+//! Names what a removal leaves in the user's files.
+
+use crate::{
+    apply::diff::ChangeSet,
+    base::{Finding, FindingId, text::split_comment, text_file::decode},
+    workspace::{
+        Workspace,
+        layout::{FOLDER, TAKEN_CONFIGS},
+    },
+};
+
+/// `profiles` are those that go.
+pub fn findings(workspace: &Workspace, changes: &ChangeSet, profiles: &[String]) -> Vec<Finding> {
+    let mut gone: Vec<_> = profiles.iter().map(String::as_str).collect();
+    let mut findings = Vec::new();
+    if changes.removes_everything() {
+        gone.extend(TAKEN_CONFIGS.iter().filter(|_| !changes.is_empty()));
+        findings.extend(lines_that_name_our_folder(changes));
+    }
+    for line in &workspace.rc {
+        let configs = line
+            .options()
+            .into_iter()
+            .filter(|option| option.name == "config");
+        for name in configs.filter_map(|option| option.value) {
+            if gone.contains(&name.as_str()) && !workspace.defines_config(&name) {
+                let summary = format!(
+                    "{} uses --config={name}, which nothing defines any more",
+                    line.place()
+                );
+                findings.push(
+                    Finding::warning(FindingId::EditLeftInPlace, summary)
+                        .advice("take it out of that line"),
+                );
+            }
+        }
+    }
+    for path in &changes.not_restored {
+        let summary = format!(
+            "{} has changed since, so its earlier answers are not put back",
+            path.display()
+        );
+        findings.push(Finding::note(FindingId::EditLeftInPlace, summary));
+    }
+    findings
+}
+
+fn lines_that_name_our_folder(changes: &ChangeSet) -> Option<Finding> {
+    let mut files = changes.before.user_files.clone();
+    files.extend(changes.user_files.iter().cloned());
+    let summary = format!(
+        "these lines still name {FOLDER}, because they are older than its record, or are needed by lines of yours"
+    );
+    let mut finding = Finding::warning(FindingId::EditLeftInPlace, summary);
+    for (path, bytes) in files {
+        for (number, line) in (1..).zip(decode(&bytes.unwrap_or_default()).lines()) {
+            if split_comment(line).0.contains(&format!("{FOLDER}/")) {
+                finding
+                    .evidence
+                    .push(format!("{}:{number}: {}", path.display(), line.trim()));
+            }
+        }
+    }
+    let advice = "keep them if your team uses cudaconf; a second `cudaconf remove` takes those that nothing needs";
+    (!finding.evidence.is_empty()).then(|| finding.advice(advice))
+}

@@ -1,0 +1,111 @@
+//! The folder that may be a stranger's, and which programs its files may name.
+
+use std::{
+    path::{Path, PathBuf},
+    sync::LazyLock,
+};
+
+use regex::Regex;
+
+use crate::base::{
+    Host,
+    setting::{Key, Kind},
+};
+
+/// What marks the top of a repository.
+const REPOSITORY_MARKERS: [&str; 5] = [".git", ".hg", ".jj", ".repo", ".svn"];
+
+static COMPILER: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"^([A-Za-z0-9_.]+-)*(cc|c\+\+|gcc|g\+\+|clang|clang\+\+)(-?[0-9.]+)?$").unwrap()
+});
+static PYTHON: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"^(python|pypy)[0-9.]*[dmt]*$").unwrap());
+
+/// The whole repository that a workspace is in, or else the workspace.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Checkout {
+    /// None outside any workspace.
+    pub top: Option<PathBuf>,
+}
+
+impl Checkout {
+    /// The outermost repository counts, because a submodule comes with the clone. A home folder that
+    /// is kept in git does not.
+    pub fn around(host: &Host, root: &Path) -> Self {
+        let home = host
+            .home()
+            .and_then(|home| home.canonicalize().ok())
+            .unwrap_or("/".into());
+        let below_home = root
+            .ancestors()
+            .take_while(|folder| !home.starts_with(folder));
+        let is_repository = |folder: &&Path| {
+            REPOSITORY_MARKERS
+                .iter()
+                .any(|name| folder.join(name).exists())
+        };
+        Self {
+            top: Some(
+                below_home
+                    .filter(is_repository)
+                    .last()
+                    .unwrap_or(root)
+                    .to_owned(),
+            ),
+        }
+    }
+
+    /// Whether `path` is in the checkout, resolves into it, or climbs out of it to a folder that contains it.
+    pub fn holds(&self, path: &Path) -> bool {
+        let Some(top) = self.top.as_ref().filter(|_| path.is_absolute()) else {
+            return false;
+        };
+        // What /proc/self leads to depends on who asks.
+        let is_in_proc = path.ancestors().any(|above| {
+            above
+                .canonicalize()
+                .is_ok_and(|real| real.starts_with("/proc"))
+        });
+        let climbs = path.iter().any(|part| part == "..");
+        let reaches_top = |real: PathBuf| real.starts_with(top) || climbs && top.starts_with(real);
+        let passes_through = path
+            .ancestors()
+            .any(|above| above.canonicalize().is_ok_and(|real| real.starts_with(top)));
+        is_in_proc || !climbs && passes_through || path.canonicalize().is_ok_and(reaches_top)
+    }
+
+    /// Why `path` may not be used for `key` unasked, if a file of the checkout's names it.
+    pub fn objection_to(&self, host: &Host, key: Key, path: &Path) -> Option<Objection> {
+        if !key.kind().can_name_programs() {
+            return None;
+        }
+        let is_bare_name = path.file_name() == Some(path.as_os_str());
+        let found = match is_bare_name {
+            true => host.which(path),
+            false => Some(path.to_owned()),
+        };
+        if found.is_some_and(|found| found.is_relative() || self.holds(&found)) {
+            return Some(Objection::IsInside);
+        }
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        let (is_named_so, tool) = match (key, key.kind()) {
+            (Key::Python, _) => (PYTHON.is_match(&name), "a Python"),
+            (_, Kind::Program) => (COMPILER.is_match(&name), "a gcc or a clang"),
+            (Key::Cuda | Key::CudaPaths, _) => {
+                (!path.is_file() || name.starts_with("nvcc"), "nvcc")
+            }
+            _ => return None,
+        };
+        (!is_named_so).then_some(Objection::IsNotNamedLike(tool))
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, strum::Display)]
+pub enum Objection {
+    #[strum(to_string = "leads into the repository")]
+    IsInside,
+    #[strum(to_string = "names a program that is not called as {0} is")]
+    IsNotNamedLike(&'static str),
+    #[strum(to_string = "leads to a URL of the repository's choosing")]
+    IsUrl,
+}
