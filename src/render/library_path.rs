@@ -6,8 +6,8 @@ use std::{collections::BTreeSet, path::Path};
 use super::{
     bundled, installs,
     local::LocalCuda,
-    served,
     tree::{Tree, subtree},
+    view,
 };
 use crate::{base::Result, plan::Plan, workspace::declared::Part};
 
@@ -33,7 +33,7 @@ pub fn of(plan: &Plan, cuda: &LocalCuda) -> Result<LibraryPath> {
     parts.extend(cuda.served.iter().flat_map(|repository| &repository.parts));
     parts.extend(project.rule_variables.iter().map(|variable| variable.part));
 
-    let stock = served::stock(cuda, &parts);
+    let stock = view::of_parts(cuda, &parts);
     let mut libraries = subtree(&stock, Path::new("lib"));
     libraries.retain(|path, _| !path.starts_with("stubs"));
     let files = parts.iter().filter_map(|part| match part {

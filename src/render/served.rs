@@ -17,7 +17,7 @@ use crate::{
     base::Result,
     plan::Plan,
     workspace::{
-        declared::{BuildFile, DeclaredRepository, Part},
+        declared::{BuildFile, DeclaredRepository},
         layout::HIDDEN,
         named_file::{FileKind, STOCK_FOLDERS, is_for_another_cpu, stock_folder_at},
     },
@@ -45,20 +45,8 @@ pub fn repositories(plan: &Plan, cuda: &LocalCuda) -> Result<Tree> {
     Ok(tree)
 }
 
-/// `parts` together, in NVIDIA's standard layout.
-pub fn stock(cuda: &LocalCuda, parts: &BTreeSet<Part>) -> Tree {
-    let mut tree = Tree::new();
-    for part in parts {
-        tree.extend(match part {
-            Part::Toolkit => view::toolkit(cuda.toolkit),
-            Part::Addon(addon) => cuda.addon(*addon).map(view::addon).unwrap_or_default(),
-        });
-    }
-    tree
-}
-
 fn links(cuda: &LocalCuda, repository: &DeclaredRepository) -> Result<Tree> {
-    let mut stock = stock(cuda, &repository.parts);
+    let mut stock = view::of_parts(cuda, &repository.parts);
     link_stubs_only_if_needed(&mut stock, repository)?;
     let files = repository
         .files

@@ -2,11 +2,12 @@
 //! Only the install's own files are linked, never a shared folder such as `/usr/include`.
 
 use std::{
-    collections::BTreeMap,
+    collections::{BTreeMap, BTreeSet},
     path::{Path, PathBuf},
 };
 
 use super::{
+    local::LocalCuda,
     template::fill,
     tree::{Entry, Tree, under},
 };
@@ -14,6 +15,7 @@ use crate::{
     base::facts::components::cccl_folders,
     machine::inventory::{AddonInstall, Files, Toolkit},
     plan::Selected,
+    workspace::declared::Part,
 };
 
 /// CUPTI's headers, by how their names start.
@@ -65,6 +67,18 @@ pub fn toolkit(toolkit: &Toolkit) -> Tree {
     }
     link("lib64".into(), Path::new("lib"));
     tree.insert("bin/nvcc.profile".into(), Entry::text(nvcc_profile(true)));
+    tree
+}
+
+/// Several installs together.
+pub fn of_parts(cuda: &LocalCuda, parts: &BTreeSet<Part>) -> Tree {
+    let mut tree = Tree::new();
+    for part in parts {
+        tree.extend(match part {
+            Part::Toolkit => toolkit(cuda.toolkit),
+            Part::Addon(name) => cuda.addon(*name).map(addon).unwrap_or_default(),
+        });
+    }
     tree
 }
 

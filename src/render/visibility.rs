@@ -204,15 +204,15 @@ pub fn declarations(workspace: &Workspace, folder: &str) -> Result<Option<Edit>>
         };
         refuse_taken_name(calls, name)?;
 
-        // The user may have declared it in another way, or in an included file.
+        // However the user has rewritten a declaration, it stands, unless its rule has lost its definition.
         let in_this_file = || calls.iter().filter(|call| call.file.as_os_str() == file);
-        let is_our_statement = |call: &Call| {
-            call.function == RULE
+        let lacks_rule = |call: &Call| {
+            file == "MODULE.bazel"
+                && call.function == RULE
                 && call.is_named(name)
-                && call.keywords.len() == 2
-                && call.text("path") == Some(&format!("{FOLDER}/{name}"))
+                && call.loaded_from.is_none()
         };
-        if is_declared(calls, name) && !in_this_file().any(is_our_statement) {
+        if folder == FOLDER && is_declared(calls, name) && !in_this_file().any(lacks_rule) {
             continue;
         }
         let is_bound = in_this_file().any(|call| call.assigned_to.as_deref() == Some(RULE));
@@ -248,10 +248,15 @@ pub fn possible_edits(workspace: &Workspace) -> Vec<Edit> {
         edit("WORKSPACE".as_ref(), declarations.clone()),
         edit("WORKSPACE.bazel".as_ref(), declarations.clone()),
     ];
-    if is_declared(&workspace.code.module, CUDA) {
+    let declares = |call: &&Call| {
+        REPOSITORIES
+            .iter()
+            .any(|name| is_declared(std::slice::from_ref(call), name))
+    };
+    for call in workspace.code.module.iter().filter(declares) {
         edits.push(edit(
-            "MODULE.bazel".as_ref(),
-            [vec![binding()], declarations].concat(),
+            &call.file,
+            [vec![binding()], declarations.clone()].concat(),
         ));
     }
     let imported = workspace

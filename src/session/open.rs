@@ -18,8 +18,7 @@ use crate::{
         inherited, project, variables,
     },
     workspace::{
-        Workspace,
-        checkout::Checkout,
+        Checkout, Workspace,
         layout::{self, SAVED_FILE, TEAM_FILE},
         read, recognise, worktree,
     },

@@ -10,6 +10,7 @@ use std::{
 use super::{
     Session,
     commit::{changed_since, commit, lock, read_workspace_disk},
+    leftovers,
 };
 use crate::{
     apply::{
@@ -142,6 +143,13 @@ impl Session {
         let all: Vec<_> = [&own].into_iter().chain(&profiles).collect();
         let changes = self.changes(&all)?;
         findings.extend(self.retired_profile_notes());
+        let mut gone = self.profiles_to_take_out();
+        gone.retain(|name| {
+            profiles
+                .iter()
+                .all(|profile| profile.session.profile.as_ref() != Some(name))
+        });
+        findings.extend(leftovers::findings(&self.workspace, &changes, &gone));
         findings.extend(edits_outside_workspace(&changes));
         Ok(Preview {
             project: self.workspace.project.clone(),

@@ -18,8 +18,8 @@ use crate::{
         inventory::{FoundBy, Hint, Hints, Inventory},
     },
     workspace::{
-        BazelSource, NamedBazel, Workspace, bazel_version, checkout::Checkout, declared::Part,
-        read_survey, script_tools,
+        BazelSource, Checkout, NamedBazel, Workspace, bazel_version, declared::Part, read_survey,
+        script_tools,
     },
 };
 

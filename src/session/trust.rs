@@ -10,10 +10,7 @@ use crate::{
         setting::{Key, Setting, SourceLocation},
     },
     choices::{Choices, Record, file::ChoicesFile},
-    workspace::{
-        checkout::{Checkout, Objection},
-        paths::checkout_stamp,
-    },
+    workspace::{Checkout, checkout::Objection, paths::checkout_stamp},
 };
 
 impl Session {

@@ -3,8 +3,8 @@
 use std::{fs::File, io::Read, path::Path, time::Duration};
 
 use super::{
+    Checkout,
     bazel::{BazelSource, NamedBazel},
-    checkout::Checkout,
 };
 use crate::base::{
     Host, Result, Version, process,

@@ -1,12 +1,10 @@
 //! The folder that may be a stranger's, and which programs its files may name.
 
-use std::{
-    path::{Path, PathBuf},
-    sync::LazyLock,
-};
+use std::{path::Path, sync::LazyLock};
 
 use regex::Regex;
 
+use super::Checkout;
 use crate::base::{
     Host,
     setting::{Key, Kind},
@@ -20,13 +18,6 @@ static COMPILER: LazyLock<Regex> = LazyLock::new(|| {
 });
 static PYTHON: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"^(python|pypy)[0-9.]*[dmt]*$").unwrap());
-
-/// The whole repository that a workspace is in, or else the workspace.
-#[derive(Debug, Clone, Default, PartialEq)]
-pub struct Checkout {
-    /// None outside any workspace.
-    pub top: Option<PathBuf>,
-}
 
 impl Checkout {
     /// The outermost repository counts, because a submodule comes with the clone. A home folder that
@@ -55,7 +46,7 @@ impl Checkout {
         }
     }
 
-    /// Whether `path` is in the checkout, resolves into it, or climbs out of it to a folder that contains it.
+    /// Whether `path` is in the checkout, leads through it, or is a folder that contains it.
     pub fn holds(&self, path: &Path) -> bool {
         let Some(top) = self.top.as_ref().filter(|_| path.is_absolute()) else {
             return false;
@@ -67,11 +58,17 @@ impl Checkout {
                 .is_ok_and(|real| real.starts_with("/proc"))
         });
         let climbs = path.iter().any(|part| part == "..");
-        let reaches_top = |real: PathBuf| real.starts_with(top) || climbs && top.starts_with(real);
-        let passes_through = path
-            .ancestors()
-            .any(|above| above.canonicalize().is_ok_and(|real| real.starts_with(top)));
-        is_in_proc || !climbs && passes_through || path.canonicalize().is_ok_and(reaches_top)
+        let is_in_top = |path: &Path| path.canonicalize().is_ok_and(|real| real.starts_with(top));
+        // A path may climb out through the checkout's own folders, but not through a link of the checkout's.
+        let passes_through = path.ancestors().any(|above| match climbs {
+            true => above.is_symlink() && above.parent().is_some_and(is_in_top),
+            false => is_in_top(above),
+        });
+        // A folder that is searched may have the checkout as its `bin`. Containers keep checkouts in /usr/src.
+        let surrounds = path
+            .canonicalize()
+            .is_ok_and(|real| top.starts_with(&real) && !Path::new("/usr/local").starts_with(real));
+        is_in_proc || passes_through || surrounds || is_in_top(path)
     }
 
     /// Why `path` may not be used for `key` unasked, if a file of the checkout's names it.

@@ -49,7 +49,7 @@ pub const MARKERS: [&str; 4] = ["MODULE.bazel", "REPO.bazel", "WORKSPACE.bazel",
 pub struct Workspace {
     /// None for a command that runs outside any workspace. It then has no files or rc lines either.
     pub root: Option<PathBuf>,
-    pub checkout: checkout::Checkout,
+    pub checkout: Checkout,
     /// The text of each of [`MARKERS`] that exists, by name.
     pub files: BTreeMap<String, String>,
     pub code: Arc<root_code::RootCode>,
@@ -67,6 +67,13 @@ pub struct Workspace {
     pub bazel: Bazel,
     pub project: Project,
     pub cc: cc_settings::CcSettings,
+}
+
+/// The whole repository that a workspace is in, or else the workspace.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Checkout {
+    /// None outside any workspace.
+    pub top: Option<PathBuf>,
 }
 
 /// The root module's dependency on rules_cc.

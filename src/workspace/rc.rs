@@ -3,7 +3,7 @@
 use std::{
     collections::BTreeMap,
     path::{Path, PathBuf},
-    rc::Rc,
+    sync::Arc,
 };
 
 use crate::base::{
@@ -317,7 +317,7 @@ pub fn exceeds_limits(lines: &[RcLine]) -> bool {
 
 struct Expansion<'a> {
     /// In the order that Bazel applies them.
-    by_config: Rc<BTreeMap<Option<&'a str>, Vec<&'a RcLine>>>,
+    by_config: Arc<BTreeMap<Option<&'a str>, Vec<&'a RcLine>>>,
     /// The configs that are being expanded, so that a cycle ends.
     open: Vec<String>,
     options: Vec<(&'a RcLine, RcOption)>,
@@ -347,7 +347,7 @@ impl<'a> Expansion<'a> {
     }
 
     fn add(&mut self, config: Option<&str>) {
-        let by_config: Rc<BTreeMap<Option<&str>, Vec<&'a RcLine>>> = self.by_config.clone();
+        let by_config: Arc<BTreeMap<Option<&str>, Vec<&'a RcLine>>> = self.by_config.clone();
         for &line in by_config.get(&config).into_iter().flatten() {
             self.words += 1 + line.words.len();
             self.is_cut_short |= self.words > WORD_LIMIT || self.open.len() > NESTING_LIMIT;

@@ -7,9 +7,8 @@ use std::{
 };
 
 use super::{
-    MARKERS, Workspace,
+    Checkout, MARKERS, Workspace,
     cc_settings::CcSettings,
-    checkout::Checkout,
     layout::{FOLDER, PROFILES_FOLDER, SAVED_FILE, check_profile_name},
     project::ProjectFiles,
     rc,

@@ -10,8 +10,8 @@ use strum::IntoEnumIterator;
 use walkdir::WalkDir;
 
 use super::{
+    Checkout,
     cc_settings::{CcSettings, ConditionalSetting, NamedCompiler},
-    checkout::Checkout,
     rc::{self, RcLine, RcOption},
     root_code::RootCode,
     starlark::{self, Label},

@@ -7,8 +7,7 @@ use std::{
 };
 
 use super::{
-    Workspace,
-    checkout::Checkout,
+    Checkout, Workspace,
     project::{Python, Tools},
 };
 use crate::{

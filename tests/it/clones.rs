@@ -58,7 +58,13 @@ fn the_whole_repository_is_the_strangers() {
     site.write("sub/MODULE.bazel", "");
     site.write("sub/.git", "gitdir: ../.git/modules/sub");
     site.workspace.push("sub");
+    fake::link(
+        site.workspace.join("links/gcc"),
+        marking(&site, "elsewhere/program"),
+    );
     for setting in [
+        "host-compiler = 'links/../links/gcc'",
+        &format!("cuda = '{}'", site.path("").display()),
         "host-compiler = '../tools/gcc'",
         "cuda = '../cuda'",
         "cuda-paths = '../*'",

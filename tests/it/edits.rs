@@ -1,6 +1,6 @@
 //! cudaconf's statements in the user's files are found after whatever has happened to those files.
 
-use std::fs;
+use std::{fs, os::unix::fs::PermissionsExt};
 
 use crate::{
     projects::checkout,
@@ -151,5 +151,45 @@ fn reset_keeps_a_copy_of_choices_that_cannot_be_read() {
     assert_eq!(
         site.read(".cudaconf/backups/1/choices.toml.bak"),
         "cuda = [half written"
+    );
+}
+
+#[test]
+fn a_declaration_that_the_user_has_rewritten_or_moved_is_not_added_again() {
+    let site = configured();
+    let renamed = site
+        .read("MODULE.bazel")
+        .replace("\nlocal_repository", "\nlocal");
+    site.write("MODULE.bazel", &renamed);
+    site.generate(&["--check"]).succeeds();
+
+    let site = configured();
+    site.write(
+        "cuda.MODULE.bazel",
+        site.read("MODULE.bazel").replace(MODULE, ""),
+    );
+    site.write("MODULE.bazel", "include(\"//:cuda.MODULE.bazel\")\n");
+    site.generate(&["--check"]).succeeds();
+    site.cudaconf(&["remove"])
+        .succeeds()
+        .reports("cuda.MODULE.bazel:2");
+}
+
+#[test]
+fn a_replaced_file_keeps_its_mode_and_another_programs_manifest_is_no_ones_to_replace() {
+    let site = configured();
+    let file = site.workspace.join(".cudaconf/choices.toml");
+    fs::set_permissions(&file, fs::Permissions::from_mode(0o600)).unwrap();
+    site.generate(&["--bazel-version", "8"]).succeeds();
+    assert_eq!(file.metadata().unwrap().permissions().mode() & 0o777, 0o600);
+
+    site.write("out/local_config_cuda/manifest.toml", "mine = 1");
+    site.cudaconf(&["export", "out"])
+        .exits(1)
+        .reports("manifest.toml");
+    site.cudaconf(&["export", "out", "--force"]).succeeds();
+    assert_eq!(
+        site.read("out/local_config_cuda/backups/1/manifest.toml.bak"),
+        "mine = 1"
     );
 }

@@ -52,7 +52,16 @@ fn saved_choices_and_the_team_file_open_whole() {
         .succeeds()
         .says("from .cudaconf/choices.toml")
         .never_says("and is now");
-    assert_eq!(files.map(|path| saved(&scratch, path)), before);
+    // The one addition is the mark by which a profile goes when the team's file drops it.
+    let mut after = files.map(|path| saved(&scratch, path));
+    assert!(
+        after[1]["resolved"]
+            .as_table_mut()
+            .unwrap()
+            .remove("team-profile")
+            .is_some()
+    );
+    assert_eq!(after, before);
 }
 
 #[test]
@@ -104,8 +113,8 @@ fn generate_takes_no_released_file_for_a_hand_edit() {
         scratch.cudaconf(&["generate", "--check"]).succeeds();
         assert!(
             scratch
-                .read(".cudaconf/local_config_cuda/cuda/macros.bzl")
-                .contains(r#"["sm_100"]"#)
+                .read(".cudaconf/local_config_cuda/cuda/build_defs.bzl")
+                .contains("sm_100")
         );
         let now = saved(&scratch, ".cudaconf/choices.toml");
         for (key, value) in chosen

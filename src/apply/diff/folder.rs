@@ -71,9 +71,10 @@ pub fn changes(disk: Disk, trees: &BTreeMap<Owner, Tree>, edits: &[Edit]) -> Res
         .collect();
     for path in paths
         .into_iter()
-        .filter(|path| *path != Path::new(manifest::FILE))
+        .filter(|path| *path != Path::new(manifest::FILE) || Manifest::name_is_taken(&disk))
     {
-        if !replaced.contains(path) && !is_in_the_way(path) {
+        let gives_way_to_manifest = path == Path::new(manifest::FILE) && !next.files.is_empty();
+        if !replaced.contains(path) && !is_in_the_way(path) && !gives_way_to_manifest {
             set.folder
                 .insert(path.to_owned(), Staged::Kept(path.to_owned()));
             continue;

@@ -16,6 +16,7 @@ use crate::{
 };
 
 pub const FILE: &str = "manifest.toml";
+const HEADING: &str = "# What cudaconf wrote, so that it can notice edits and take it back.";
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -66,6 +67,23 @@ impl Manifest {
         Ok(manifest)
     }
 
+    /// Whether the folder has another program's file under this one's name.
+    pub(super) fn name_is_taken(disk: &Disk) -> bool {
+        let is_ours = |text: &str| {
+            text.contains(HEADING)
+                || text
+                    .parse::<toml::Table>()
+                    .is_ok_and(|table| table.contains_key("format"))
+        };
+        let found = disk.folder.get(Path::new(FILE));
+        found.is_some_and(|entry| {
+            !entry
+                .as_ref()
+                .and_then(Entry::as_text)
+                .is_some_and(|text| text.is_empty() || is_ours(text))
+        })
+    }
+
     /// The user's files that cudaconf has edited.
     pub fn edited_files(&self) -> impl Iterator<Item = PathBuf> {
         self.edits.iter().map(|edit| edit.path.clone())
@@ -84,9 +102,7 @@ impl Manifest {
     pub(super) fn entry(mut self) -> Result<Entry> {
         self.format = Format::Manifest.version();
         let body = toml::to_string(&self).context("recording what was written")?;
-        Ok(Entry::text(format!(
-            "# What cudaconf wrote, so that it can notice edits and take it back.\n{body}"
-        )))
+        Ok(Entry::text(format!("{HEADING}\n{body}")))
     }
 }
 

@@ -2,12 +2,9 @@
 
 use std::{ops::Range, path::Path};
 
-use crate::{
-    base::text::split_comment,
-    workspace::{
-        MARKERS, rc,
-        starlark::{self, Call},
-    },
+use crate::workspace::{
+    MARKERS, rc,
+    starlark::{self, Call, Label},
 };
 
 /// A file's lines, each with its line ending.
@@ -29,7 +26,9 @@ impl Document {
                 .split_inclusive(|byte| *byte == b'\n')
                 .map(<[u8]>::to_vec)
                 .collect(),
-            is_starlark: MARKERS.iter().any(|name| path == Path::new(name)),
+            is_starlark: MARKERS
+                .iter()
+                .any(|name| path.to_string_lossy().ends_with(name)),
         }
     }
 
@@ -48,11 +47,17 @@ impl Document {
         else {
             return false;
         };
-        let name = call.assigned_to.as_deref().or(call.text("name"));
         let others = self.text(0..lines.start) + &self.text(lines.end..self.lines.len());
-        let code = others.lines().map(|line| split_comment(line).0);
-        code.flat_map(|code| code.split(|c: char| !c.is_alphanumeric() && c != '_'))
-            .any(|word| Some(word) == name)
+        let others = starlark::parse(Path::new(""), &others).calls;
+        if let Some(variable) = &call.assigned_to {
+            return others.iter().any(|other| other.function == *variable);
+        }
+        let name = call.text("name").unwrap_or_default();
+        let names_it = |text: &str| text == name || Label::parse(text).repository == name;
+        others.iter().any(|other| {
+            !other.is_named(name)
+                && (other.strings().any(names_it) || other.keyword(name).is_some())
+        })
     }
 
     pub fn text(&self, lines: Range<usize>) -> String {

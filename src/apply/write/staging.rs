@@ -23,6 +23,18 @@ const PREVIOUS: &str = "....";
 /// Where the first release kept the old folder for that moment.
 const PREVIOUS_IN_FORMAT_1: &str = "staging-old";
 const IGNORE_ALL: (&str, &str) = (".gitignore", "*\n");
+/// How the names in a work folder start.
+const STAGED_NAMES: [&str; 9] = [
+    ".gitignore",
+    "BUILD",
+    HIDDEN,
+    MANIFEST_FILE,
+    "choices.toml",
+    "cuda.bazelrc",
+    "installs",
+    "local_config_",
+    "profiles",
+];
 
 fn exists(path: &Path) -> bool {
     path.symlink_metadata().is_ok()
@@ -52,7 +64,10 @@ pub fn stage(live: &Path, changes: &ChangeSet) -> Result<()> {
     for (path, staged) in &changes.folder {
         let to = staging.join(path);
         match staged {
-            Staged::New(entry) => create(&to, entry)?,
+            Staged::New(entry) => {
+                create(&to, entry)?;
+                keep_mode(&live.join(path), &to);
+            }
             Staged::Kept(old) => keep(&live.join(old), &to)?,
         }
     }
@@ -64,6 +79,25 @@ pub fn stage(live: &Path, changes: &ChangeSet) -> Result<()> {
         let _ = fs::set_permissions(&folder, Permissions::from_mode(ownership.mode));
     }
     Ok(())
+}
+
+/// A file that replaces another is open to the same people. Only whether it is a program is ours to say.
+fn keep_mode(old: &Path, new: &Path) {
+    let mode_of = |path: &Path| {
+        Some(
+            path.symlink_metadata()
+                .ok()
+                .filter(|found| found.is_file())?
+                .permissions()
+                .mode(),
+        )
+    };
+    if let Some(old_mode) = mode_of(old)
+        && let Some(new_mode) = mode_of(new)
+        && (old_mode ^ new_mode) & 0o100 == 0
+    {
+        let _ = fs::set_permissions(new, Permissions::from_mode(old_mode & 0o777));
+    }
 }
 
 fn hidden_repositories(changes: &ChangeSet) -> impl Iterator<Item = &Path> {
@@ -117,34 +151,27 @@ pub fn tidy(live: &Path) -> Result<()> {
         if leftover.is_symlink() {
             fs::remove_file(leftover)?;
         } else {
-            remove_work_folder(leftover)?;
+            remove_work_folder(leftover, live)?;
         }
     }
     Ok(())
 }
 
-fn remove_work_folder(folder: &Path) -> Result<()> {
+fn remove_work_folder(folder: &Path, live: &Path) -> Result<()> {
     let names = fs::read_dir(folder)?
         .map(|entry| Ok(entry?.file_name()))
         .collect::<io::Result<Vec<_>>>()?;
-    let is_ours = fs::read(folder.join(IGNORE_ALL.0))
-        .is_ok_and(|text| text == IGNORE_ALL.1.as_bytes())
-        || names.iter().all(|name| name == IGNORE_ALL.0)
-        || names.iter().any(|name| name == MANIFEST_FILE);
+    // The first release staged the configuration in this folder itself.
+    let is_ours = names.iter().all(|name| {
+        let is_usual = |start: &&str| name.as_encoded_bytes().starts_with(start.as_bytes());
+        STAGED_NAMES.iter().any(is_usual) || exists(&live.join(name))
+    });
     if !is_ours {
         bail!(
             "{} is not cudaconf's, and cudaconf needs that name; move it out of the way",
             folder.display()
         );
     }
-    // These go first, so that what a kill leaves is still known to be ours. No symlink is followed.
-    for name in [HIDDEN, PREVIOUS]
-        .into_iter()
-        .filter(|name| exists(&folder.join(name)))
-    {
-        fs::remove_dir_all(folder.join(name))?;
-    }
-    let _ = fs::remove_file(folder.join("BUILD"));
     Ok(fs::remove_dir_all(folder)?)
 }
 

@@ -6,7 +6,7 @@ use super::settings::ProjectSettings;
 use crate::{
     base::Result,
     plan::Plan,
-    render::{library_path, local::LocalCuda, rc_file::repo_env, served},
+    render::{library_path, local::LocalCuda, rc_file::repo_env, served, view},
 };
 
 pub fn add(settings: &mut ProjectSettings, plan: &Plan) -> Result<()> {
@@ -15,7 +15,7 @@ pub fn add(settings: &mut ProjectSettings, plan: &Plan) -> Result<()> {
     };
     settings.tree.extend(served::repositories(plan, cuda)?);
     for variable in &plan.workspace.project.rule_variables {
-        let links = served::stock(cuda, &BTreeSet::from([variable.part]));
+        let links = view::of_parts(cuda, &BTreeSet::from([variable.part]));
         if !links.is_empty() {
             let folder =
                 settings.add_install(plan, &variable.part.title().to_lowercase(), links)?;

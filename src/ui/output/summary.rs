@@ -160,7 +160,14 @@ fn files_touched(changes: &ChangeSet, verb: &str) -> String {
 
 pub fn written(session: &Session, preview: &Preview) -> String {
     let outcome = if !preview.changes.is_empty() {
-        files_touched(&preview.changes, "Wrote") + &drift(preview)
+        let removes = preview
+            .changes
+            .changed()
+            .any(|change| change.new.is_none() && !change.is_link());
+        files_touched(
+            &preview.changes,
+            if removes { "Wrote or removed" } else { "Wrote" },
+        ) + &drift(preview)
     } else if !preview.preparations.is_empty() {
         format!("{} NCCL's source again.\n", paint(GOOD.bold(), "Prepared"))
     } else {
