@@ -46,8 +46,10 @@ impl Session {
         };
 
         let mut settings = vec![choice.value.clone()];
-        let objection = self.objection(&choice.value).unwrap_or(Objection::IsInside);
-        if objection == Objection::IsUrl {
+        let objection = self
+            .objection(&choice.value)
+            .unwrap_or(Objection::InsideCheckout);
+        if objection == Objection::Url {
             settings.extend(self.layers.effective().setting(Key::NcclSha256).cloned());
         }
         let summary = format!(
@@ -122,7 +124,7 @@ fn forget_untrusted_paths(host: &Host, checkout: &Checkout, record: &mut Record)
 /// Why `setting` could make cudaconf run code that the author of `checkout` chose.
 pub(super) fn objection(host: &Host, checkout: &Checkout, setting: &Setting) -> Option<Objection> {
     if matches!(setting, Setting::NcclSource(SourceLocation::Url(_))) {
-        return Some(Objection::IsUrl);
+        return Some(Objection::Url);
     }
     let paths = expanded_paths(setting);
     paths

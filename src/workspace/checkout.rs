@@ -82,7 +82,7 @@ impl Checkout {
             false => Some(path.to_owned()),
         };
         if found.is_some_and(|found| found.is_relative() || self.holds(&found)) {
-            return Some(Objection::IsInside);
+            return Some(Objection::InsideCheckout);
         }
         let name = path.file_name().unwrap_or_default().to_string_lossy();
         let (is_named_so, tool) = match (key, key.kind()) {
@@ -93,16 +93,16 @@ impl Checkout {
             }
             _ => return None,
         };
-        (!is_named_so).then_some(Objection::IsNotNamedLike(tool))
+        (!is_named_so).then_some(Objection::NotNamedLike(tool))
     }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, strum::Display)]
 pub enum Objection {
     #[strum(to_string = "leads into the repository")]
-    IsInside,
+    InsideCheckout,
     #[strum(to_string = "names a program that is not called as {0} is")]
-    IsNotNamedLike(&'static str),
+    NotNamedLike(&'static str),
     #[strum(to_string = "leads to a URL of the repository's choosing")]
-    IsUrl,
+    Url,
 }

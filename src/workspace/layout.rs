@@ -14,7 +14,7 @@ pub const FRAGMENT: &str = "cuda.bazelrc";
 pub const SAVED_FILE: &str = "choices.toml";
 pub const TEAM_FILE: &str = "cudaconf.toml";
 
-/// The package that `verify` builds, in the workspace's root.
+/// The package that `verify` builds. It is outside [`FOLDER`], because only `apply` writes there.
 pub const VERIFY_FOLDER: &str = ".cudaconf-verify";
 
 /// No Bazel package can have this name in its path, so `//...` finds none below such a folder, whatever

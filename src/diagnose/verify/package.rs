@@ -14,8 +14,6 @@ use crate::{
     workspace::{Workspace, layout::VERIFY_FOLDER},
 };
 
-/// The package's folder. It is outside `.cudaconf`, because only `apply` writes there.
-
 /// The argument with which a smoke test only starts, and the line that it then prints. See `check.h`.
 pub const START_ONLY: &str = "--start-only";
 pub const STARTED: &str = "started\n";
