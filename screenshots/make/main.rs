@@ -56,7 +56,7 @@ const FILM: &[(&[&str], &str, u16)] = &[
     (&[ENTER], "Where does NCCL", 110),
     (&[ENTER], "(your file)", 220),
     (
-        &[DOWN, DOWN, DOWN, DOWN, DOWN],
+        &[DOWN, DOWN, DOWN, DOWN, DOWN, DOWN],
         ".cudaconf/cuda.bazelrc ─",
         200,
     ),

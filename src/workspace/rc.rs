@@ -175,9 +175,11 @@ pub fn parse(file: &Path, text: &str) -> Vec<RcLine> {
     let mut physical = text.lines().enumerate();
     while let Some((index, first)) = physical.next() {
         let mut line = first.to_owned();
-        while line.ends_with('\\') {
+        let mut last = first;
+        while last.ends_with('\\') {
             line.pop();
-            line += physical.next().map_or("", |(_, next)| next);
+            last = physical.next().map_or("", |(_, next)| next);
+            line += last;
         }
         let mut words = split(&line);
         if words.is_empty() {
