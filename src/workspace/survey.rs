@@ -76,7 +76,7 @@ impl Survey {
             || call.strings().any(is_kernel);
         for label in call
             .strings()
-            .filter(|text| text.starts_with('@'))
+            .filter(|text| is_whole_label(text))
             .map(Label::parse)
         {
             let target = Target {
@@ -138,6 +138,14 @@ impl Survey {
         };
         !self.macros.is_empty() || self.targets.keys().any(is_ours)
     }
+}
+
+/// Macros also hold the starts of labels, and patterns for them.
+fn is_whole_label(text: &str) -> bool {
+    text.starts_with('@')
+        && text.contains("//")
+        && !text.ends_with([':', '/', '_', '-'])
+        && !text.contains(['%', '{'])
 }
 
 /// The toolkit's root in a word such as `-I/usr/local/cuda-12/include`.
