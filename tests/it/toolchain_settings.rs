@@ -80,14 +80,12 @@ fn the_project_cannot_make_cudaconf_run_a_program() {
 }
 
 #[test]
-fn a_linker_that_the_project_names_is_the_only_one() {
+fn a_linker_that_the_project_names_gets_no_object_groups() {
     let site = Site::with(&["12.8.93"]);
     site.write(".bazelrc", "build --linkopt=-fuse-ld=bfd\n");
     site.generate(&[]).prints("linker bfd");
     let build = site.read(BUILD);
     assert!(build.contains("supports_start_end_lib = False"));
-    assert_eq!(
-        build.matches("-fuse-ld").count(),
-        build.matches("-fuse-ld=bfd").count()
-    );
+    // Tools for the build do not get --linkopt, so the toolchain keeps a linker of its own for them.
+    assert!(build.contains("-fuse-ld=gold"));
 }

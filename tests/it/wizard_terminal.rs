@@ -89,7 +89,8 @@ fn ctrl_z_gives_the_shell_its_terminal_and_fg_takes_it_back() {
 
 #[test]
 fn a_resize_keeps_the_focus_and_a_tiny_window_gets_a_notice() {
-    let mut pty = wizard(&Scratch::new(), &["--demo"]);
+    let scratch = Scratch::new();
+    let mut pty = wizard(&scratch, &["--demo"]);
     pty.send(DOWN)
         .shows("▸ ○ 12.4.131")
         .resize(30, 8)

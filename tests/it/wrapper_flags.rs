@@ -137,8 +137,8 @@ fn werror_reaches_device_code() {
         .never_says("177");
     wrapper
         .compile("-x cuda -Werror=unused-variable", "unused.cc")
-        .exits(1)
-        .says("error #177-D");
+        .exits(2)
+        .says("error: variable \"unused\"");
     wrapper
         .compile(
             "-x cuda -Werror -Wno-unused-variable -Wunused-variable",
