@@ -144,11 +144,8 @@ impl Host {
     /// A command for a program that is only asked about itself. It gets the variables by which wrappers
     /// and version managers find the real program, and so no credentials.
     pub fn probe_command(&self, program: impl AsRef<OsStr>) -> Command {
-        let is_passed_on = |name: &OsStr| {
-            PROBE_VARIABLES
-                .iter()
-                .any(|pattern| Glob::new(pattern).matches(&name.to_string_lossy()))
-        };
+        let patterns = PROBE_VARIABLES.map(Glob::new);
+        let is_passed_on = |name: &OsStr| Glob::any_matches(&patterns, &name.to_string_lossy());
         let mut command = Self::bare_command(program);
         command.envs(self.vars.iter().filter(|(name, _)| is_passed_on(name)));
         command

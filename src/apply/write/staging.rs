@@ -14,7 +14,7 @@ use rustix::fs::{CWD, RenameFlags, renameat_with};
 use crate::{
     apply::diff::{ChangeSet, MANIFEST_FILE, Staged},
     render::{DONT_FOLLOW_SYMLINKS, Entry, REPOSITORY_MARKER, Tree},
-    workspace::layout::{HIDDEN, hidden_place},
+    workspace::layout::{FRAGMENT, HIDDEN, PROFILES_FOLDER, SAVED_FILE, hidden_place},
 };
 
 const STAGING: &str = "staging";
@@ -29,11 +29,11 @@ const STAGED_NAMES: [&str; 9] = [
     "BUILD",
     HIDDEN,
     MANIFEST_FILE,
-    "choices.toml",
-    "cuda.bazelrc",
+    SAVED_FILE,
+    FRAGMENT,
     "installs",
     "local_config_",
-    "profiles",
+    PROFILES_FOLDER,
 ];
 
 fn exists(path: &Path) -> bool {
