@@ -15,6 +15,7 @@ use crate::{
     workspace::{
         DependencyMode, Workspace,
         configure_copy::is_configure_call,
+        declared::DeclaredRepository,
         layout::{FOLDER, FRAGMENT},
         root_code::Declaration,
         starlark::Call,
@@ -106,12 +107,7 @@ pub fn flags(plan: &Plan) -> Result<Vec<String>> {
         };
         overrides.push((name, declaration, name.to_owned()));
     }
-    for repository in plan
-        .own_cuda()
-        .filter(|_| plan.image.is_none())
-        .iter()
-        .flat_map(|cuda| &cuda.served)
-    {
+    for repository in served_by(plan) {
         let name = &repository.name;
         overrides.push((
             name,
@@ -138,6 +134,13 @@ pub fn flags(plan: &Plan) -> Result<Vec<String>> {
     Ok(flags)
 }
 
+/// A configuration for an image serves none.
+fn served_by(plan: &Plan) -> &[DeclaredRepository] {
+    plan.own_cuda()
+        .filter(|_| plan.image.is_none())
+        .map_or(&[], |cuda| &cuda.served)
+}
+
 /// A profile comes on top of the default configuration, which may serve a repository that it does not.
 fn overrides_taken_back(plan: &Plan) -> Vec<String> {
     let workspace = &plan.workspace;
@@ -145,10 +148,7 @@ fn overrides_taken_back(plan: &Plan) -> Vec<String> {
     if plan.profile.is_none() || *workspace.bazel.majors().start() < 7 {
         return Vec::new();
     }
-    let served = plan
-        .own_cuda()
-        .filter(|_| plan.image.is_none())
-        .map_or(&[][..], |cuda| &cuda.served);
+    let served = served_by(plan);
     let others = workspace
         .project
         .declared

@@ -4,7 +4,8 @@ use std::fs;
 
 use crate::{
     projects::{assert_has, assert_lacks, checkout, clang},
-    support::{Site, fake, run},
+    sequences::git,
+    support::{Site, fake},
 };
 
 const TOOLCHAIN: &str = ".cudaconf/local_config_cuda/crosstool/BUILD";
@@ -381,12 +382,7 @@ fn a_new_worktree_starts_from_the_main_checkouts_choices() {
         "commit --quiet --message=First",
         "worktree add --quiet ../second",
     ] {
-        let identity = ["-c", "user.name=test", "-c", "user.email=test@example.com"];
-        run(site
-            .command("/usr/bin/git")
-            .args(identity)
-            .args(command.split(' ')))
-        .succeeds();
+        git(&site, command);
     }
     site.workspace = site.path("second");
     assert_eq!(site.resolves(&[], "arch"), "sm_86");

@@ -43,7 +43,7 @@ const ACTIONS: [Action; 17] = [
     Action::UseOurDefinition,
 ];
 
-fn git(site: &Site, line: &str) {
+pub fn git(site: &Site, line: &str) {
     let identity = ["-c", "user.name=test", "-c", "user.email=test@example.com"];
     run(site
         .command("/usr/bin/git")
