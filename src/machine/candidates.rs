@@ -270,6 +270,22 @@ pub fn common(context: &ProbeContext, workspace: Option<&Path>) -> Vec<Candidate
     candidates
 }
 
+/// The folders that are named after `addon`.
+pub fn named_after(context: &ProbeContext, addon: Addon) -> Vec<Candidate> {
+    let patterns = SEARCH
+        .places
+        .addon
+        .iter()
+        .map(|pattern| pattern.replace("NAME", addon.name()));
+    let folders = context
+        .places(&patterns.collect::<Vec<_>>())
+        .into_iter()
+        .filter(|path| path.is_dir());
+    folders
+        .map(|path| Candidate::new(path, FoundBy::UsualPlace, Confidence::Incidental))
+        .collect()
+}
+
 /// The existing paths that `record`'s files mention, such as conda's list of environments.
 fn recorded(context: &ProbeContext, record: &RecordFiles) -> Vec<PathBuf> {
     let mut paths = Vec::new();

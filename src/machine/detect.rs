@@ -83,7 +83,13 @@ pub fn detect_and_report(
         let search_for = |addon: Addon| {
             let explicit =
                 candidates::explicit(context, hints.of_addon(addon), &addon.facts().variables);
-            let candidates = [explicit, common.clone(), beside_toolkits.clone()].concat();
+            let candidates = [
+                explicit,
+                common.clone(),
+                candidates::named_after(context, addon),
+                beside_toolkits.clone(),
+            ]
+            .concat();
             let releases = releases.clone();
             scope.spawn(move || {
                 let (installs, found) = addon::find(context, addon, &candidates, &releases);

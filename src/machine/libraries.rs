@@ -146,6 +146,21 @@ pub fn scan(context: &ProbeContext, folders: &[PathBuf], wanted: impl Fn(&str) -
     scan
 }
 
+impl Scan {
+    /// Adds the shared libraries called `names`, whose files have no `lib` before the name.
+    pub fn add_plugins(&mut self, context: &ProbeContext, folders: &[PathBuf], names: &[String]) {
+        for name in names {
+            let files = folders
+                .iter()
+                .flat_map(|folder| context.glob(folder, &format!("{name}.so.*")));
+            let found = files
+                .filter_map(|path| Some(read(context, &path).ok()?.0))
+                .take(1);
+            self.shared.entry(name.clone()).or_default().extend(found);
+        }
+    }
+}
+
 /// The library at `path`, or a finding's id and what is wrong with the file.
 fn read(context: &ProbeContext, path: &Path) -> Result<(SharedLibrary, Elf), (FindingId, String)> {
     let real = files::real(path).ok_or((FindingId::LinkBroken, "is a broken symlink".into()))?;

@@ -8,7 +8,7 @@ use super::{
     probe_context::ProbeContext,
     python::Environment,
 };
-use crate::base::{Addon, Origin, PackageManager, PipTarget};
+use crate::base::{Addon, Glob, Origin, PackageManager, PipTarget};
 
 /// The prefix that `path` is a part of: `/opt/x` for `/opt/x/targets/sbsa-linux/lib/libcudart.so`.
 pub fn of(path: &Path) -> &Path {
@@ -86,33 +86,37 @@ pub fn library_folders(context: &ProbeContext, prefix: &Path) -> Vec<PathBuf> {
 
 /// The `nvidia` folders of the wheels in a Python prefix or in a `site-packages`.
 pub fn wheels(context: &ProbeContext, folder: &Path) -> Vec<PathBuf> {
-    wheel_folders(context, folder, "nvidia")
+    wheel_folders(context, folder, &["nvidia".into()])
 }
 
-/// The folders that wheels unpack to `relative` in a Python prefix or in a `site-packages`.
-pub fn wheel_folders(context: &ProbeContext, folder: &Path, relative: &str) -> Vec<PathBuf> {
-    let mut site_packages = vec![
-        "",
+/// The folders that match one of `patterns` in a `site-packages`, or in that of a Python prefix.
+pub fn wheel_folders(context: &ProbeContext, folder: &Path, patterns: &[String]) -> Vec<PathBuf> {
+    let places = [
         "*-packages",
         "lib/python3*/*-packages",
         "lib64/python3*/*-packages",
     ];
+    let mut site_packages = vec![folder.to_owned()];
+    site_packages.extend(places.iter().flat_map(|place| context.glob(folder, place)));
     if name(folder) == "nvidia" {
-        site_packages.push("..");
+        site_packages.push(folder.join(".."));
     }
-    files::real_folders(
-        site_packages
+    let inside = |packages| {
+        patterns
             .iter()
-            .flat_map(|place| context.glob(folder, &format!("{place}/{relative}"))),
-    )
+            .flat_map(move |pattern| context.glob(packages, pattern))
+    };
+    context.real_folders(site_packages.iter().map(PathBuf::as_path).flat_map(inside))
 }
 
 /// The `site-packages` that `prefix` is in, if it is where `addon`'s wheel unpacks.
 pub fn site_packages_of(prefix: &Path, addon: Addon) -> Option<&Path> {
-    let relative = Path::new(&addon.facts().wheel_folder);
-    prefix
-        .ends_with(relative)
-        .then(|| up(prefix, relative.components().count()))
+    addon.wheel_folders().iter().find_map(|folder| {
+        let packages = up(prefix, Path::new(folder).components().count());
+        Glob::new(folder)
+            .matches_path(prefix.strip_prefix(packages).ok()?)
+            .then_some(packages)
+    })
 }
 
 /// A Nix store path's name without its hash.

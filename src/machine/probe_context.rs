@@ -1,10 +1,11 @@
-//! The state that all probes share: the environment, the system and a cache of folder listings.
+//! The state that all probes share: the environment, the system and what is already known about folders.
 
 use std::{
     collections::HashMap,
+    ffi::OsString,
     fs,
     path::{Path, PathBuf},
-    sync::{Arc, Mutex, PoisonError},
+    sync::{Arc, Mutex, OnceLock, PoisonError},
     time::Duration,
 };
 
@@ -27,7 +28,21 @@ pub struct ProbeContext<'a> {
     pub cache: LoaderCache,
     /// `/`, or the folder that `CUDACONF_SYSROOT` puts in its place.
     root: PathBuf,
-    listings: Mutex<HashMap<PathBuf, Arc<[String]>>>,
+    listings: ByPath<Arc<[String]>>,
+    real_folders: ByPath<Option<PathBuf>>,
+}
+
+/// Works out a value for each path once, however many probes ask for it at the same time.
+#[derive(Default)]
+struct ByPath<T>(Mutex<HashMap<OsString, Arc<OnceLock<T>>>>);
+
+impl<T: Clone> ByPath<T> {
+    fn get(&self, path: &Path, work_out: impl FnOnce() -> T) -> T {
+        let mut cells = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let cell = cells.entry(path.into()).or_default().clone();
+        drop(cells);
+        cell.get_or_init(work_out).clone()
+    }
 }
 
 impl<'a> ProbeContext<'a> {
@@ -39,7 +54,8 @@ impl<'a> ProbeContext<'a> {
             system: System::default(),
             cache: LoaderCache::read(&root.join("etc/ld.so.cache")),
             root: files::real(&root).unwrap_or(root),
-            listings: Mutex::default(),
+            listings: ByPath::default(),
+            real_folders: ByPath::default(),
         }
     }
 
@@ -55,22 +71,26 @@ impl<'a> ProbeContext<'a> {
 
     /// The sorted names in a folder; none if it can't be read.
     pub fn list(&self, folder: &Path) -> Arc<[String]> {
-        let listings = || self.listings.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(names) = listings().get(folder) {
-            return names.clone();
-        }
-        let entries = fs::read_dir(folder)
-            .into_iter()
-            .flatten()
-            .map_while(Result::ok);
-        let mut names: Vec<String> = entries
-            .filter_map(|entry| entry.file_name().into_string().ok())
-            .collect();
-        names.sort_unstable();
-        listings()
-            .entry(folder.into())
-            .or_insert(names.into())
-            .clone()
+        self.listings.get(folder, || {
+            let entries = fs::read_dir(folder)
+                .into_iter()
+                .flatten()
+                .map_while(Result::ok);
+            let mut names: Vec<String> = entries
+                .filter_map(|entry| entry.file_name().into_string().ok())
+                .collect();
+            names.sort_unstable();
+            names.into()
+        })
+    }
+
+    /// Like [`files::real_folders`], for the folders that the search for every add-on comes across.
+    pub fn real_folders(&self, paths: impl IntoIterator<Item = PathBuf>) -> Vec<PathBuf> {
+        let real = |path: PathBuf| {
+            self.real_folders
+                .get(&path, || files::real_folders([path.clone()]).pop())
+        };
+        files::distinct(paths.into_iter().filter_map(real))
     }
 
     /// The paths under `folder` that match the relative `pattern`. A `*` does not match `/`.

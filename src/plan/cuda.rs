@@ -1,7 +1,7 @@
 //! The CUDA part of a configuration.
 
 use std::{
-    collections::BTreeMap,
+    collections::{BTreeMap, BTreeSet},
     fmt,
     path::{Path, PathBuf},
 };
@@ -21,6 +21,8 @@ pub struct Cuda<C = Compilers> {
     pub toolkit: Selected<Toolkit>,
     /// The add-ons in use, except NCCL. [`Cuda::addon`] covers both.
     pub(super) other_addons: BTreeMap<Addon, Selected<AddonInstall>>,
+    /// Those that only get their labels, because nothing says that the project needs them.
+    pub unasked_addons: BTreeSet<Addon>,
     pub nccl: Nccl,
     pub compilers: C,
     /// Sorted and merged.
@@ -180,6 +182,7 @@ impl Draft {
         let Self {
             toolkit,
             other_addons,
+            unasked_addons,
             nccl,
             compilers,
             archs,
@@ -190,6 +193,7 @@ impl Draft {
         Some(Cuda {
             toolkit,
             other_addons,
+            unasked_addons,
             nccl,
             compilers: compilers?,
             archs,

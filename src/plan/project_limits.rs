@@ -6,7 +6,6 @@ use super::{
     addon, arch,
     context::{Context, cannot_honour},
     cuda::Draft,
-    project_needs,
     resolution::Resolution,
     selected::Selected,
     served,
@@ -123,7 +122,7 @@ pub(super) fn count_drawbacks(
             .iter()
             .flat_map(|repository| &repository.files);
         let mut used: BTreeSet<_> = in_repositories.filter_map(NamedFile::component).collect();
-        used.extend(project_needs::components_used(context.workspace).into_keys());
+        used.extend(context.workspace.components_used().into_keys());
         return used
             .into_iter()
             .filter(|component| component.as_addon().is_none() && !toolkit.has(*component))

@@ -1,7 +1,5 @@
 //! Holds what the project's BUILD files and flags use against what its rules and the configuration have.
 
-use std::collections::BTreeMap;
-
 use super::{context::Context, cuda::Draft, step::Step};
 use crate::{
     base::{
@@ -13,36 +11,11 @@ use crate::{
     workspace::{Workspace, rc, starlark::Label, survey::Target},
 };
 
-/// The names that rules_cuda gives the repository that it makes of the toolkit.
-const TOOLKIT_REPOSITORIES: [&str; 2] = ["cuda", "local_cuda"];
-
 pub(super) fn lacks(draft: &Draft, component: Component) -> bool {
     match component.as_addon() {
         Some(addon) => !draft.provides(addon.library()),
         None => component.exists_in(&draft.toolkit.version) && !draft.toolkit.has(component),
     }
-}
-
-/// The components whose labels the project names, each with the first place that does.
-pub(super) fn components_used(workspace: &Workspace) -> BTreeMap<Component, &Source> {
-    let component = |target: &Target| match (&*target.repository, &*target.name) {
-        ("local_config_cuda", name) => labels::component_of(name),
-        ("local_config_nccl", "nccl" | "nccl_headers") => Some(Addon::NCCL.component()),
-        (repository, name)
-            if workspace.project.rules_cuda.is_some()
-                && TOOLKIT_REPOSITORIES.contains(&repository) =>
-        {
-            labels::component_of(name)
-        }
-        _ => None,
-    };
-    let mut used = BTreeMap::new();
-    for (target, source) in &workspace.survey.targets {
-        if let Some(component) = component(target) {
-            used.entry(component).or_insert(source);
-        }
-    }
-    used
 }
 
 /// `was_declined` says whether the user has turned an add-on off.
@@ -53,7 +26,7 @@ pub(super) fn cuda_findings(
 ) -> Vec<(Step, Finding)> {
     let mut findings = Vec::new();
     let installer = draft.toolkit.installer(&context.inventory.system);
-    for (component, source) in components_used(context.workspace) {
+    for (component, source) in context.workspace.components_used() {
         if lacks(draft, component) && !component.as_addon().is_some_and(&was_declined) {
             let summary = format!(
                 "this project uses {}, which the configuration lacks",

@@ -130,18 +130,18 @@ fn filters_tests(_: Step, context: &Context, _: &Wishes) -> bool {
         .is_some_and(|script| script.tests.is_some())
 }
 
-/// An optional add-on is a step only for someone who has it or asks for it.
+/// An optional add-on is a step only for someone who asks for it, or whose project uses it.
 fn addon_matters(step: Step, context: &Context, wishes: &Wishes) -> bool {
     let Step::Addon(addon) = step else {
         return false;
     };
-    // A checkout with a configure script has a rule of its own that looks for TensorRT.
-    if addon == Addon::TENSORRT && has_script(step, context, wishes) {
-        return false;
-    }
-    let is_usable_here = context.workspace.capabilities().other_addons
-        && !context.inventory.addons.of(addon).is_empty();
-    addon.facts().always_asked || is_usable_here || wishes.addon(addon).is_some()
+    let workspace = context.workspace;
+    let is_used = || workspace.capabilities().other_addons && workspace.uses(addon);
+    !workspace.finds_for_itself(addon)
+        && (addon.facts().always_asked
+            || wishes.addon(addon).is_some()
+            || wishes.requires(addon.component()).is_some()
+            || is_used())
 }
 
 impl Step {

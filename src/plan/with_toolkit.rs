@@ -1,6 +1,6 @@
 //! Resolves every CUDA step after the toolkit's. The toolkit step calls this for each candidate.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::{
     addon, arch, compiler,
@@ -13,7 +13,10 @@ use super::{
     step::{Scope, Step},
 };
 use crate::{
-    base::setting::{InstallWish, Wishes},
+    base::{
+        Addon,
+        setting::{InstallWish, Wishes},
+    },
     machine::inventory::Toolkit,
     workspace::kernel_flags::kernel_flags,
 };
@@ -26,13 +29,22 @@ pub(super) fn resolve_with(
 ) -> Resolution {
     let mut resolution = Resolution::new(context, wishes, CudaState::Failed);
     let mut other_addons = BTreeMap::new();
-    for step in resolution.steps.clone() {
-        if let Step::Addon(addon) = step
-            && let Some(used) =
-                resolution.record(step, addon::pick(context, wishes, addon, &toolkit))
+    let mut unasked_addons = BTreeSet::new();
+    for addon in Addon::all().filter(|addon| *addon != Addon::NCCL) {
+        let (step, workspace) = (Step::Addon(addon), context.workspace);
+        let pick = || addon::pick(context, wishes, addon, &toolkit);
+        let used = if resolution.steps.contains(&step) {
+            resolution.record(step, pick())
+        } else if workspace.capabilities().other_addons
+            && !workspace.finds_for_itself(addon)
+            && !context.inventory.addons.of(addon).is_empty()
         {
-            other_addons.insert(addon, used);
-        }
+            unasked_addons.insert(addon);
+            pick().value
+        } else {
+            None
+        };
+        other_addons.extend(used.map(|used| (addon, used)));
     }
     let compilers = resolution.record(Step::Compiler, compiler::pick(context, wishes, &toolkit));
     let device = compilers
@@ -46,6 +58,7 @@ pub(super) fn resolve_with(
     let mut draft = Draft {
         toolkit,
         other_addons,
+        unasked_addons,
         nccl,
         compilers,
         archs: Vec::new(),

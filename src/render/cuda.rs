@@ -156,6 +156,12 @@ fn package(plan: &Plan, cuda: Option<&LocalCuda>) -> Result<Repository> {
                     Entry::Link(format!("../../{addon}/include").into()),
                 );
             }
+            if cuda.addon(Addon::TENSORRT).is_some() {
+                tree.insert(
+                    "third_party/tensorrt".into(),
+                    Entry::Link("../tensorrt/include".into()),
+                );
+            }
             for folder in ["cuda/include", "third_party/gpus"] {
                 tree.insert(
                     format!("{folder}/{DONT_FOLLOW_SYMLINKS}").into(),

@@ -1,12 +1,12 @@
-//! A configuration as two packages to check in or publish.
+//! A configuration as packages to check in or publish.
 
 use std::path::Path;
 
 use super::{
-    CUDA, NCCL,
+    CUDA,
     backend::{self, fragment},
     cuda, quote,
-    repositories::repositories,
+    repositories::{self, repositories},
     template::fill,
     tree::{Entry, Tree, subtree},
     visibility,
@@ -18,11 +18,11 @@ use crate::{
 };
 
 /// Each repository with its folder's name. The first one also holds the rc file and the README.
-pub fn export(plan: &Plan) -> Result<[(&'static str, Tree); 2]> {
+pub fn export(plan: &Plan) -> Result<Vec<(&'static str, Tree)>> {
     let mut tree = repositories(plan)?;
     let folder = plan.folder();
     let folder = quote::path(&folder)?;
-    let declaration = visibility::declarations(&plan.workspace, folder)?;
+    let declaration = visibility::declarations(plan, folder)?;
     let readme = fill!("image/README.md.j2", {
         "title": cuda::title(plan.own_cuda()),
         "folder": folder,
@@ -40,5 +40,8 @@ pub fn export(plan: &Plan) -> Result<[(&'static str, Tree); 2]> {
         fragment::render(plan, &backend::project_settings(plan)?)?,
     );
 
-    Ok([CUDA, NCCL].map(|name| (name, subtree(&tree, Path::new(name)))))
+    Ok(repositories::names(plan)
+        .into_iter()
+        .map(|name| (name, subtree(&tree, Path::new(name))))
+        .collect())
 }

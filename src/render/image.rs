@@ -99,14 +99,18 @@ impl<'a> ImagePackage<'a> {
         }
     }
 
-    /// The path that the BUILD file uses for a header, or for a folder of headers.
-    fn alias_of(&self, path: &Path) -> Option<PathBuf> {
-        for alias in &self.aliases {
-            if let Ok(rest) = path.strip_prefix(&alias.folder) {
-                return Some(alias.name.iter().chain(rest).collect());
-            }
-        }
-        None
+    /// The paths that the BUILD file uses for a header, or for a folder of headers.
+    fn aliases_of(&self, path: &Path) -> Vec<PathBuf> {
+        let spelling = |alias: &Alias| {
+            Some(
+                alias
+                    .name
+                    .iter()
+                    .chain(path.strip_prefix(&alias.folder).ok()?)
+                    .collect(),
+            )
+        };
+        self.aliases.iter().filter_map(spelling).collect()
     }
 
     fn copies(&self) -> Result<BTreeMap<String, Copied>> {
@@ -117,19 +121,20 @@ impl<'a> ImagePackage<'a> {
                 _ => continue,
             };
             let name = quote::path(path)?;
-            let header_folder = path
-                .parent()
-                .filter(|folder| folder.ends_with("include"))
-                .and_then(|folder| self.alias_of(folder));
-            let is_tool = path.starts_with("cuda/bin") || path.starts_with("cuda/nvvm");
-            if let (Some(folder), Some(header)) = (header_folder, name.rsplit('/').next()) {
+            let include = path.parent().filter(|folder| folder.ends_with("include"));
+            for folder in include
+                .into_iter()
+                .flat_map(|folder| self.aliases_of(folder))
+            {
                 let copy = copies
                     .entry(quote::path(&folder)?.to_owned())
                     .or_insert(Copied::Folder(BTreeMap::new()));
-                if let Copied::Folder(headers) = copy {
-                    headers.insert(header.to_owned(), target);
+                if let (Copied::Folder(headers), Some(header)) = (copy, name.rsplit('/').next()) {
+                    headers.insert(header.to_owned(), target.clone());
                 }
-            } else if is_tool || self.linked_files.contains(name) {
+            }
+            let is_tool = path.starts_with("cuda/bin") || path.starts_with("cuda/nvvm");
+            if is_tool || self.linked_files.contains(name) {
                 copies.insert(name.to_owned(), Copied::File(target));
             }
         }
@@ -143,7 +148,7 @@ impl<'a> ImagePackage<'a> {
             .iter()
             .filter(|(path, _)| path.extension().is_some_and(|ending| ending == "h"));
         headers
-            .filter_map(|(path, entry)| self.alias_of(path).zip(entry.as_text()))
+            .filter_map(|(path, entry)| self.aliases_of(path).pop().zip(entry.as_text()))
             .collect()
     }
 }

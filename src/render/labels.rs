@@ -56,7 +56,7 @@ pub struct Targets {
 
 /// A label that links a library.
 struct LibraryLabel {
-    name: &'static str,
+    name: String,
     title: String,
     component: Component,
 }
@@ -111,10 +111,10 @@ pub fn of_toolkit(cuda: &LocalCuda, libraries: &Libraries, in_image: bool) -> Ta
     let addon_headers = addon_header_labels(cuda, &mut absent);
     for label in library_labels()
         .into_iter()
-        .filter(|label| !libraries.has(label.name))
+        .filter(|label| !libraries.has(&label.name))
     {
         if label.component.exists_in(cuda.version) {
-            absent.add(&[label.name], &label.title, label.component);
+            absent.add(&[&label.name], &label.title, label.component);
         } else {
             // Projects depend on this label with any release, and this release has no such library to install.
             header_labels.push(label.name);
@@ -201,7 +201,8 @@ pub fn of_toolkit(cuda: &LocalCuda, libraries: &Libraries, in_image: bool) -> Ta
 pub fn without_toolkit() -> Targets {
     let mut libraries = vec!["cuda", "libdevice_root"];
     libraries.extend(SYNONYMS.map(|(label, _)| label));
-    libraries.extend(library_labels().into_iter().map(|label| label.name));
+    let of_libraries = library_labels();
+    libraries.extend(of_libraries.iter().map(|label| label.name.as_str()));
     for row in Component::all().map(Component::row) {
         let stub = row.stub.iter().map(|stub| &stub.label);
         libraries.extend(
@@ -236,7 +237,7 @@ fn library_labels() -> Vec<LibraryLabel> {
     let mut labels = Vec::new();
     for library in libraries() {
         labels.push(LibraryLabel {
-            name: library.name(),
+            name: library.label(),
             title: library.title().into(),
             component: library.component(),
         });
@@ -244,7 +245,7 @@ fn library_labels() -> Vec<LibraryLabel> {
     for component in Component::all() {
         for (name, archive) in &component.row().static_labels {
             labels.push(LibraryLabel {
-                name,
+                name: name.clone(),
                 title: format!("lib{archive}.a"),
                 component,
             });
@@ -253,7 +254,7 @@ fn library_labels() -> Vec<LibraryLabel> {
     for library in libraries() {
         if let Some(partner) = &library.recipe().partner {
             labels.push(LibraryLabel {
-                name: &partner.name,
+                name: partner.name.clone(),
                 title: partner.title.clone(),
                 component: library.component(),
             });
@@ -267,7 +268,7 @@ fn header_labels(
     cuda: &LocalCuda,
     absent: &mut AbsentLabels,
     aliases: &mut Vec<(String, String)>,
-) -> Vec<&'static str> {
+) -> Vec<String> {
     let mut all = BTreeMap::new();
     for component in Component::of_toolkit() {
         all.extend(
@@ -285,7 +286,7 @@ fn header_labels(
     let mut present = Vec::new();
     for (label, component) in all {
         if cuda.toolkit.files.has_headers(component) {
-            present.push(label);
+            present.push(label.to_owned());
         } else {
             absent.add(&[label], component.title(), component);
         }

@@ -112,6 +112,24 @@ impl<'a> Libraries<'a> {
                 }
             }
         }
+        for (addon, _) in cuda
+            .addons()
+            .filter(|(addon, _)| addon.recipe().has_only_headers())
+        {
+            let deps = addon
+                .recipe()
+                .needs()
+                .map(|library| library.label())
+                .collect();
+            all.add(
+                Target {
+                    name: addon.label(),
+                    deps,
+                    ..Target::default()
+                },
+                Some(addon.library()),
+            );
+        }
         // NPP, nvJPEG and whatever a later toolkit brings are linked by their own names.
         let others = cuda
             .toolkit

@@ -24,6 +24,7 @@ mod served;
 mod shared;
 mod starter;
 pub mod template;
+mod tensorrt;
 mod toolchain_flags;
 mod tree;
 mod trial;
@@ -41,6 +42,6 @@ pub use tree::{
 pub use trial::{TrialPart, TrialSubject, trial};
 pub use visibility::{importing_file, possible_edits};
 
-/// The names of the two generated repositories.
+/// The names of the two repositories that every configuration has.
 const CUDA: &str = "local_config_cuda";
 const NCCL: &str = "local_config_nccl";

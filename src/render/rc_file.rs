@@ -11,11 +11,12 @@ use crate::workspace::{Workspace, layout::FOLDER};
 pub const PROFILES_FILE: &str = "profiles.bazelrc";
 
 /// Every package in an export's folder.
-const PACKAGES: [&str; 4] = [
+const PACKAGES: [&str; 5] = [
     "local_config_cuda",
     "local_config_cuda/crosstool",
     "local_config_cuda/cuda",
     "local_config_nccl",
+    "local_config_tensorrt",
 ];
 
 /// Lines under a comment. A section with no lines is left out.

@@ -1,17 +1,24 @@
-//! The two generated repositories together, as symlinks to this machine or as copies from an image.
+//! The generated repositories together, as symlinks to this machine or as copies from an image.
 
 use std::path::{self, PathBuf};
 
 use super::{
     CUDA, NCCL, cuda, image,
     local::LocalCuda,
-    nccl,
+    nccl, tensorrt,
     tree::{Entry, REPOSITORY_MARKER, Tree, under},
 };
 use crate::{
     base::{Finding, FindingId, Result},
     plan::Plan,
 };
+
+pub fn names(plan: &Plan) -> Vec<&'static str> {
+    [CUDA, NCCL]
+        .into_iter()
+        .chain(tensorrt::is_needed(plan).then_some(tensorrt::NAME))
+        .collect()
+}
 
 pub fn repositories(plan: &Plan) -> Result<Tree> {
     let cuda = LocalCuda::of(plan)?;
@@ -20,6 +27,9 @@ pub fn repositories(plan: &Plan) -> Result<Tree> {
     let nccl_repository = nccl::repository(plan, cuda);
     let mut tree = as_repository(CUDA, cuda_repository.tree)?;
     tree.extend(as_repository(NCCL, nccl_repository.tree)?);
+    if tensorrt::is_needed(plan) {
+        tree.extend(as_repository(tensorrt::NAME, tensorrt::repository(plan))?);
+    }
     let mut copies = None;
     if plan.image.is_some() {
         copies = Some(image::replace_symlinks(

@@ -248,6 +248,11 @@ fn shared_libraries(cuda: &LocalCuda, libraries: &Libraries, root: &str) -> Vec<
     let names = cuda
         .linkage
         .keys()
+        .filter(|library| {
+            library
+                .as_addon()
+                .is_none_or(|addon| !cuda.unasked_addons.contains(&addon))
+        })
         .map(|library| library.name())
         .chain(needed_by_nccl);
     let of_toolkit = names.flat_map(|name| libraries.closure(name));

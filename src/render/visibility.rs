@@ -6,7 +6,7 @@ use std::path::Path;
 use super::{
     CUDA, NCCL,
     canonical::{self, PLUS_IN_NAMES},
-    quote, rc_file, served,
+    quote, rc_file, repositories, served, tensorrt,
     tree::Edit,
 };
 use crate::{
@@ -22,7 +22,7 @@ use crate::{
     },
 };
 
-const REPOSITORIES: [&str; 2] = [CUDA, NCCL];
+const REPOSITORIES: [&str; 3] = [CUDA, NCCL, tensorrt::NAME];
 
 const RULE_FILE: &str = "@bazel_tools//tools/build_defs/repo:local.bzl";
 const RULE: &str = "local_repository";
@@ -90,7 +90,7 @@ pub fn flags(plan: &Plan) -> Result<Vec<String>> {
         }
     }
     let mut overrides = Vec::new();
-    for name in REPOSITORIES {
+    for name in repositories::names(plan) {
         let declaration = match method(workspace, name) {
             Method::Injected => {
                 flags.push(format!("--inject_repository={name}={folder}/{name}"));
@@ -180,16 +180,17 @@ pub fn edits(plan: &Plan) -> Result<Vec<Edit>> {
         .own_cuda()
         .is_some_and(|cuda| cuda.toolkit.is_downloaded());
     if workspace.capabilities().backend != Backend::Hermetic && !is_download {
-        edits.extend(declarations(workspace, FOLDER)?);
+        edits.extend(declarations(plan, FOLDER)?);
     }
     Ok(edits)
 }
 
 /// The lines that declare the repositories in `folder`, if this Bazel cannot be told of them by flags alone.
-pub fn declarations(workspace: &Workspace, folder: &str) -> Result<Option<Edit>> {
+pub fn declarations(plan: &Plan, folder: &str) -> Result<Option<Edit>> {
+    let workspace = &plan.workspace;
     let code = &workspace.code;
     let mut edit = Edit::default();
-    for name in REPOSITORIES {
+    for name in repositories::names(plan) {
         let (file, calls) = match method(workspace, name) {
             Method::Overridden | Method::Replacing(_) => continue,
             Method::Injected => {

@@ -20,7 +20,7 @@ use crate::{
 
 pub struct Export {
     pub resolution: Resolution,
-    /// There is one change set for each of the two repositories.
+    /// There is one change set for each repository.
     pub changes: Vec<ChangeSet>,
     pub folder: PathBuf,
 }

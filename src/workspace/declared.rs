@@ -65,7 +65,7 @@ impl Part {
     /// The part that a folder such as `cuda-12.4` or `TensorRT-8.6.1` holds, with the version in its name.
     fn named(folder: &str) -> Option<(Self, Option<Version>)> {
         let folder = folder.to_lowercase();
-        let addons = Addon::all().map(|addon| (addon.name(), Self::Addon(addon)));
+        let addons = servable_addons().map(|addon| (addon.name(), Self::Addon(addon)));
         let mut names = addons.chain([("cuda", Self::Toolkit)]);
         let (rest, part) =
             names.find_map(|(name, part)| Some((folder.strip_prefix(name)?, part)))?;
@@ -74,6 +74,11 @@ impl Part {
         (rest.is_empty() || version.is_some() || rest.starts_with("linux"))
             .then_some((part, version))
     }
+}
+
+/// A project's repository of headers is usually a source tree, which has more than an install does.
+fn servable_addons() -> impl Iterator<Item = Addon> {
+    Addon::all().filter(|addon| !addon.recipe().has_only_headers())
 }
 
 /// The install that `path` is, or is a stock folder of.
@@ -255,8 +260,8 @@ fn part_with_variable(name: &str) -> Option<Part> {
         return None;
     }
     let is_root = !name.contains("_LIB") && !name.contains("_INCLUDE");
-    let addon =
-        Addon::all().find(|addon| is_root && addon.facts().variables.iter().any(|own| own == name));
+    let addon = servable_addons()
+        .find(|addon| is_root && addon.facts().variables.iter().any(|own| own == name));
     let is_toolkits = Glob::any_matches(&project_settings::table().toolkit_variables, name);
     addon
         .map(Part::Addon)

@@ -10,6 +10,7 @@ pub mod hermetic;
 pub mod kernel_flags;
 pub mod layout;
 pub mod named_file;
+mod needs;
 pub mod paths;
 mod project;
 pub mod rc;

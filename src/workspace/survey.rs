@@ -1,6 +1,9 @@
 //! What the project's BUILD and `.bzl` files do with CUDA, as plain data.
 
-use std::{collections::BTreeMap, path::PathBuf};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    path::PathBuf,
+};
 
 use super::{
     declared::install_at,
@@ -40,6 +43,8 @@ pub struct Survey {
     pub targets: BTreeMap<Target, Source>,
     /// The symbols that it loads from `@local_config_cuda`.
     pub macros: BTreeMap<String, Source>,
+    /// The repositories that it loads anything from.
+    pub loaded_repositories: BTreeSet<String>,
     /// The repositories that it loads `cuda_library` from.
     pub rule_repositories: BTreeMap<String, Source>,
     /// The roots of toolkits that it spells out in flags and commands.
@@ -67,8 +72,15 @@ pub struct Target {
 }
 
 impl Survey {
+    pub fn names_repository(&self, name: &str) -> bool {
+        self.loaded_repositories.contains(name)
+            || self.targets.keys().any(|target| target.repository == name)
+    }
+
     pub(super) fn add(&mut self, call: &Call, root: &RootCode) {
         if let Some(file) = call.file_loaded() {
+            self.loaded_repositories
+                .insert(Label::parse(file).repository.into());
             return self.add_load(call, Label::parse(file));
         }
         if self.wrapper_use.is_none() {

@@ -31,7 +31,7 @@ pub fn component_of(name: &str) -> Option<Component> {
             .chain(component.static_labels.keys())
             .chain(stub);
         labels.any(|label| label == name)
-            || component.as_library().is_some() && component.name() == name
+            || component.as_library().is_some() && component.label() == name
     };
     Component::all()
         .find(has_label)

@@ -26,6 +26,7 @@ pub struct Variables {
 pub struct Places {
     pub system: Vec<String>,
     pub user: Vec<String>,
+    pub addon: Vec<String>,
     pub workspace: Vec<String>,
     pub compiler: Vec<String>,
     pub driver: Vec<String>,

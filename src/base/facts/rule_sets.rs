@@ -28,6 +28,7 @@ pub struct Capabilities {
     pub downloads: bool,
     pub builds_nccl: bool,
     pub other_addons: bool,
+    pub has_tensorrt_repository: bool,
     pub nccl_from_source: bool,
     pub static_linking: StaticLinking,
     pub links_driver: bool,

@@ -6,24 +6,28 @@ mod janitor;
 pub use janitor::{clean_up, remove_abandoned_folders, scratch_folder};
 
 use std::{
+    fs::File,
     io::{self, Read, Write},
-    os::unix::process::CommandExt,
+    os::{fd::OwnedFd, unix::process::CommandExt},
     process::{Child, Command, ExitStatus, Stdio},
-    sync::{
-        atomic::{AtomicBool, Ordering},
-        mpsc::{self, Receiver, RecvTimeoutError, SyncSender},
-    },
+    sync::atomic::{AtomicBool, Ordering},
     thread,
     time::{Duration, Instant},
 };
 
 use janitor::{Registration, signal};
-use rustix::process::{Pid, Signal};
+use rustix::{
+    event::{PollFd, PollFlags, Timespec, poll},
+    io::retry_on_intr,
+    process::{Pid, Signal},
+};
 
 /// No tool that cudaconf queries prints this much.
 const USUAL_OUTPUT_LIMIT: usize = 4 << 20;
 /// How often the time limit and the cancel flag are checked.
 const POLL: Duration = Duration::from_millis(50);
+/// A program usually ends just after it has closed its pipes.
+const FIRST_PAUSE: Duration = Duration::from_micros(200);
 /// How long output may still arrive after the program has ended. Bazel's server outlives its
 /// client and keeps the pipes open, so waiting for them to close would hang.
 const LINGER: Duration = Duration::from_millis(500);
@@ -70,17 +74,6 @@ pub enum RunError {
     TooMuchOutput,
     #[error("was cancelled")]
     Cancelled,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum Pipe {
-    Stdout,
-    Stderr,
-}
-
-enum Event {
-    Read(Pipe, Vec<u8>),
-    Exited(io::Result<ExitStatus>),
 }
 
 impl Default for Options<'_> {
@@ -142,98 +135,109 @@ pub fn run_with(command: &mut Command, mut options: Options) -> Result<Output<Ve
     if !options.in_foreground {
         command.process_group(0);
     }
-    let child = command.spawn()?;
+    let mut child = command.spawn()?;
     let registration = Registration::new(Pid::from_child(&child));
-    let events = watch(child, std::mem::take(&mut options.input));
-    let result = collect(&events, options);
-    match &result {
-        Ok(_) => {}
-        Err(RunError::Cancelled) => interrupt(registration.0, &events),
-        Err(_) => signal(registration.0, Signal::KILL),
+    if let Some(mut stdin) = child.stdin.take() {
+        let input = std::mem::take(&mut options.input);
+        // If the child stops reading, its exit status says why.
+        thread::spawn(move || stdin.write_all(&input));
+    }
+    let result = collect(&mut child, options);
+    if result.is_err() {
+        // A program that ended when it was asked to may have left a server, which is not ours to stop.
+        if !matches!(
+            (&result, child.try_wait()),
+            (Err(RunError::Cancelled), Ok(Some(_)))
+        ) {
+            signal(registration.0, Signal::KILL);
+        }
+        // A child that is stuck on a dead disk outlives even this signal.
+        thread::spawn(move || child.wait());
     }
     result
 }
 
-/// Starts the threads that feed the child, read from it and wait for it.
-fn watch(mut child: Child, input: Vec<u8>) -> Receiver<Event> {
-    let (sender, events) = mpsc::sync_channel(16);
-    if let Some(mut stdin) = child.stdin.take() {
-        // If the child stops reading, its exit status says why.
-        thread::spawn(move || stdin.write_all(&input));
-    }
-    if let Some(stdout) = child.stdout.take() {
-        forward(stdout, Pipe::Stdout, sender.clone());
-    }
-    if let Some(stderr) = child.stderr.take() {
-        forward(stderr, Pipe::Stderr, sender.clone());
-    }
-    thread::spawn(move || sender.send(Event::Exited(child.wait())));
-    events
-}
-
-fn forward(mut reader: impl Read + Send + 'static, pipe: Pipe, sender: SyncSender<Event>) {
-    thread::spawn(move || {
-        let mut buffer = vec![0; 64 << 10];
-        loop {
-            match reader.read(&mut buffer) {
-                Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
-                Ok(0) | Err(_) => return,
-                Ok(length) => {
-                    let event = Event::Read(pipe, buffer[..length].to_vec());
-                    if sender.send(event).is_err() {
-                        return;
-                    }
-                }
-            }
-        }
-    });
-}
-
-fn collect(events: &Receiver<Event>, mut options: Options) -> Result<Output<Vec<u8>>, RunError> {
+fn collect(child: &mut Child, mut options: Options) -> Result<Output<Vec<u8>>, RunError> {
     let started = Instant::now();
-    let (mut stdout, mut stderr) = (Vec::new(), Vec::new());
-    let mut exit = None;
+    let mut pipes = [
+        child.stdout.take().map(OwnedFd::from),
+        child.stderr.take().map(OwnedFd::from),
+    ]
+    .map(|pipe| pipe.map(File::from));
+    let mut streams = [Vec::new(), Vec::new()];
+    let mut buffer = [0; 16 << 10];
+    let (mut exit, mut interrupted) = (None, None::<Instant>);
+    let mut pause = FIRST_PAUSE;
     loop {
-        match events.recv_timeout(if exit.is_some() { LINGER } else { POLL }) {
-            Ok(Event::Read(pipe, bytes)) => {
-                let stream = if pipe == Pipe::Stdout {
-                    &mut stdout
-                } else {
-                    &mut stderr
-                };
-                append(stream, &bytes, options.output_limit)?;
-                if pipe == Pipe::Stderr
-                    && let Some(on_stderr) = &mut options.on_stderr
-                {
-                    on_stderr(&stderr);
-                }
-            }
-            Ok(Event::Exited(status)) => exit = Some(status?),
-            Err(error) => match exit {
-                Some(status) => {
-                    return Ok(Output {
-                        status,
-                        stdout,
-                        stderr,
-                    });
-                }
-                None if error == RecvTimeoutError::Timeout => {}
-                None => return Err(io::Error::other("its exit status was lost").into()),
-            },
-        }
-        if options
-            .cancel
-            .is_some_and(|cancel| cancel.load(Ordering::Relaxed))
-            && exit.is_none()
+        let ready = readable(&pipes, if exit.is_some() { LINGER } else { POLL });
+        for (index, pipe) in pipes
+            .iter_mut()
+            .enumerate()
+            .filter(|(index, _)| ready[*index])
         {
-            return Err(RunError::Cancelled);
+            match pipe.as_mut().map(|pipe| pipe.read(&mut buffer)) {
+                Some(Ok(length @ 1..)) => {
+                    append(&mut streams[index], &buffer[..length], options.output_limit)?
+                }
+                _ => *pipe = None,
+            }
         }
-        if let Some(limit) = options.time_limit
-            && started.elapsed() > limit
+        if let (Some(on_stderr), [_, true]) = (&mut options.on_stderr, ready) {
+            on_stderr(&streams[1]);
+        }
+        let (is_closed, has_lingered) = (
+            pipes.iter().all(Option::is_none),
+            exit.is_some() && ready == [false; 2],
+        );
+        exit = child.try_wait()?;
+        match (exit, interrupted) {
+            (Some(_), Some(_)) => return Err(RunError::Cancelled),
+            (None, Some(since)) if since.elapsed() > GRACE => return Err(RunError::Cancelled),
+            (Some(status), None) if is_closed || has_lingered => {
+                let [stdout, stderr] = streams;
+                return Ok(Output {
+                    status,
+                    stdout,
+                    stderr,
+                });
+            }
+            (None, None)
+                if options
+                    .cancel
+                    .is_some_and(|cancel| cancel.load(Ordering::Relaxed)) =>
+            {
+                signal(Pid::from_child(child), Signal::INT);
+                interrupted = Some(Instant::now());
+            }
+            _ => {}
+        }
+        if let Some(limit) = options
+            .time_limit
+            .filter(|limit| started.elapsed() > *limit)
         {
             return Err(RunError::TimedOut(limit));
         }
+        if is_closed {
+            thread::sleep(pause);
+            pause = POLL.min(pause * 2);
+        }
     }
+}
+
+/// Waits until one of the open pipes has data or has been closed, and says which.
+fn readable(pipes: &[Option<File>; 2], limit: Duration) -> [bool; 2] {
+    let mut open: Vec<_> = pipes
+        .iter()
+        .flatten()
+        .map(|pipe| PollFd::new(pipe, PollFlags::IN))
+        .collect();
+    if !open.is_empty() {
+        let _ = retry_on_intr(|| poll(&mut open, Timespec::try_from(limit).ok().as_ref()));
+    }
+    let mut events = open.iter().map(|pipe| !pipe.revents().is_empty());
+    pipes
+        .each_ref()
+        .map(|pipe| pipe.is_some() && events.next() == Some(true))
 }
 
 fn append(stream: &mut Vec<u8>, bytes: &[u8], limit: OutputLimit) -> Result<(), RunError> {
@@ -246,20 +250,6 @@ fn append(stream: &mut Vec<u8>, bytes: &[u8], limit: OutputLimit) -> Result<(), 
         _ => {}
     }
     Ok(())
-}
-
-/// Interrupts the child, and kills it if it has not ended within [`GRACE`].
-fn interrupt(child: Pid, events: &Receiver<Event>) {
-    signal(child, Signal::INT);
-    let deadline = Instant::now() + GRACE;
-    while let Some(remaining) = deadline.checked_duration_since(Instant::now()) {
-        match events.recv_timeout(remaining) {
-            Ok(Event::Exited(_)) => return,
-            Ok(Event::Read(..)) => {}
-            Err(_) => break,
-        }
-    }
-    signal(child, Signal::KILL);
 }
 
 #[cfg(test)]

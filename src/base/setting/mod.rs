@@ -2,6 +2,7 @@
 //! here, once, and travels on as a typed [`Setting`].
 
 mod arch_list;
+mod component_list;
 mod install_wish;
 mod link_wish;
 mod source;

@@ -5,6 +5,7 @@ use std::{collections::BTreeMap, fmt, path::Path};
 
 use super::{
     arch_list::ArchList,
+    component_list::ComponentList,
     install_wish::{InstallWish, Locator},
     link_wish::LinkWish,
     source::{Chosen, Source},
@@ -14,7 +15,7 @@ use super::{
     },
 };
 use crate::base::{
-    facts::components::Addon,
+    facts::components::{Addon, Component},
     kinds::{CcToolchain, DeviceCompiler, NcclMode},
     text::shell_word,
     version::{PythonVersion, Version},
@@ -185,6 +186,8 @@ settings! {
         "The GPUs to build for. Give names such as H100, sm_90 (machine code), compute_90 or 9.0 (machine code + PTX), native, or all-major";
     Link(LinkWish) link "link" "MODE[,LIB=MODE]" Main
         "Link libraries as shared or static. To make an exception for one library, write static,cudnn=shared";
+    With(ComponentList) with "with" "LIST" Main
+        "The libraries that the project needs, such as cublas,cudnn. Each one is found, downloaded with the toolkit, or reported as missing";
     Nccl(NcclMode) nccl "nccl" "system|source|disabled" Main
         "Where NCCL comes from. If the project downloads CUDA itself, you can also give `download`";
     NcclPath(Locator) nccl_path "nccl-path" "PATH|VERSION" Libraries
@@ -427,6 +430,12 @@ impl Wishes {
             path.as_ref()
                 .map(|path| path.with(InstallWish::Installed(path.value.clone())))
         })
+    }
+
+    /// Where `--with` asks for `component`, if it does.
+    pub fn requires(&self, component: Component) -> Option<&Source> {
+        let with = self.with.as_ref()?;
+        with.value.0.contains(&component).then_some(&with.source)
     }
 
     pub fn cuda_is_off(&self) -> bool {

@@ -34,6 +34,7 @@ pub enum Kind {
     Pairs,
     OneOf(Vec<&'static str>),
     Archs,
+    Components,
     Link,
     Version,
     Switch,
@@ -57,7 +58,10 @@ pub struct Problem {
 impl Kind {
     /// Whether a repeated flag, or a TOML array, is combined into one value.
     pub fn is_list(&self) -> bool {
-        matches!(self, Self::Archs | Self::Link | Self::Paths | Self::Pairs)
+        matches!(
+            self,
+            Self::Archs | Self::Components | Self::Link | Self::Paths | Self::Pairs
+        )
     }
 
     /// Whether cudaconf may run programs that it finds at such a value's path.

@@ -62,7 +62,7 @@ fn value_of(key: Key) -> Value {
             })
         }
         Kind::Pairs => json!({ "type": ["string", "array", "object"] }),
-        Kind::Paths => json!({ "type": ["string", "array"] }),
+        Kind::Paths | Kind::Components => json!({ "type": ["string", "array"] }),
         _ => json!({ "type": "string" }),
     };
     value["description"] = key.help().into();

@@ -3,6 +3,7 @@
 
 use std::path::Path;
 
+use super::locate::{AddonFolders, cuda_of};
 use crate::{
     base::{Addon, Version},
     machine::{
@@ -34,12 +35,19 @@ pub fn version_mark(addon: Addon, library: &Path) -> Option<(Version, u32)> {
 pub fn cuda_major(
     context: &ProbeContext,
     addon: Addon,
-    prefix: &Path,
+    place: &AddonFolders,
     files: &Files,
 ) -> Option<u32> {
+    if addon.recipe().has_only_headers() {
+        return None;
+    }
     by_dependency(files)
         .or_else(|| by_embedded_text(addon, files))
-        .or_else(|| by_packaging(context, addon, prefix))
+        .or_else(|| by_packaging(context, addon, &place.prefix))
+        .or_else(|| match &place.libraries[..] {
+            [only] if *only != place.prefix => Some(cuda_of(addon, only)?.major()),
+            _ => None,
+        })
 }
 
 fn by_dependency(files: &Files) -> Option<u32> {

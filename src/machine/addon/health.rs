@@ -40,6 +40,18 @@ impl AddonCheck<'_> {
                 installer.reinstall(self.addon.component(), version.as_ref()),
             )
         };
+        let unknown_version = |header: &Path| {
+            let summary = format!("{title}'s files do not say which version it is");
+            Finding::error(FindingId::InstallUnusable, summary)
+                .evidence(header.display())
+                .fix(reinstall())
+        };
+        if self.addon.recipe().has_only_headers() {
+            return header
+                .as_deref()
+                .filter(|_| version.is_none())
+                .map(unknown_version);
+        }
         let Some(library) = library else {
             if let Some(fault) = self.fault {
                 let summary = format!("{title}'s {} {}", name(&fault.path), fault.what);
@@ -71,13 +83,7 @@ impl AddonCheck<'_> {
             );
         };
         let Some(version) = version else {
-            let summary =
-                format!("neither {title}'s header nor its library says which version it is");
-            return Some(
-                Finding::error(FindingId::InstallUnusable, summary)
-                    .evidence(header.display())
-                    .fix(reinstall()),
-            );
+            return Some(unknown_version(header));
         };
         if let Some(declared) = self
             .declared

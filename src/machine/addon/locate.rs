@@ -27,7 +27,7 @@ pub fn places(context: &ProbeContext, addon: Addon, candidate: &Candidate) -> Ve
     };
     let at = |prefix: &Path| AddonFolders::at(context, addon, prefix);
     if !real.is_dir() {
-        let is_library = name(&real).starts_with(&format!("lib{}", addon.recipe().shared));
+        let is_library = library_stem(addon).is_some_and(|stem| name(&real).starts_with(&stem));
         if !is_library && !name(&real).starts_with(header_stem(addon)) {
             return Vec::new();
         }
@@ -43,11 +43,11 @@ pub fn places(context: &ProbeContext, addon: Addon, candidate: &Candidate) -> Ve
     }
     let root = prefix_of(addon, &real);
     let mut found = at(root);
-    if is_for_one_cuda(&real) && root != real {
+    if cuda_of(addon, &real).is_some() && root != real {
         found.retain(|place| place.libraries.contains(&real) || place.includes.contains(&real));
     }
     if !candidate.is_explicit() || found.is_empty() {
-        let wheels = prefix::wheel_folders(context, root, &addon.facts().wheel_folder).into_iter();
+        let wheels = prefix::wheel_folders(context, root, &addon.wheel_folders()).into_iter();
         let own = format!("{}*", addon.name());
         // An archive beside others, the old archives' `cuda`, NCCL's source tree, and the HPC SDK.
         let patterns = [
@@ -61,9 +61,8 @@ pub fn places(context: &ProbeContext, addon: Addon, candidate: &Candidate) -> Ve
         let patterns = patterns
             .into_iter()
             .filter(|pattern| candidate.is_explicit() || pattern.contains('*'));
-        let inner = files::real_folders(
-            wheels.chain(patterns.flat_map(|pattern| context.glob(root, pattern))),
-        );
+        let inner = context
+            .real_folders(wheels.chain(patterns.flat_map(|pattern| context.glob(root, pattern))));
         found.extend(inner.iter().flat_map(|prefix| at(prefix)));
     }
     found
@@ -72,22 +71,40 @@ pub fn places(context: &ProbeContext, addon: Addon, candidate: &Candidate) -> Ve
 /// How the names of its main headers start.
 fn header_stem(addon: Addon) -> &'static str {
     let header = addon.row().header.as_deref().unwrap_or_default();
-    header.trim_end_matches(".h")
+    header.split(['/', '.']).next().unwrap_or_default()
 }
 
-/// Whether this folder is named for a CUDA version, as `lib/12` and `lib/libcutensor/12` are.
-fn is_for_one_cuda(folder: &Path) -> bool {
-    name(folder).parse::<Version>().is_ok()
+/// How the names of its libraries start, if it has any.
+fn library_stem(addon: Addon) -> Option<String> {
+    let recipe = addon.recipe();
+    (!recipe.has_only_headers()).then(|| format!("lib{}", recipe.shared))
+}
+
+/// The CUDA version that a folder is named for, as `lib/12`, `lib/libcutensor/12` and `include/nvshmem_12` are.
+pub fn cuda_of(addon: Addon, folder: &Path) -> Option<Version> {
+    let own = name(folder);
+    own.strip_prefix(&format!("{addon}_"))
+        .unwrap_or(own)
+        .parse()
+        .ok()
 }
 
 /// The prefix that `path` is a part of, also where it lies in a folder for one CUDA version.
 fn prefix_of(addon: Addon, path: &Path) -> &Path {
+    // CUTLASS's main header is in a folder of its own.
+    let header = Path::new(addon.header.as_deref().unwrap_or_default());
+    if header.components().count() > 1 && path.ends_with(header) {
+        return prefix::of(up(path, 2));
+    }
     let folder = if path.is_dir() { path } else { up(path, 1) };
     let mut outer = up(folder, 1);
-    if name(outer) == format!("lib{}", addon.name()) {
+    if name(outer)
+        .trim_start_matches("lib")
+        .eq_ignore_ascii_case(addon.name())
+    {
         outer = up(outer, 1);
     }
-    let is_inside_a_prefix = is_for_one_cuda(folder) && prefix::of(outer) != outer;
+    let is_inside_a_prefix = cuda_of(addon, folder).is_some() && prefix::of(outer) != outer;
     prefix::of(if is_inside_a_prefix { outer } else { path })
 }
 
@@ -96,42 +113,58 @@ impl AddonFolders {
     fn at(context: &ProbeContext, addon: Addon, root: &Path) -> Vec<Self> {
         let prefixes = prefix::outputs(context, root);
         let folders = |of: fn(&ProbeContext, &Path) -> Vec<PathBuf>| {
-            files::real_folders(
+            context.real_folders(
                 prefixes
                     .iter()
                     .flat_map(|prefix| of(context, prefix))
                     .chain([root.to_owned()]),
             )
         };
-        let holds = |folder: &PathBuf, start: &str, end: &str| {
-            context
-                .list(folder)
-                .iter()
-                .any(|name| name.starts_with(start) && name.contains(end))
+        // The names are sorted, and a system's folder has thousands.
+        let holds = |folder: &PathBuf, start: &str, ends: &[&str]| {
+            let names = context.list(folder);
+            let from_start = names[names.partition_point(|name| **name < *start)..].iter();
+            from_start
+                .take_while(|name| name.starts_with(start))
+                .any(|name| ends.iter().any(|end| name.contains(end)))
         };
-        let (libraries, start) = (
-            folders(prefix::library_folders),
-            format!("lib{}", addon.recipe().shared),
-        );
-        let has_library =
-            |folder: &PathBuf| holds(folder, &start, ".so") || holds(folder, &start, ".a");
+        let has_header =
+            |folder: &PathBuf| match addon.header.as_ref().filter(|header| header.contains('/')) {
+                Some(header) => folder.join(header).is_file(),
+                None => holds(folder, header_stem(addon), &[".h"]),
+            };
+        let stem = library_stem(addon);
+        let libraries = stem
+            .as_ref()
+            .map(|_| folders(prefix::library_folders))
+            .unwrap_or_default();
+        let start = stem.unwrap_or(addon.to_string());
+        let has_library = |folder: &PathBuf| holds(folder, &start, &[".so", ".a"]);
         let by_cuda_version = |folders: &[PathBuf]| {
-            let patterns = ["1*".to_owned(), format!("{start}/1*")];
+            let patterns = [
+                ("1", "1*".to_owned()),
+                (&start, format!("{start}/1*")),
+                (addon.name(), format!("{addon}/1*")),
+                (addon.name(), format!("{addon}_1*")),
+            ];
             let mut inner = Vec::new();
             for folder in folders.iter().filter(|folder| *folder != root) {
-                inner.extend(
-                    patterns
-                        .iter()
-                        .flat_map(|pattern| context.glob(folder, pattern)),
-                );
+                let possible = patterns
+                    .iter()
+                    .filter(|(start, _)| holds(folder, start, &[""]));
+                inner.extend(possible.flat_map(|(_, pattern)| context.glob(folder, pattern)));
             }
-            files::real_folders(inner.into_iter().filter(|folder| is_for_one_cuda(folder)))
+            context.real_folders(
+                inner
+                    .into_iter()
+                    .filter(|folder| cuda_of(addon, folder).is_some()),
+            )
         };
         let mut includes = folders(prefix::include_folders);
         let mut versioned_includes = by_cuda_version(&includes);
-        versioned_includes.retain(|folder| holds(folder, header_stem(addon), ".h"));
-        includes.retain(|folder| holds(folder, header_stem(addon), ".h"));
-        if includes.is_empty() && context.is_shared(root) {
+        versioned_includes.retain(has_header);
+        includes.retain(has_header);
+        if includes.is_empty() && context.is_shared(root) && libraries.iter().any(has_library) {
             // A library that was linked in here left its headers at home.
             let links = libraries
                 .iter()
@@ -139,8 +172,7 @@ impl AddonFolders {
             let homes = links
                 .filter_map(files::real)
                 .flat_map(|real| prefix::include_folders(context, prefix::of(&real)));
-            includes =
-                files::real_folders(homes.filter(|folder| holds(folder, header_stem(addon), ".h")));
+            includes = context.real_folders(homes.filter(has_header));
         }
 
         // Merged systems reach `/usr/lib` as `/lib` too.
@@ -153,7 +185,7 @@ impl AddonFolders {
         for folder in by_cuda_version(&libraries).into_iter().filter(has_library) {
             let own_includes = versioned_includes
                 .iter()
-                .filter(|include| name(include) == name(&folder));
+                .filter(|include| cuda_of(addon, include) == cuda_of(addon, &folder));
             places.push(Self {
                 prefix: prefix.clone(),
                 includes: own_includes.chain(&includes).cloned().collect(),

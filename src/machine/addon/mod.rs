@@ -24,9 +24,10 @@ pub fn find(
     candidates: &[Candidate],
     toolkits: &[(PathBuf, Version)],
 ) -> (Vec<AddonInstall>, Vec<FoundInstalls>) {
-    let reached = parallel::map(candidates, |candidate| {
-        locate::places(context, addon, candidate)
-    });
+    let reached: Vec<_> = candidates
+        .iter()
+        .map(|candidate| locate::places(context, addon, candidate))
+        .collect();
     let places = files::distinct(reached.iter().flatten());
     let read = |place: &AddonFolders| pair::installs_at(context, addon, place, toolkits);
     let mut contents = parallel::map(&places, |place| read(place));

@@ -30,7 +30,8 @@ pub fn installs_at(
     toolkits: &[(PathBuf, Version)],
 ) -> Vec<AddonInstall> {
     let is_own = |name: &str| Glob::any_matches(&addon.library_globs, name);
-    let scan = libraries::scan(context, &place.libraries, is_own);
+    let mut scan = libraries::scan(context, &place.libraries, is_own);
+    scan.add_plugins(context, &place.libraries, &addon.recipe().plugins);
     let pairing = Pairing {
         context,
         addon,
@@ -38,7 +39,7 @@ pub fn installs_at(
         toolkits,
         scan: &scan,
     };
-    let mut sets = header_sets(addon, place);
+    let mut sets = header_sets(context, addon, place);
     let mut unpaired = Vec::new();
     let mut installs = Vec::new();
     for library in scan
@@ -88,7 +89,7 @@ pub fn installs_at(
 }
 
 /// Debian's packages give each major version's headers a suffix, and link the plain names to one of them.
-fn header_sets(addon: Addon, place: &AddonFolders) -> Vec<HeaderSet> {
+fn header_sets(context: &ProbeContext, addon: Addon, place: &AddonFolders) -> Vec<HeaderSet> {
     let suffix_of = |file: &str| {
         let (_, number) = file.strip_suffix(".h")?.rsplit_once("_v")?;
         number
@@ -102,6 +103,7 @@ fn header_sets(addon: Addon, place: &AddonFolders) -> Vec<HeaderSet> {
             let all = headers::entries(folder, |name| {
                 Glob::any_matches(&addon.header_globs, name)
                     && !Glob::any_matches(&addon.facts().foreign_headers, name)
+                    || addon.facts().other_headers.iter().any(|own| own == name)
             });
             for suffix in files::distinct(all.iter().map(|file| suffix_of(file))) {
                 let tail = suffix.clone().unwrap_or_default();
@@ -116,7 +118,9 @@ fn header_sets(addon: Addon, place: &AddonFolders) -> Vec<HeaderSet> {
                 let mut version_headers = addon
                     .version_header
                     .iter()
-                    .map(with_suffix)
+                    .flat_map(|header| {
+                        context.glob(folder, &header.replace(".h", &format!("{tail}.h")))
+                    })
                     .chain([main.clone()]);
                 let version = version_headers
                     .find_map(|file| files::defined_version(&file, &addon.version_macros));
@@ -164,17 +168,15 @@ impl Pairing<'_> {
         };
         let files = self.files(main, version.as_ref(), set.as_ref());
         let archive = || {
-            files
-                .archives
-                .values()
-                .next()
-                .map(|archive| archive.path.clone())
+            let can_be_static = !self.addon.recipe().archives.is_empty();
+            let first = files.archives.values().find(|_| can_be_static);
+            first.map(|archive| archive.path.clone())
         };
         let mut install = AddonInstall {
             version,
             header: set.map(|set| set.main),
             library: main.map(|main| main.path.clone()).or_else(archive),
-            cuda_major: built_for::cuda_major(self.context, self.addon, &self.place.prefix, &files),
+            cuda_major: built_for::cuda_major(self.context, self.addon, self.place, &files),
             files,
             ..AddonInstall::default()
         };
@@ -210,7 +212,10 @@ impl Pairing<'_> {
             let chosen = if *name == self.addon.recipe().shared {
                 main
             } else {
-                choices.iter().find(|c| major(c) == major(main))?
+                let is_plugin = self.addon.recipe().plugins.contains(name);
+                choices
+                    .iter()
+                    .find(|other| is_plugin || major(other) == major(main))?
             };
             Some((name.clone(), chosen.clone()))
         };

@@ -115,6 +115,16 @@ impl CompilerOutput {
             .collect()
     }
 
+    /// The folder that clang takes for `/`, as its own command line names it.
+    pub fn sysroot(&self) -> Option<PathBuf> {
+        let words = shlex::split(self.values(" ").find(|line| line.contains(" -cc1 "))?)?;
+        words
+            .into_iter()
+            .skip_while(|word| word != "-isysroot")
+            .nth(1)
+            .map(PathBuf::from)
+    }
+
     /// gcc's `cc1plus`.
     pub fn backend(&self) -> Option<PathBuf> {
         let line = self.values(" ").find(|line| line.contains("/cc1plus"))?;

@@ -11,8 +11,10 @@ use super::query::CompilerOutput;
 use crate::{
     base::{CompilerKind, Host, Linker, STRICT_PATH, Version, process},
     machine::{
+        elf,
         files::{self, name, up},
         inventory::Compiler,
+        prefix,
         probe_context::{ProbeContext, QUERY_TIME_LIMIT},
     },
 };
@@ -20,6 +22,8 @@ use crate::{
 const BINUTILS: [&str; 9] = [
     "ar", "as", "c++filt", "dwp", "ld", "nm", "objcopy", "objdump", "strip",
 ];
+/// The smallest part of the C library. A linker that is too old for that library can't read it.
+const LIBC: &str = "libdl.so.2";
 const LINKERS: [&str; 3] = ["ld.gold", "ld.lld", "ld.mold"];
 const LLVM_TOOLS: [&str; 3] = ["clang-scan-deps", "llvm-cov", "llvm-profdata"];
 /// What the generated scripts run. On NixOS none is in a standard folder.
@@ -79,7 +83,9 @@ pub fn fill(context: &ProbeContext, compiler: &mut Compiler, output: &CompilerOu
     compiler
         .more_path
         .retain(|folder| !standard.contains(folder));
-    compiler.linker = Linker::iter().find(|linker| can_link_with(compiler, *linker));
+    let libc = libc_of_clang(context, compiler, output);
+    compiler.linker =
+        Linker::iter().find(|linker| can_link_with(compiler, *linker, libc.as_deref()));
 }
 
 /// Coverage data has a format for each release, so these must be of the compiler's own.
@@ -114,22 +120,38 @@ fn is_of_release(tool: &Path, major: u32) -> bool {
     suffix.is_none_or(|version| version.major() == major)
 }
 
-fn can_link_with(compiler: &Compiler, linker: Linker) -> bool {
-    if !compiler.binutils.contains_key(&format!("ld.{linker}")) {
-        return false;
+/// A part of the C library that clang links. None for gcc, and for a script, which may choose the linker itself.
+fn libc_of_clang(
+    context: &ProbeContext,
+    compiler: &Compiler,
+    output: &CompilerOutput,
+) -> Option<PathBuf> {
+    if compiler.kind != CompilerKind::Clang || elf::read(&compiler.path).is_err() {
+        return None;
     }
+    let Some(sysroot) = output.sysroot() else {
+        return context.system_library(LIBC).map(|(path, _)| path);
+    };
+    let mut folders = prefix::library_folders(context, &sysroot).into_iter();
+    folders.find_map(|folder| files::real(folder.join(LIBC)))
+}
+
+/// clang is slow to start and accepts any linker's name, so with its `libc` the linker is tried without it.
+fn can_link_with(compiler: &Compiler, linker: Linker, libc: Option<&Path>) -> bool {
+    let Some(program) = compiler.binutils.get(&format!("ld.{linker}")) else {
+        return false;
+    };
+    let mut command = Host::bare_command(libc.map_or(&compiler.path, |_| program));
+    match libc {
+        Some(libc) => command.args(["--start-lib", "--end-lib"]).arg(libc),
+        None => command
+            .args(&compiler.flags)
+            .arg(format!("-fuse-ld={linker}"))
+            .args(["-nostartfiles", "-Wl,--start-lib,--end-lib"]),
+    };
     let folders = env::split_paths(STRICT_PATH).chain(compiler.more_path.clone());
-    let mut command = Host::bare_command(&compiler.path);
     command
         .env("PATH", env::join_paths(folders).unwrap_or_default())
-        .args(&compiler.flags)
-        .arg(format!("-fuse-ld={linker}"))
-        .args([
-            "-shared",
-            "-nostartfiles",
-            "-Wl,--start-lib,--end-lib",
-            "-o",
-            "/dev/null",
-        ]);
+        .args(["-shared", "-o", "/dev/null"]);
     process::run(&mut command, QUERY_TIME_LIMIT).is_ok_and(|output| output.succeeded())
 }

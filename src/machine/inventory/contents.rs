@@ -122,6 +122,12 @@ impl Files {
 
     /// Like [`Files::static_link`], but without looking at other libraries.
     pub fn own_archives(&self, library: Library) -> Result<Vec<(&str, &Archive)>, Missing> {
+        if library.recipe().archives.is_empty() {
+            return Err(Missing {
+                name: format!("static form of {}", library.title()),
+                component: library.component(),
+            });
+        }
         let mut in_order = Vec::new();
         for slot in &library.recipe().archives {
             match slot

@@ -89,6 +89,11 @@ impl Component {
         self.0
     }
 
+    /// Its name as Bazel's targets spell it.
+    pub fn label(self) -> String {
+        self.0.replace('-', "_")
+    }
+
     pub fn title(self) -> &'static str {
         &self.row().title
     }
@@ -158,6 +163,15 @@ impl Addon {
 
     pub fn library(self) -> Library {
         self.0
+    }
+
+    /// Globs for the folders under `site-packages` that it may be in. `cudaconf install` unpacks an archive into the first.
+    pub fn wheel_folders(self) -> Vec<String> {
+        let others = self.facts().wheel_folders.iter().cloned();
+        [format!("nvidia/{self}")]
+            .into_iter()
+            .chain(others)
+            .collect()
     }
 
     pub fn facts(self) -> &'static AddonFacts {
@@ -282,7 +296,7 @@ mod tests {
             );
             assert_eq!(
                 Component::with_library(&library.recipe().shared),
-                Some(library.component())
+                (!library.recipe().has_only_headers()).then(|| library.component())
             );
         }
         for addon in Addon::all() {
@@ -304,7 +318,9 @@ mod tests {
             ("cuda_profiler_api.h", Some("profiler-api")),
             ("cuda/std/atomic", Some("cccl")),
             ("crt/host_config.h", Some("nvcc")),
-            ("cusparseLt.h", None),
+            ("cusparseLt.h", Some("cusparselt")),
+            ("cudnn_frontend.h", Some("cudnn-frontend")),
+            ("device/kernel.h", None),
         ] {
             assert_eq!(
                 Component::with_header(header).map(Component::name),

@@ -47,6 +47,7 @@ pub struct Recipe {
     pub shared: String,
     pub partner: Option<Partner>,
     siblings: Vec<Glob>,
+    pub plugins: Vec<String>,
     pub opens: Vec<String>,
     pub archives: Vec<ArchiveSlot>,
     pub(super) needs: Vec<String>,
@@ -63,7 +64,7 @@ pub struct Partner {
     pub title: String,
 }
 
-/// One place in the list of static libraries to link.
+/// One place in a list of static libraries, or of NVIDIA's archives.
 #[derive(Debug, Deserialize)]
 #[serde(from = "String")]
 pub struct ArchiveSlot {
@@ -79,9 +80,10 @@ pub struct AddonFacts {
     pub lesson: String,
     pub always_asked: bool,
     pub variables: Vec<String>,
-    pub wheel_folder: String,
+    pub(super) wheel_folders: Vec<String>,
     pub wheel_name: String,
     pub foreign_headers: Vec<Glob>,
+    pub other_headers: Vec<String>,
     pub version_mark: Option<String>,
     pub kernel_libraries: Vec<String>,
     pub dispatcher_since: Option<Version>,
@@ -113,6 +115,9 @@ pub struct Packages {
     pub pip: Option<String>,
     pub pip_extras: BTreeMap<String, String>,
     pub nvidia_dnf_static: Option<String>,
+    pub archives: Vec<ArchiveSlot>,
+    pub product: Option<String>,
+    pub licence: Option<String>,
     pub renamed: Option<RenamedPackage>,
     pub part_of: Option<PartOf>,
 }
@@ -154,9 +159,13 @@ impl ComponentRow {
 }
 
 impl Recipe {
+    pub fn has_only_headers(&self) -> bool {
+        self.shared.is_empty()
+    }
+
     /// Whether the shared library called `name` must be in the same folder as this one.
     pub fn has_sibling(&self, name: &str) -> bool {
-        Glob::any_matches(&self.siblings, name)
+        Glob::any_matches(&self.siblings, name) || self.plugins.iter().any(|plugin| plugin == name)
     }
 
     /// The libraries that this one's static libraries call.
