@@ -11,6 +11,8 @@ pub enum Format {
     UserDefaults,
     /// `choices.toml`.
     SavedChoices,
+    /// `cudaconf.lock`.
+    LockFile,
     /// `manifest.toml`.
     Manifest,
     /// The JSON of `doctor` and `explain`.
@@ -27,6 +29,7 @@ impl Format {
             Self::TeamFile => 1,
             Self::UserDefaults => 1,
             Self::SavedChoices => 1,
+            Self::LockFile => 1,
             Self::Manifest => 1,
             Self::FindingsReport => 1,
             Self::VerifyReport => 1,

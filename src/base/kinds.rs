@@ -61,6 +61,8 @@ pub enum Origin {
     Distribution,
     Conda,
     Pip,
+    /// cudaconf's own cache.
+    Download,
     /// NVIDIA's redistributable archives.
     #[strum(to_string = "tarball")]
     Archives,

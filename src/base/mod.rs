@@ -10,6 +10,7 @@ mod glob;
 mod host;
 mod kinds;
 pub mod logging;
+mod package_set;
 pub mod parallel;
 pub mod path_glob;
 pub mod process;
@@ -31,4 +32,5 @@ pub use host::{Host, STRICT_PATH, UserFolders};
 pub use kinds::{
     CcToolchain, CompilerKind, DeviceCompiler, Linkage, Linker, NcclMode, Origin, PackageManager,
 };
+pub use package_set::{DownloadFolder, PackageFile, PackageSet, PinnedPackage, Platform, Supplier};
 pub use version::{PythonVersion, Version, zero_if_unknown};

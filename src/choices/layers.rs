@@ -3,7 +3,7 @@
 use super::set::{Choice, Choices};
 use crate::base::{
     Finding, FindingId, Library, NcclMode,
-    setting::{Key, Setting, Source, Wishes},
+    setting::{InstallWish, Key, Setting, Source, Wishes},
 };
 
 /// Every source of choices, the strongest first.
@@ -64,6 +64,14 @@ impl Layers {
         }
     }
 
+    /// A lock file is the team's choice of `cuda = "download"`, unless the team's file or a machine file says otherwise.
+    pub fn default_to_download(&mut self, lock_file: Source) {
+        if !self.team.decides(Key::Cuda) && !self.effective().decides(Key::Machine) {
+            self.team
+                .insert(Setting::Cuda(InstallWish::Download(None)), lock_file);
+        }
+    }
+
     /// Reports the choices that override the team's or the project's, and those that have no effect.
     pub fn findings(&self) -> Vec<Finding> {
         let mut findings = Vec::new();
@@ -83,6 +91,14 @@ impl Layers {
             .team
             .get(key)
             .filter(|theirs| theirs.value != mine.value)?;
+        // A version only narrows a download that the team has left open.
+        if let (
+            Setting::Cuda(InstallWish::Download(None)),
+            Setting::Cuda(InstallWish::Download(_)),
+        ) = (&theirs.value, &mine.value)
+        {
+            return None;
+        }
         let summary = format!(
             "{key} = {} ({}) overrides {} in {}",
             mine.value, mine.source, theirs.value, theirs.source

@@ -8,21 +8,21 @@ use super::{
 };
 use crate::{
     base::{Finding, FindingId, Host},
-    machine::{inventory::Inventory, python::Environment},
+    machine::{self, inventory::InstalledFramework, inventory::Inventory, python::Environment},
 };
 
 pub struct PythonContext {
     pub environment: Environment,
-    pub frameworks: Vec<frameworks::Installed>,
+    pub frameworks: Vec<InstalledFramework>,
     pub problems: Vec<WheelProblem>,
 }
 
 impl PythonContext {
     pub fn of(environment: Environment, host: &Host, inventory: &Inventory) -> Self {
-        let frameworks = frameworks::installed(&environment);
+        let frameworks = machine::frameworks::installed(&environment);
         let of_frameworks = frameworks
             .iter()
-            .filter_map(|framework| framework.problem(inventory));
+            .filter_map(|framework| frameworks::problem(framework, inventory));
         let mut problems: Vec<_> = of_frameworks
             .map(|finding| WheelProblem {
                 finding,

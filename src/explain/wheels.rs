@@ -8,7 +8,7 @@ use std::{
 
 use pep440_rs::VersionSpecifiers;
 
-use super::{frameworks, lookup};
+use super::lookup;
 use crate::{
     base::{
         Component, Finding, FindingId, Host, Package, Severity, Version,
@@ -16,6 +16,7 @@ use crate::{
     },
     machine::{
         files::{self, name, up},
+        frameworks,
         inventory::{Inventory, Toolkit},
         python::{Environment, RecordedFile, Requirement, Wheel},
     },

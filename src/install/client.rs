@@ -3,7 +3,7 @@
 use std::{io, sync::Arc, thread, time::Duration};
 
 use ureq::{
-    Agent, Body,
+    Agent, Body, ResponseExt,
     http::Response,
     tls::{RootCerts, TlsConfig},
 };
@@ -26,7 +26,7 @@ pub enum Failure {
     Network(#[from] ureq::Error),
     #[error("the connection broke: {0}")]
     Interrupted(io::Error),
-    #[error("its SHA-256 is not the one that the index lists")]
+    #[error("its SHA-256 is not the one that is listed for it")]
     WrongHash,
     #[error("{0}")]
     Disk(#[from] io::Error),
@@ -49,10 +49,10 @@ impl Failure {
                 "free some space, or set XDG_CACHE_HOME to another folder that you can write to"
             }
             Self::WrongHash => {
-                "try again later, or use another index: the server or a proxy sends a damaged file"
+                "try again later, or use another server: this one or a proxy sends a damaged file"
             }
             Self::Network(ureq::Error::StatusCode(_)) => {
-                "check the index's address and your access to it; CUDACONF_INDEX_URL names another"
+                "check the address and your access to it; CUDACONF_INDEX_URL names another index, and CUDACONF_ARCHIVE_URL a mirror of NVIDIA's archives"
             }
             _ => {
                 "check the network and HTTPS_PROXY, then run the command again; it resumes where it stopped"
@@ -87,6 +87,16 @@ impl Client {
             .timeout_recv_response(Some(ANSWER_LIMIT))
             .timeout_recv_body(Some(BODY_LIMIT));
         Self(config.build().into())
+    }
+
+    /// The text at `url`, and the address that it came from after any redirect.
+    pub fn text(&self, url: &Url, accept: &str) -> Result<(Url, String), Finding> {
+        let read = |_: &mut dyn FnMut()| {
+            let mut response = self.get(url, ("Accept", accept))?;
+            let address = Url::parse(&response.get_uri().to_string()).unwrap_or(url.clone());
+            Ok((address, response.body_mut().read_to_string()?))
+        };
+        with_retries(read).map_err(|failure| failure.as_finding(url))
     }
 
     pub(super) fn get(&self, url: &Url, header: (&str, &str)) -> Result<Response<Body>, Failure> {

@@ -1,39 +1,32 @@
 //! Reads a package index's list of a project's wheels, in JSON (PEP 691) or in HTML (PEP 503).
 
 use std::{
+    collections::BTreeMap,
     io::{Cursor, Read},
-    sync::LazyLock,
+    sync::{LazyLock, Mutex, PoisonError},
 };
 
 use regex::Regex;
 use serde::Deserialize;
-use ureq::ResponseExt;
 use url::Url;
 
-use super::{
-    client::{self, Client, Failure, with_retries},
-    index_address,
-};
-use crate::base::{Finding, Host, Result, Version, text::sha256};
+use super::client::{Client, Failure, with_retries};
+use crate::base::{Finding, PackageFile, Version, text::sha256};
 
-const ACCEPT: (&str, &str) = (
-    "Accept",
-    "application/vnd.pypi.simple.v1+json, text/html;q=0.1",
-);
+const ACCEPT: &str = "application/vnd.pypi.simple.v1+json, text/html;q=0.1";
 
 pub struct Index {
-    pub client: Client,
-    address: Url,
+    client: Client,
+    pub address: Url,
+    /// Each project's page is asked for once.
+    pages: Mutex<BTreeMap<String, Vec<WheelFile>>>,
 }
 
 #[derive(Debug, Clone)]
 pub struct WheelFile {
-    /// In lower case, with dashes.
-    pub project: String,
     pub version: pep440_rs::Version,
     pub url: Url,
-    pub sha256: String,
-    pub bytes: Option<u64>,
+    pub file: PackageFile,
     pub is_yanked: bool,
     platforms: String,
 }
@@ -60,34 +53,36 @@ struct Hashes {
 }
 
 impl Index {
-    pub fn configured(host: &Host) -> Result<Self> {
-        Ok(Self {
-            client: Client::new(),
-            address: index_address::configured(host)?,
-        })
-    }
-
-    pub fn shown(&self) -> String {
-        client::shown(&self.address)
+    pub fn new(client: Client, address: Url) -> Self {
+        Self {
+            client,
+            address,
+            pages: Mutex::default(),
+        }
     }
 
     /// The wheels of final releases that have a SHA-256, newest first.
     pub fn wheels(&self, project: &str) -> Result<Vec<WheelFile>, Finding> {
+        let pages = || self.pages.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(wheels) = pages().get(project) {
+            return Ok(wheels.clone());
+        }
         let mut url = self.address.clone();
         url.set_path(&format!("{}{project}/", self.address.path()));
-        let (base, text) = with_retries(|_| {
-            let mut response = self.client.get(&url, ACCEPT)?;
-            let base = Url::parse(&response.get_uri().to_string()).unwrap_or(url.clone());
-            Ok((base, response.body_mut().read_to_string()?))
-        })
-        .map_err(|failure| failure.as_finding(&url))?;
+        let (base, text) = self.client.text(&url, ACCEPT)?;
         let entries =
             serde_json::from_str(&text).map_or_else(|_| links_in(&text), |page: Page| page.files);
         let mut wheels: Vec<_> = entries
             .into_iter()
-            .filter_map(|entry| entry.into_wheel(project, &base))
+            .filter_map(|entry| entry.into_wheel(&base))
             .collect();
-        wheels.sort_by(|a, b| b.version.cmp(&a.version));
+        // Every index then leads to the same choice among the files of one version.
+        wheels.sort_by(|a, b| {
+            b.version
+                .cmp(&a.version)
+                .then(a.file.path.cmp(&b.file.path))
+        });
+        pages().insert(project.into(), wheels.clone());
         Ok(wheels)
     }
 
@@ -99,7 +94,7 @@ impl Index {
                 .get(&wheel.url, ("Accept", "*/*"))?
                 .body_mut()
                 .read_to_vec()?;
-            if sha256(&bytes) != wheel.sha256 {
+            if sha256(&bytes) != wheel.file.sha256 {
                 return Err(Failure::WrongHash);
             }
             let mut archive =
@@ -139,22 +134,21 @@ fn links_in(html: &str) -> Vec<Entry> {
 }
 
 impl Entry {
-    fn into_wheel(self, project: &str, base: &Url) -> Option<WheelFile> {
+    fn into_wheel(self, base: &Url) -> Option<WheelFile> {
         let parts: Vec<_> = self.filename.strip_suffix(".whl")?.split('-').collect();
         let version = parts
             .get(1)?
             .parse()
             .ok()
             .filter(|version: &pep440_rs::Version| !version.any_prerelease())?;
-        // The hash becomes a file's name, so it must be nothing else.
-        let is_hash =
-            |hash: &String| hash.len() == 64 && hash.bytes().all(|byte| byte.is_ascii_hexdigit());
         Some(WheelFile {
-            project: project.into(),
             version,
             url: base.join(&self.url).ok()?,
-            sha256: self.hashes.sha256.filter(is_hash)?.to_lowercase(),
-            bytes: self.size,
+            file: PackageFile {
+                path: self.filename.clone(),
+                sha256: self.hashes.sha256?.to_lowercase(),
+                bytes: self.size,
+            },
             is_yanked: !self.yanked.is_null() && self.yanked != false,
             platforms: (*parts.last()?).into(),
         })

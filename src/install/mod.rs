@@ -1,19 +1,17 @@
-//! Downloads a toolkit and its libraries from NVIDIA's wheels into the user's cache. It needs no root and no Python.
+//! Downloads a toolkit and its libraries from NVIDIA's wheels and archives into the user's cache. It needs no root and no Python.
 
+mod addresses;
+mod archives;
 mod client;
 mod index;
-mod index_address;
+mod offer;
 mod select;
-mod selection;
 mod store;
 mod transfer;
+mod unpack;
+mod wheels;
 
-pub use client::Client;
-pub use index::{Index, WheelFile};
-pub use select::select;
-pub use selection::Selection;
+pub use offer::Offer;
+pub use select::Selector;
 pub use store::Store;
-pub use transfer::Progress;
-
-/// NVIDIA's terms for everything that is downloaded.
-pub const LICENCE: &str = "https://docs.nvidia.com/cuda/eula/";
+pub use transfer::Fetch;

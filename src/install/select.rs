@@ -1,211 +1,330 @@
-//! Picks a release and its wheels. The small `cuda-toolkit` wheel pins the wheels of each release.
+//! Picks a release, and the exact packages of each component.
 
-use std::{
-    collections::{BTreeMap, BTreeSet},
-    str::FromStr,
+use std::collections::BTreeSet;
+
+use super::{
+    addresses,
+    archives::{ArchiveServer, CUDA},
+    client::{self, Client},
+    index::{Index, WheelFile},
+    wheels::{self, WheelPin},
 };
-
-use pep440_rs::VersionSpecifiers;
-
-use super::{Index, Selection, Store, WheelFile};
 use crate::{
     base::{
-        Component, Finding, FindingId, Install, Version, facts::releases, parallel, text::listed,
+        Component, Finding, FindingId, Host, PackageSet, PinnedPackage, Platform, Result, Supplier,
+        Version, facts::releases, parallel, setting::Requirement, text::listed,
     },
-    machine::{inventory::Inventory, python::Requirement},
-    plan,
+    machine::inventory::System,
+    plan::{DownloadWish, ReleaseRank},
 };
 
-/// The wheels of earlier releases have no nvcc.
-const FIRST_MAJOR: u32 = 13;
+pub struct Selector<'a> {
+    pub(super) index: Index,
+    pub(super) archives: ArchiveServer,
+    pub(super) platform: Platform,
+    system: &'a System,
+}
 
-/// `wanted` is a version's first numbers. A release that `store` has comes first, so that libraries are added to it.
-pub fn select(
-    index: &Index,
-    store: &Store,
-    inventory: &Inventory,
-    wanted: Option<&Version>,
-    with: &[Component],
-) -> Result<Selection, Finding> {
-    if let Some(older) = wanted.filter(|wanted| wanted.major() < FIRST_MAJOR) {
-        return Err(from_conda(
-            inventory,
-            older.clone(),
-            format!("only CUDA {FIRST_MAJOR} and later can be downloaded"),
-        ));
+/// One attempt to fill a wish from one release.
+struct Attempt<'a> {
+    selector: &'a Selector<'a>,
+    wish: &'a DownloadWish,
+    release: Version,
+    with: &'a BTreeSet<Component>,
+    /// The packages that stay as they are.
+    kept: &'a [PinnedPackage],
+}
+
+fn unavailable(summary: String) -> Finding {
+    Finding::error(FindingId::DownloadUnavailable, summary)
+}
+
+impl<'a> Selector<'a> {
+    /// This asks no server yet.
+    pub fn new(host: &Host, system: &'a System) -> Result<Self> {
+        let platform = system.platform().ok_or_else(|| {
+            unavailable(format!("cudaconf has no downloads for {}", system.cpu))
+                .advice("install CUDA with the system's packages")
+        })?;
+        let client = Client::new();
+        Ok(Self {
+            index: Index::new(client.clone(), addresses::of_index(host)?),
+            archives: ArchiveServer {
+                client,
+                address: addresses::of_archives(host)?,
+            },
+            platform,
+            system,
+        })
     }
-    let numbered =
-        |manifest: WheelFile| Some((Version::leading(&manifest.version.to_string())?, manifest));
-    let mut releases: Vec<_> = index
-        .wheels("cuda-toolkit")?
-        .into_iter()
-        .filter(|manifest| !manifest.is_yanked)
-        .filter_map(numbered)
-        .collect();
-    releases.retain(|(release, _)| release.major() >= FIRST_MAJOR);
-    let offered: BTreeSet<_> = releases
-        .iter()
-        .map(|(release, _)| release.release())
-        .collect();
-    releases.retain(|(release, _)| wanted.is_none_or(|wanted| release.starts_with(wanted)));
-    let installed = store.releases();
-    releases.sort_by_key(|(release, _)| !installed.contains(release));
 
-    let mut lists = BTreeMap::new();
-    let mut first_problem = None;
-    for (release, manifest) in releases {
-        let warning = misfit(inventory, &release);
-        if let Some(problem) = warning.as_ref().filter(|_| wanted.is_none()) {
-            let summary = format!(
-                "no CUDA that can be downloaded suits this machine: {}",
-                problem.summary
-            );
-            first_problem.get_or_insert(from_conda(
-                inventory,
-                Version::new(&[FIRST_MAJOR - 1]),
-                summary,
-            ));
-            continue;
-        }
-        let pins = pins(&index.metadata(&manifest)?, &release, with);
-        list_all(index, pins.keys(), &mut lists)?;
-        let kept = store.packages(&release);
-        let pick = |(project, pin): (&String, &VersionSpecifiers)| {
-            let mut usable = lists[project].iter().filter(|wheel| {
-                pin.contains(&wheel.version)
-                    && wheel.runs_on(&inventory.system.cpu, inventory.system.glibc.as_ref())
-            });
-            let same = usable.clone().find(|wheel| {
-                kept.get(project)
-                    .is_some_and(|package| package.sha256 == wheel.sha256)
-            });
-            same.or(usable.find(|wheel| !wheel.is_yanked))
-                .cloned()
-                .ok_or(format!("{project}{pin}"))
-        };
-        match pins.iter().map(pick).collect() {
-            Ok(wheels) => {
-                return Ok(Selection {
-                    release,
-                    wheels,
-                    warning,
-                });
-            }
-            Err(pin) => {
-                let summary = format!(
-                    "CUDA {release} needs {pin}, which was withdrawn or has no wheel for this machine"
-                );
-                first_problem.get_or_insert(
-                    Finding::error(FindingId::DownloadUnavailable, summary)
-                        .advice("name another version"),
-                );
-            }
-        }
-    }
-    Err(first_problem.unwrap_or_else(|| {
-        let summary = format!(
-            "{} has no CUDA {}",
-            index.shown(),
-            wanted.map_or(FIRST_MAJOR.to_string(), Version::to_string)
-        );
-        let advice = if offered.is_empty() {
-            "set CUDACONF_INDEX_URL to an index that has NVIDIA's wheels".into()
-        } else {
-            format!("choose one of {}", listed(offered))
-        };
-        Finding::error(FindingId::DownloadUnavailable, summary).advice(advice)
-    }))
-}
-
-fn from_conda(inventory: &Inventory, release: Version, summary: String) -> Finding {
-    Finding::error(FindingId::DownloadUnavailable, summary).fix(Install::CondaEnvironment(
-        release,
-        inventory.system.package_tools.clone(),
-    ))
-}
-
-/// Why programs built with `release` would not run on this machine.
-fn misfit(inventory: &Inventory, release: &Version) -> Option<Finding> {
-    let facts = releases::at_or_before(release)?;
-    let oldest = *facts.architectures().first()?;
-    let too_old = inventory
-        .gpus
-        .iter()
-        .find(|gpu| gpu.sm().is_some_and(|sm| sm < oldest));
-    let of_gpu = too_old.map(|gpu| {
-        Finding::warning(
-            FindingId::ArchMissesGpu,
-            format!(
-                "CUDA {} can't compile for the {}",
-                release.release(),
-                gpu.name
-            ),
-        )
-    });
-    of_gpu.or_else(|| plan::driver_too_old(inventory, release))
-}
-
-/// The projects to download, and the versions that `metadata` allows for each.
-fn pins(
-    metadata: &str,
-    release: &Version,
-    with: &[Component],
-) -> BTreeMap<String, VersionSpecifiers> {
-    let needs = with
-        .iter()
-        .filter_map(|component| component.as_addon())
-        .flat_map(|addon| addon.library().recipe().needs());
-    let components: Vec<_> = with
-        .iter()
-        .copied()
-        .chain(needs.map(|library| library.component()))
-        .chain([Component::TOOLKIT])
-        .collect();
-    let extras: Vec<_> = components
-        .iter()
-        .flat_map(|component| component.row().packages.pip_extras.keys())
-        .collect();
-    let requirements = Requirement::all_in(metadata);
-    let mut pins = BTreeMap::new();
-    for wanted in requirements
-        .iter()
-        .filter(|wanted| extras.iter().any(|extra| wanted.is_for_extra(extra)))
-    {
-        // One extra may allow a range of the wheel that another pins.
-        let exact = requirements
+    /// The packages for `wish`. As much of `current` stays as the wish allows, and none of its components is dropped.
+    pub fn select(
+        &self,
+        wish: &DownloadWish,
+        current: Option<&PackageSet>,
+        rank: &dyn Fn(&Version) -> ReleaseRank,
+    ) -> Result<PackageSet, Finding> {
+        let with = &wish
+            .components
+            .keys()
+            .chain(current.into_iter().flat_map(|set| &set.with))
+            .copied()
+            .collect();
+        let current = current.filter(|set| wish.admits_release(&set.release));
+        let wanted = current
+            .map(|set| Requirement::starting_with(set.release.clone()))
+            .or(wish.release.clone());
+        // The tables say which major version suits, so that only the server which has it is asked.
+        let known = releases::all()
             .iter()
-            .find(|other| other.name == wanted.name && other.versions.starts_with("=="));
-        pins.extend(
-            VersionSpecifiers::from_str(&exact.unwrap_or(wanted).versions)
-                .map(|pin| (wanted.name.clone(), pin)),
-        );
+            .map(|row| &row.version)
+            .filter(|known| **known >= releases::first_download() || !wish.has_toolkit());
+        let best = known
+            .filter(|known| wanted.as_ref().is_none_or(|wanted| wanted.touches(known)))
+            .min_by_key(|known| rank(known));
+        let is_too_old_for_wheels =
+            wish.has_toolkit() && best.is_some_and(|best| best.major() < wheels::FIRST_MAJOR);
+        let has_archives = current.is_some_and(|set| set.source == Supplier::Archives);
+        let source = if wish.needs_archives || is_too_old_for_wheels || has_archives {
+            Supplier::Archives
+        } else {
+            Supplier::Wheels
+        };
+        let kept = current
+            .filter(|set| set.source == source)
+            .map_or(&[][..], |set| &set.packages);
+        let attempt = |release: &Version| Attempt {
+            selector: self,
+            wish,
+            release: release.clone(),
+            with,
+            kept,
+        };
+        if let Some(release) = wish.addons_only_for() {
+            return attempt(release).complete(source, Vec::new());
+        }
+
+        let mut offered = self.releases(source, wanted.as_ref())?;
+        let names: BTreeSet<_> = offered
+            .iter()
+            .map(|(release, _)| release.release())
+            .collect();
+        offered.retain(|(release, _)| wanted.as_ref().is_none_or(|wanted| wanted.admits(release)));
+        offered.sort_by_cached_key(|(release, _)| rank(release));
+        let mut first_problem = None;
+        for (release, pins) in &offered {
+            let attempt = attempt(release);
+            let toolkit = match pins {
+                Some(pins) if pins.is_yanked && kept.is_empty() => {
+                    Err(attempt.lacks("cuda-toolkit"))
+                }
+                Some(pins) => attempt.toolkit_wheels(pins),
+                None => attempt.toolkit_archives(),
+            };
+            match toolkit {
+                Ok(packages) => return attempt.complete(source, packages),
+                Err(problem) if problem.id == FindingId::DownloadUnavailable => {
+                    drop(first_problem.get_or_insert(problem))
+                }
+                Err(failure) => return Err(failure),
+            }
+        }
+        Err(first_problem.unwrap_or_else(|| self.no_such_release(source, wanted.as_ref(), names)))
     }
-    let of_addons = with
-        .iter()
-        .filter_map(|component| component.row().packages.pip.as_ref());
-    pins.extend(of_addons.map(|name| {
-        (
-            name.replace("{major}", &release.major().to_string()),
-            VersionSpecifiers::empty(),
-        )
-    }));
-    pins
+
+    /// Each release, and for wheels the one that pins the others.
+    fn releases(
+        &self,
+        source: Supplier,
+        wanted: Option<&Requirement>,
+    ) -> Result<Vec<(Version, Option<WheelFile>)>, Finding> {
+        Ok(match (source, wanted.and_then(Requirement::exact)) {
+            (Supplier::Wheels, _) => wheels::releases(&self.index)?
+                .into_iter()
+                .map(|(release, pins)| (release, Some(pins)))
+                .collect(),
+            // A mirror may not list its folders.
+            (Supplier::Archives, Some(exact)) => vec![(exact.clone(), None)],
+            (Supplier::Archives, _) => {
+                let listed = self.archives.versions(CUDA)?.into_iter();
+                listed
+                    .filter(|release| *release >= releases::first_download())
+                    .map(|release| (release, None))
+                    .collect()
+            }
+        })
+    }
+
+    fn no_such_release(
+        &self,
+        source: Supplier,
+        wanted: Option<&Requirement>,
+        names: BTreeSet<Version>,
+    ) -> Finding {
+        let (address, variable) = match source {
+            Supplier::Wheels => (&self.index.address, "CUDACONF_INDEX_URL"),
+            Supplier::Archives => (&self.archives.address, "CUDACONF_ARCHIVE_URL"),
+        };
+        let finding = unavailable(format!(
+            "{} has no CUDA {}",
+            client::shown(address),
+            wanted.map_or("toolkit".into(), Requirement::to_string)
+        ));
+        if names.is_empty() {
+            return finding.advice(format!(
+                "set {variable} to a server that has NVIDIA's {source}"
+            ));
+        }
+        let older = (source == Supplier::Wheels).then(|| {
+            format!(
+                ", or an older release from {} on",
+                releases::first_download()
+            )
+        });
+        finding.advice(format!(
+            "choose one of {}{}",
+            listed(names),
+            older.unwrap_or_default()
+        ))
+    }
 }
 
-/// Adds the projects that `lists` lacks, asking for them side by side.
-fn list_all<'a>(
-    index: &Index,
-    projects: impl Iterator<Item = &'a String>,
-    lists: &mut BTreeMap<String, Vec<WheelFile>>,
-) -> Result<(), Finding> {
-    let missing: Vec<_> = projects
-        .filter(|project| !lists.contains_key(*project))
-        .collect();
-    for (project, wheels) in missing
-        .iter()
-        .zip(parallel::map(&missing, |project| index.wheels(project)))
-    {
-        lists.insert((*project).clone(), wheels?);
+impl Attempt<'_> {
+    fn lacks(&self, what: &str) -> Finding {
+        unavailable(format!(
+            "CUDA {} needs {what}, which was withdrawn or has no build for this machine",
+            self.release
+        ))
+        .advice("name another version")
     }
-    Ok(())
+
+    fn kept(&self, is_it: impl Fn(&PinnedPackage) -> bool) -> Option<PinnedPackage> {
+        self.kept
+            .iter()
+            .find(|package| is_it(package) && self.wish.admits(package.component, &package.version))
+            .cloned()
+    }
+
+    fn runs_here(&self, package: &PinnedPackage) -> bool {
+        package.file_for(self.selector.platform).is_some()
+    }
+
+    fn wheel(&self, pin: &WheelPin) -> Result<Option<PinnedPackage>, Finding> {
+        let Selector { index, system, .. } = self.selector;
+        match self.kept(|package| package.name == pin.project) {
+            None => pin.newest(index, system, |version| {
+                self.wish.prefers(pin.component, version)
+            }),
+            kept => Ok(kept),
+        }
+    }
+
+    fn toolkit_wheels(&self, pins: &WheelFile) -> Result<Vec<PinnedPackage>, Finding> {
+        let pins = wheels::toolkit_pins(
+            &self.selector.index.metadata(pins)?,
+            self.release.major(),
+            self.with,
+        );
+        let pick = |pin: &WheelPin| {
+            self.wheel(pin)?
+                .ok_or_else(|| self.lacks(&format!("{}{}", pin.project, pin.versions)))
+        };
+        parallel::map(&pins, pick).into_iter().collect()
+    }
+
+    fn toolkit_archives(&self) -> Result<Vec<PinnedPackage>, Finding> {
+        let manifest = self.selector.archives.manifest(CUDA, &self.release)?;
+        let mut packages = Vec::new();
+        for component in self.with.iter().filter(|component| {
+            component.as_addon().is_none() && component.exists_in(&self.release)
+        }) {
+            for slot in &component.row().packages.archives {
+                match manifest
+                    .package(slot, *component, self.release.major())
+                    .filter(|package| self.runs_here(package))
+                {
+                    Some(package) => packages.push(
+                        self.kept(|kept| kept.name == package.name)
+                            .unwrap_or(package),
+                    ),
+                    None if slot.is_optional => {}
+                    None => return Err(self.lacks(slot.alternatives[0].as_str())),
+                }
+            }
+        }
+        Ok(packages)
+    }
+
+    fn addon_archive(&self, component: Component) -> Result<Option<PinnedPackage>, Finding> {
+        let (server, facts) = (&self.selector.archives, &component.row().packages);
+        let Some((product, slot)) = facts.product.as_ref().zip(facts.archives.first()) else {
+            return Ok(None);
+        };
+        for version in server
+            .versions(product)?
+            .iter()
+            .filter(|version| self.wish.prefers(component, &version.to_string()))
+        {
+            let package =
+                server
+                    .manifest(product, version)?
+                    .package(slot, component, self.release.major());
+            if let Some(package) = package.filter(|package| self.runs_here(package)) {
+                return Ok(Some(package));
+            }
+        }
+        Ok(None)
+    }
+
+    fn addon(&self, component: Component, source: Supplier) -> Result<PinnedPackage, Finding> {
+        let major = self.release.major();
+        let mut package = self.kept(|package| package.component == component);
+        if package.is_none() && source == Supplier::Archives {
+            package = self.addon_archive(component)?;
+        }
+        if let (None, Some(pin)) = (&package, wheels::addon_pin(component, major)) {
+            package = self.wheel(&pin)?;
+        }
+        package.ok_or_else(|| {
+            let versions = self.wish.components.get(&component).into_iter().flatten();
+            let name = format!("{} {}", component.title(), listed(versions));
+            unavailable(format!(
+                "there is no {} for CUDA {major} and this machine to download",
+                name.trim_end()
+            ))
+            .advice("name another version, or leave it out")
+        })
+    }
+
+    /// Adds the add-ons to the toolkit's `packages`.
+    fn complete(
+        &self,
+        source: Supplier,
+        mut packages: Vec<PinnedPackage>,
+    ) -> Result<PackageSet, Finding> {
+        let addons: Vec<_> = self
+            .with
+            .iter()
+            .filter(|component| component.as_addon().is_some())
+            .collect();
+        for package in parallel::map(&addons, |component| self.addon(**component, source)) {
+            packages.push(package?);
+        }
+        packages.sort_by(|a, b| a.name.cmp(&b.name));
+        packages.dedup_by(|a, b| a.name == b.name);
+        if let Some(package) = packages.iter().find(|package| !package.is_well_formed()) {
+            return Err(unavailable(format!(
+                "the server lists {} with a name or a hash that is not valid",
+                package.name
+            ))
+            .advice("use another server"));
+        }
+        Ok(PackageSet {
+            release: self.release.clone(),
+            source,
+            with: self.with.clone(),
+            packages,
+        })
+    }
 }

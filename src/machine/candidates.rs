@@ -9,7 +9,7 @@ use std::{
 
 use super::{
     files,
-    inventory::{Attempt, FoundBy, Hint, Outcome, Provenance, Sought},
+    inventory::{Attempt, ENVIRONMENT_RANK, FoundBy, Hint, Outcome, Provenance, Sought},
     probe_context::{ProbeContext, QUERY_TIME_LIMIT},
 };
 use crate::base::{
@@ -40,9 +40,7 @@ pub struct Candidate {
     pub rank: Option<u32>,
 }
 
-/// These rank after variables such as `CUDA_HOME`, which name one kind of install.
-const ENVIRONMENT_RANK: u32 = 20;
-pub const PATH_RANK: u32 = 30;
+pub const PATH_RANK: u32 = ENVIRONMENT_RANK + 10;
 
 impl Candidate {
     pub fn new(path: impl Into<PathBuf>, source: FoundBy, confidence: Confidence) -> Self {

@@ -13,7 +13,7 @@ use super::{
     candidates::{self, Candidate, Confidence},
     compiler, driver,
     files::{self, up},
-    gpu,
+    frameworks, gpu,
     inventory::{AddonInstalls, Attempt, FoundBy, FoundInstalls, Hints, Inventory, Sought},
     probe_context::ProbeContext,
     toolkit::{self, LocatedToolkit},
@@ -169,6 +169,7 @@ pub fn detect_and_report(
             findings,
             searched,
             nccl_sources: Default::default(),
+            frameworks: frameworks::find(host, hints),
         }
     })
 }
@@ -192,7 +193,7 @@ fn untrusted_folders(host: &Host, hints: &Hints) -> Vec<PathBuf> {
 /// Where a toolkit's own cuDNN and NCCL would be.
 fn beside_toolkit(toolkit: &LocatedToolkit) -> Candidate {
     let levels = match toolkit.provenance.origin {
-        Origin::Pip | Origin::Archives => 1,
+        Origin::Pip | Origin::Download | Origin::Archives => 1,
         Origin::HpcSdk => 2,
         _ => 0,
     };

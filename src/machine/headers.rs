@@ -73,6 +73,6 @@ fn is_private(context: &ProbeContext, folder: &Path) -> bool {
         || name(up(folder, 1)) == "CUPTI"
         || matches!(
             prefix::origin(context, up(folder, 1)),
-            Origin::Pip | Origin::Archives | Origin::HpcSdk
+            Origin::Pip | Origin::Download | Origin::Archives | Origin::HpcSdk
         )
 }

@@ -9,6 +9,7 @@ mod driver;
 pub mod elf;
 pub mod fatbin;
 pub mod files;
+pub mod frameworks;
 mod gpu;
 mod headers;
 pub mod inventory;
@@ -27,3 +28,4 @@ mod toolkit;
 
 pub use detect::{Probed, detect, detect_and_report};
 pub use machine_file::read_machine_file;
+pub use prefix::{DOWNLOAD_PACKAGES, DOWNLOAD_RECORD};

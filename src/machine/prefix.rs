@@ -8,7 +8,12 @@ use super::{
     probe_context::ProbeContext,
     python::Environment,
 };
-use crate::base::{Addon, Glob, Origin, PackageManager, PipTarget};
+use crate::base::{Addon, DownloadFolder, Glob, Origin, PackageManager, PipTarget};
+
+/// A downloaded toolkit is laid out as its wheels would be, in a folder of this name.
+pub const DOWNLOAD_PACKAGES: &str = "site-packages";
+/// The file beside that folder, which lists what was unpacked.
+pub const DOWNLOAD_RECORD: &str = "downloaded.json";
 
 /// The prefix that `path` is a part of: `/opt/x` for `/opt/x/targets/sbsa-linux/lib/libcudart.so`.
 pub fn of(path: &Path) -> &Path {
@@ -162,7 +167,9 @@ pub fn origin(context: &ProbeContext, prefix: &Path) -> Origin {
             && (name(packages).ends_with("-packages")
                 || !context.glob(packages, "nvidia*.dist-info").is_empty())
     };
-    if is_wheel() {
+    if download_folder(prefix).is_some() {
+        Origin::Download
+    } else if is_wheel() {
         Origin::Pip
     } else if has("conda-meta") {
         Origin::Conda
@@ -189,6 +196,18 @@ pub fn origin(context: &ProbeContext, prefix: &Path) -> Origin {
     } else {
         Origin::Other
     }
+}
+
+/// The folder of cudaconf's cache that `prefix` is in.
+pub fn download_folder(prefix: &Path) -> Option<DownloadFolder> {
+    let folder = prefix
+        .ancestors()
+        .find(|folder| name(folder) == DOWNLOAD_PACKAGES)?
+        .parent()?;
+    name(folder)
+        .parse()
+        .ok()
+        .filter(|_| folder.join(DOWNLOAD_RECORD).is_file())
 }
 
 /// The Python environment of the install at `prefix`, if it came from wheels.

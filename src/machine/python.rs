@@ -8,9 +8,6 @@ use std::{
 use super::files::{self, name, up};
 use crate::base::{Host, Package, PipTarget, Version, facts::python as facts};
 
-/// The file beside `site-packages` in which `cudaconf install` lists what it has unpacked there.
-pub const DOWNLOAD_RECORD: &str = "downloaded.json";
-
 pub struct Environment {
     pub site_packages: PathBuf,
     /// Only the wheels that have to do with CUDA, sorted by name.
@@ -122,12 +119,7 @@ impl Environment {
         let is_made_by_uv = files::text(prefix.join("pyvenv.cfg"))
             .is_some_and(|text| text.lines().any(|line| line.starts_with("uv ")));
         let names = self.wheels.iter().map(|wheel| wheel.package.name.clone());
-        let folder = up(&self.site_packages, 1);
         PipTarget {
-            downloaded_release: folder
-                .join(DOWNLOAD_RECORD)
-                .exists()
-                .then(|| name(folder).to_owned()),
             python,
             needs_uv: is_made_by_uv && !self.site_packages.join("pip").exists(),
             toolkit_pin: toolkit.or(release.map(|version| format!("{}.*", version.release()))),

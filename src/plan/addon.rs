@@ -6,7 +6,7 @@ use log::debug;
 
 use super::{
     context::{Context, EnvironmentRank, Pick, cannot_honour, in_cuda_paths},
-    downloads,
+    download_wish, downloads, framework,
     selected::Selected,
 };
 use crate::{
@@ -16,11 +16,13 @@ use crate::{
         text::listed,
     },
     machine::inventory::{AddonInstall, Inventory, Toolkit},
+    workspace::layout::LOCK_FILE,
 };
 
 /// The lowest rank wins. Fields are compared in order, and `false` comes before `true`.
 #[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
 struct Rank {
+    outside_framework: bool,
     outside_cuda_paths: bool,
     lacks_wanted_static_libraries: bool,
     differs_from_last_run: bool,
@@ -51,7 +53,13 @@ pub(super) fn pick(
                 "the project's default".into(),
             );
         }
-        return pick_installed(context, wishes, addon, toolkit, None);
+        return pick_installed(
+            context,
+            wishes,
+            addon,
+            toolkit,
+            wishes.requires(addon.component()),
+        );
     };
     let download = || downloads::cudnn(context, Some(&wish), &toolkit.version, wish.reason());
     match &wish.value {
@@ -68,8 +76,8 @@ pub(super) fn pick(
             )
         }
         InstallWish::Download(_) if can_download => download(),
-        InstallWish::Download(_) => {
-            Pick::refused(downloads::unsupported(Key::of_addon(addon), &wish.source))
+        InstallWish::Download(_) | InstallWish::Framework(_) => {
+            pick_installed(context, wishes, addon, toolkit, Some(&wish.source))
         }
         InstallWish::Installed(locator) => {
             let installed = pick_installed(context, wishes, addon, toolkit, Some(&wish.source));
@@ -125,15 +133,33 @@ pub(super) fn pick_installed(
 ) -> Pick<Selected<AddonInstall>> {
     let wish = wishes.addon(addon);
     let locator = wish.as_ref().and_then(|wish| wish.value.locator());
+    let is_download = wish
+        .as_ref()
+        .is_some_and(|wish| matches!(wish.value, InstallWish::Download(_)));
+    let is_pinned = download_wish::is_pinned(context, wishes);
+    let is_from_lock = is_pinned && !download_wish::is_taken_from_machine(wishes, addon);
+    // Otherwise, what a teammate happens to have installed would change a pinned configuration.
+    let is_needed = required_by.is_some() || context.workspace.uses(addon);
+    let may_be_used = |install: &&AddonInstall| match (is_from_lock, is_download) {
+        (true, _) => download_wish::is_locked(context, &install.provenance),
+        (false, true) => install.provenance.download.is_some(),
+        (false, false) => !is_pinned || is_needed,
+    };
     let mut matching = Vec::new();
     let mut others = Vec::new();
     let mut errors = Vec::new();
-    for install in context.inventory.addons.of(addon) {
+    for install in context
+        .inventory
+        .addons
+        .of(addon)
+        .iter()
+        .filter(may_be_used)
+    {
         let place = listed(install.path().map(|path| path.display()));
         let error = addon_verdict(context.inventory, addon, toolkit, install)
             .into_iter()
             .find(Finding::is_error);
-        if !is_wanted(locator, install) {
+        if !is_wanted(wish.as_ref().map(|wish| &wish.value), install) {
             debug!(
                 "{} {place} is skipped: it is not the one that was chosen",
                 addon.title()
@@ -153,10 +179,14 @@ pub(super) fn pick_installed(
     if let Some(install) = matching.iter().copied().min_by_key(rank)
         && let Some(selected) = Selected::addon(install)
     {
-        let reason = wish.map_or_else(
-            || reason_for_default(install, &rank(&install), &matching, major),
-            |wish| wish.reason(),
-        );
+        let reason = match (wish, framework::chosen(context.inventory, wishes)) {
+            _ if is_from_lock => format!("pinned in {LOCK_FILE}"),
+            (Some(wish), _) => wish.reason(),
+            (None, Some(framework)) if !rank(&install).outside_framework => {
+                format!("{} uses it", framework.facts.title)
+            }
+            (None, _) => reason_for_default(install, &rank(&install), &matching, major),
+        };
         return Pick::of(selected, reason).with(addon_verdict(
             context.inventory,
             addon,
@@ -168,7 +198,12 @@ pub(super) fn pick_installed(
     let install = toolkit
         .installer(&context.inventory.system)
         .install(addon.component());
+    let provenance = toolkit.installed().map(|toolkit| &toolkit.provenance);
+    let hint = download_wish::hint(context, provenance, addon.component());
     let Some(source) = required_by else {
+        if is_from_lock && errors.is_empty() {
+            return Pick::without(format!("--with {addon} would download it"));
+        }
         let reason = format!("no version for CUDA {major} was found");
         let mut note = Finding::note(
             FindingId::not_found(addon),
@@ -176,13 +211,27 @@ pub(super) fn pick_installed(
         );
         note.evidence
             .extend(errors.into_iter().map(|error| error.summary));
-        return Pick::without(reason).with([note.fix(install)]);
+        return Pick::without(reason).with([note.all_evidence(hint).fix(install)]);
     };
+    if is_download
+        && !is_pinned
+        && errors
+            .iter()
+            .all(|error| error.id == FindingId::AddonCudaMismatch)
+    {
+        return Pick::refused(
+            download_wish::needed(format!(
+                "{} for CUDA {major} has not been downloaded yet",
+                addon.title()
+            ))
+            .origin(source),
+        );
+    }
     let error = errors
         .into_iter()
         .next()
         .unwrap_or_else(|| not_found(context.inventory, addon, locator).fix(install));
-    let mut error = error.origin(source);
+    let mut error = error.origin(source).all_evidence(hint);
     if let Some(other) = others.into_iter().min_by_key(rank)
         && let (Some(version), Some(path)) = (&other.version, other.path())
     {
@@ -254,14 +303,17 @@ pub fn addon_verdict(
     findings
 }
 
-fn is_wanted(locator: Option<&Locator>, install: &AddonInstall) -> bool {
-    match locator {
-        Some(Locator::Path(path)) => install.names().any(|name| name == path),
-        Some(Locator::Version(requirement)) => install
+fn is_wanted(wish: Option<&InstallWish>, install: &AddonInstall) -> bool {
+    match (
+        wish.and_then(InstallWish::locator),
+        wish.and_then(InstallWish::requirement),
+    ) {
+        (Some(Locator::Path(path)), _) => install.names().any(|name| name == path),
+        (_, Some(requirement)) => install
             .version
             .as_ref()
             .is_some_and(|version| requirement.admits(version)),
-        None => true,
+        _ => true,
     }
 }
 
@@ -276,7 +328,13 @@ fn rank(
     let wants_static = wishes.link_wish().of(library) == Linkage::Static;
     let same_toolkit_as_last_run =
         toolkit.root().is_some() && last.toolkit_root() == toolkit.root();
+    let framework = framework::chosen(context.inventory, wishes);
     let rank = Rank {
+        outside_framework: !framework.is_some_and(|framework| {
+            install
+                .names()
+                .any(|name| name.starts_with(&framework.site_packages))
+        }),
         outside_cuda_paths: !in_cuda_paths(wishes, install.names()),
         lacks_wanted_static_libraries: wants_static && install.files.own_archives(library).is_err(),
         differs_from_last_run: !same_toolkit_as_last_run

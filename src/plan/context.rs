@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::cuda::Compilers;
 use crate::{
-    base::{DeviceCompiler, Finding, FindingId, Glob, setting::Wishes},
+    base::{DeviceCompiler, Finding, FindingId, Glob, Version, setting::Wishes},
     choices::Record,
     machine::inventory::{Inventory, Provenance},
     workspace::Workspace,
@@ -124,5 +124,26 @@ impl EnvironmentRank {
         provenance
             .environment_rank
             .map_or(Self::NotPointedAt, Self::PointedAt)
+    }
+}
+
+/// How far a toolkit is from the one that is expected.
+#[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Distance {
+    SamePath,
+    SameRelease,
+    SameMajor,
+    Other,
+}
+
+impl Distance {
+    pub fn between(version: &Version, expected: Option<&Version>) -> Self {
+        match expected {
+            Some(expected) if version.starts_with(expected) || expected.starts_with(version) => {
+                Self::SameRelease
+            }
+            Some(expected) if version.major() == expected.major() => Self::SameMajor,
+            _ => Self::Other,
+        }
     }
 }

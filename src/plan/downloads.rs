@@ -1,7 +1,7 @@
 //! Which version of the toolkit, of cuDNN and of clang a checkout with hermetic rules downloads.
 
 use super::{
-    context::{Context, Pick, cannot_honour},
+    context::{Context, Pick},
     driver::driver_too_old,
     selected::Selected,
 };
@@ -9,7 +9,7 @@ use crate::{
     base::{
         Addon, Finding, FindingId, Sm, Version,
         facts::{projects::downloads, releases},
-        setting::{Chosen, InstallWish, Key, Setting, Source, Wishes},
+        setting::{Chosen, InstallWish, Setting, Wishes},
         text::listed,
     },
     machine::inventory::{AddonInstall, Compiler, Toolkit},
@@ -18,12 +18,6 @@ use crate::{
         hermetic::{self, CUDA_VERSION, CUDNN_VERSION, Download},
     },
 };
-
-pub(super) fn unsupported(key: Key, source: &Source) -> Finding {
-    cannot_honour("this project has no rules that download CUDA components")
-        .origin(source)
-        .choose(Setting::Auto(key))
-}
 
 pub(super) fn toolkit(
     context: &Context,

@@ -11,8 +11,10 @@ mod compiler;
 mod config_repo;
 mod context;
 mod cuda;
+mod download_wish;
 mod downloads;
 mod driver;
+mod framework;
 mod link;
 mod link_groups;
 mod model;
@@ -22,6 +24,7 @@ mod project_defaults;
 mod project_limits;
 mod project_needs;
 mod python;
+mod release_rank;
 mod remote;
 mod resolution;
 mod script;
@@ -40,11 +43,13 @@ pub use arch::{Fit, common_archs, fit, renamed_target, supported_archs};
 pub use compiler::compiler_verdict;
 pub use context::{Context, FailedTrial};
 pub use cuda::{Cuda, Draft, Nccl, NcclSource, SourceOrigin};
+pub use download_wish::{DownloadWish, is_locked, is_pinned, pinned_wish};
 pub use driver::{
     driver_for_ptx, driver_too_old, newest_release_for, release_past_tables, unusable_compat_driver,
 };
-pub use model::{ConfigRepo, CudaPlan, Plan};
+pub use model::{BazelDownloads, ConfigRepo, CudaPlan, Plan};
 pub use nccl_source::{checksum_mismatch, release_verdict};
+pub use release_rank::{ReleaseRank, release_misfit, release_rank};
 pub use resolution::{CudaState, Resolution};
 pub use selected::{Selected, toolkit_selector};
 pub use step::{Scope, Step};
@@ -72,6 +77,9 @@ pub fn resolve(context: &Context, wishes: &Wishes) -> Resolution {
             Scope::Workspace,
             project_needs::workspace_findings(context.workspace),
         );
+    }
+    if resolution.download.is_none() {
+        resolution.download = download_wish::addons_wish(wishes, &resolution);
     }
     script::resolve(context, wishes, &mut resolution);
     let image = remote::pick(context, wishes);

@@ -7,7 +7,7 @@ use super::{
     selected::Selected,
 };
 use crate::{
-    base::{Finding, FindingId, PythonVersion, Result, setting::PathList},
+    base::{Finding, FindingId, PackageSet, PythonVersion, Result, setting::PathList},
     machine::inventory::{Compiler, System},
     workspace::{Python, Workspace, layout},
 };
@@ -26,6 +26,17 @@ pub struct Plan {
     pub image: Option<Image>,
     /// The folder that an export uses in place of `.cudaconf`, relative to the workspace's root.
     pub exported_to: Option<PathBuf>,
+    /// Set for an export from which Bazel downloads the toolkit.
+    pub bazel_downloads: Option<BazelDownloads>,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct BazelDownloads {
+    pub set: PackageSet,
+    /// The folder in which cudaconf has unpacked the same packages.
+    pub unpacked_in: PathBuf,
+    /// The files of each package by its name, relative to that folder.
+    pub contents: BTreeMap<String, Vec<PathBuf>>,
 }
 
 #[derive(Debug, Clone, PartialEq)]

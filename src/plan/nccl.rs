@@ -4,7 +4,7 @@ use super::{
     addon,
     context::{Context, Pick, cannot_honour},
     cuda::{Nccl, SourceTools},
-    downloads, nccl_source,
+    nccl_source,
     selected::Selected,
 };
 use crate::{
@@ -44,14 +44,14 @@ pub(super) fn pick(
         return match path_source {
             None if checkout_builds_it => Pick::of(Nccl::Archive, "the project's default"),
             None if toolkit.is_downloaded() => Pick::of(Nccl::Download, "the project's default"),
-            _ => installed(path_source),
+            _ => installed(path_source.or(wishes.requires(Addon::NCCL.component()))),
         };
     };
     match mode.value {
         NcclMode::Disabled => Pick::of(Nccl::Disabled, mode.reason()),
         NcclMode::System => installed(path_source.or(Some(&mode.source))),
         NcclMode::Download if capabilities.downloads => Pick::of(Nccl::Download, mode.reason()),
-        NcclMode::Download => Pick::refused(downloads::unsupported(Key::Nccl, &mode.source)),
+        NcclMode::Download => installed(Some(&mode.source)),
         NcclMode::Source if checkout_builds_it => Pick::of(Nccl::Archive, mode.reason()),
         NcclMode::Source => match toolkit
             .installed()

@@ -264,7 +264,7 @@ fn local_install_discouraged(context: &Context, toolkit: &Selected<Toolkit>) -> 
     Some(Finding::note(FindingId::LocalInstallDiscouraged, summary).choose(download_toolkit()))
 }
 
-fn toolkit_too_new(context: &Context, cuda: &Version) -> Option<Finding> {
+pub(super) fn toolkit_too_new(context: &Context, cuda: &Version) -> Option<Finding> {
     let workspace = context.workspace;
     if let Some(script) = workspace.project.script
         && let Some(newest) = workspace.capabilities().newest_cuda_major

@@ -1,11 +1,11 @@
 //! Holds what the project's BUILD files and flags use against what its rules and the configuration have.
 
-use super::{context::Context, cuda::Draft, step::Step};
+use super::{context::Context, cuda::Draft, download_wish, resolution::Resolution, step::Step};
 use crate::{
     base::{
-        Addon, Component, Finding, FindingId,
+        Component, Finding, FindingId,
         facts::{labels, rule_sets::Backend},
-        setting::{ProjectKind, Setting, Source},
+        setting::{InstallWish, ProjectKind, Setting, Source, Wishes},
         text::{listed, nearest},
     },
     workspace::{Workspace, rc, starlark::Label, survey::Target},
@@ -18,22 +18,73 @@ pub(super) fn lacks(draft: &Draft, component: Component) -> bool {
     }
 }
 
-/// `was_declined` says whether the user has turned an add-on off.
 pub(super) fn cuda_findings(
     context: &Context,
+    wishes: &Wishes,
     draft: &Draft,
-    was_declined: impl Fn(Addon) -> bool,
+    so_far: &Resolution,
 ) -> Vec<(Step, Finding)> {
     let mut findings = Vec::new();
     let installer = draft.toolkit.installer(&context.inventory.system);
+    let provenance = draft.toolkit.installed().map(|toolkit| &toolkit.provenance);
+    let with_fix = |finding: Finding, component| {
+        finding
+            .all_evidence(download_wish::hint(context, provenance, component))
+            .fix(installer.install(component))
+    };
+    let was_declined = |addon| {
+        wishes
+            .addon(addon)
+            .is_some_and(|wish| wish.value == InstallWish::Off)
+    };
+    let has_own_error = |component: Component| {
+        component
+            .as_addon()
+            .is_some_and(|addon| so_far.has_failed(Step::of_addon(addon)))
+    };
+    for with in wishes.with.iter() {
+        for component in with
+            .value
+            .0
+            .iter()
+            .copied()
+            .filter(|component| !has_own_error(*component))
+        {
+            let error = |what: String| {
+                Finding::error(
+                    FindingId::RequiredLibraryMissing,
+                    format!("{} is required, but {what}", component.title()),
+                )
+                .origin(&with.source)
+            };
+            let release = draft.toolkit.version.release();
+            let error = match component.as_addon() {
+                Some(addon) if was_declined(addon) => error("it is turned off".into())
+                    .choose(Setting::Auto(Setting::addon_off(addon).key())),
+                _ if !component.exists_in(&release) => {
+                    error(format!("CUDA {release} is older than it"))
+                        .advice("choose a newer toolkit with --cuda")
+                }
+                _ if lacks(draft, component) => {
+                    with_fix(error(format!("this CUDA {release} lacks it")), component)
+                }
+                _ => continue,
+            };
+            findings.push((Step::Toolkit, error));
+        }
+    }
     for (component, source) in context.workspace.components_used() {
-        if lacks(draft, component) && !component.as_addon().is_some_and(&was_declined) {
+        if lacks(draft, component)
+            && !component.as_addon().is_some_and(was_declined)
+            && !has_own_error(component)
+            && wishes.requires(component).is_none()
+        {
             let summary = format!(
                 "this project uses {}, which the configuration lacks",
                 component.title()
             );
             let warning = Finding::warning(FindingId::ProjectNeedsLibrary, summary).origin(source);
-            findings.push((Step::Toolkit, warning.fix(installer.install(component))));
+            findings.push((Step::Toolkit, with_fix(warning, component)));
         }
     }
     for (path, source) in &context.workspace.survey.toolkit_paths {

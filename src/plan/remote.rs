@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use super::{
     context::{Context, Pick},
+    download_wish::is_pinned,
     model::Image,
 };
 use crate::base::{
@@ -16,6 +17,7 @@ const IMAGE_PROPERTY: &str = "container-image";
 /// The pick has a value for `--remote` and for an export.
 pub(super) fn pick(context: &Context, wishes: &Wishes) -> Pick<Image> {
     let image = image(wishes);
+    let is_for_image = wishes.is_remote() || context.is_export && !is_pinned(context, wishes);
     let findings = if !wishes.is_remote() && context.is_export {
         Vec::new()
     } else if !wishes.is_remote() {
@@ -32,7 +34,7 @@ pub(super) fn pick(context: &Context, wishes: &Wishes) -> Pick<Image> {
         unpinned(&image).into_iter().collect()
     };
     Pick {
-        value: (wishes.is_remote() || context.is_export).then_some(image),
+        value: is_for_image.then_some(image),
         reason: None,
         findings,
     }

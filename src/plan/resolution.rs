@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use super::{
     context::{Context, Pick},
     cuda::{Compilers, Draft, Nccl},
+    download_wish::DownloadWish,
     model::{ConfigRepo, CudaPlan, Image, Plan, Setup},
     selected::Selected,
     step::{Scope, Step},
@@ -33,6 +34,8 @@ pub struct Resolution {
     /// The GPUs that the architectures were chosen and checked for.
     pub gpus: Vec<Sm>,
     pub profile: Option<String>,
+    /// What cudaconf must download before there can be a plan.
+    pub download: Option<DownloadWish>,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -68,6 +71,7 @@ impl Resolution {
                 gpus
             },
             profile: context.profile.map(str::to_owned),
+            download: None,
         }
     }
 
@@ -172,6 +176,7 @@ impl Resolution {
             setup: self.setup.clone(),
             image: self.image.clone(),
             exported_to: None,
+            bazel_downloads: None,
         })
     }
 

@@ -108,7 +108,7 @@ impl Selected<Toolkit> {
     /// Whether code can be built against `component`. A download has every component.
     pub fn has(&self, component: Component) -> bool {
         self.installed()
-            .is_none_or(|toolkit| toolkit.files.has(component))
+            .is_none_or(|toolkit| toolkit.has(component))
     }
 
     /// How to install a component that goes with this toolkit.

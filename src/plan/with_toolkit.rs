@@ -13,10 +13,7 @@ use super::{
     step::{Scope, Step},
 };
 use crate::{
-    base::{
-        Addon,
-        setting::{InstallWish, Wishes},
-    },
+    base::{Addon, setting::Wishes},
     machine::inventory::Toolkit,
     workspace::kernel_flags::kernel_flags,
 };
@@ -80,12 +77,12 @@ pub(super) fn resolve_with(
         &draft,
         &resolution,
     ));
-    let was_declined = |addon| {
-        wishes
-            .addon(addon)
-            .is_some_and(|wish| wish.value == InstallWish::Off)
-    };
-    findings.extend(project_needs::cuda_findings(context, &draft, was_declined));
+    findings.extend(project_needs::cuda_findings(
+        context,
+        wishes,
+        &draft,
+        &resolution,
+    ));
     for check in [compiler::standard_too_new, compiler::flag_that_gcc_lacks] {
         findings.extend(check(context, &draft).map(|finding| (Step::Compiler, finding)));
     }

@@ -123,6 +123,7 @@ pub fn starlark_files(plan: &Plan, cuda: Option<&LocalCuda>, copies: Option<Stri
             "rules_cc": dialect.rules_cc,
             "cc_common": dialect.cc_common,
             "device": cuda.compilers.device.to_string(),
+            "is_downloaded": cuda.downloads.is_some(),
             "path": path,
         });
         files.push(("compile.bzl", compile));
@@ -135,7 +136,9 @@ pub fn starlark_files(plan: &Plan, cuda: Option<&LocalCuda>, copies: Option<Stri
 
 /// TensorFlow copies only `build_defs.bzl` from an image's files, so that must stand alone.
 fn forwards_to_root(plan: &Plan) -> bool {
-    Dialect::of(&plan.workspace).forwards_to_root && plan.image.is_none()
+    Dialect::of(&plan.workspace).forwards_to_root
+        && plan.image.is_none()
+        && plan.exported_to.is_none()
 }
 
 fn package(plan: &Plan, cuda: Option<&LocalCuda>) -> Result<Repository> {
@@ -185,6 +188,7 @@ fn package(plan: &Plan, cuda: Option<&LocalCuda>) -> Result<Repository> {
     let build = fill!("local_config_cuda/cuda/BUILD.j2", {
         "title": title(plan.own_cuda()),
         "in_image": plan.image.is_some(),
+        "is_downloaded": plan.bazel_downloads.is_some(),
         "rules": targets.rules,
         "forwards_to_root": forwards_to_root(plan),
         "cuda_libs_is_library": plan.workspace.project.configure_copy.as_ref().is_some_and(|copy| copy.cuda_libs_is_library),
@@ -231,7 +235,7 @@ fn config_header(cuda: Option<&LocalCuda>) -> Result<String> {
     numbers.dedup();
     Ok(fill!("local_config_cuda/cuda/cuda/cuda_config.h.j2", {
         "version": cuda.map(|cuda| cuda.version.release().to_string()).unwrap_or_default(),
-        "root": cuda.map_or(Ok(""), |cuda| quote::path(&cuda.toolkit.root))?,
+        "root": cuda.filter(|cuda| cuda.downloads.is_none()).map_or(Ok(""), |cuda| quote::path(&cuda.toolkit.root))?,
         "numbers": numbers,
         "sonames": VERSIONED.map(|name| (name, cuda.and_then(|cuda| soname_suffix(cuda, name.parse().ok()?)).unwrap_or_default())),
     }))

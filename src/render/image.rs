@@ -13,7 +13,7 @@ use super::{
     local::LocalCuda,
     quote,
     template::fill,
-    tree::{Entry, Tree, subtree},
+    tree::{Entry, Tree, aliases, subtree},
 };
 use crate::{base::Result, plan::Nccl};
 
@@ -69,29 +69,13 @@ struct ImagePackage<'a> {
     /// Relative to the package.
     entries: Tree,
     linked_files: &'a BTreeSet<String>,
-    /// The symlinks within the package, which give its folders the names that code includes them by.
-    aliases: Vec<Alias>,
-}
-
-struct Alias {
-    name: PathBuf,
-    folder: PathBuf,
+    aliases: BTreeMap<PathBuf, PathBuf>,
 }
 
 impl<'a> ImagePackage<'a> {
     fn at(tree: &Tree, folder: &Path, linked_files: &'a BTreeSet<String>) -> Self {
         let entries = subtree(tree, folder);
-        let mut aliases = Vec::new();
-        for (name, entry) in &entries {
-            if let Entry::Link(target) = entry
-                && target.starts_with("..")
-            {
-                aliases.push(Alias {
-                    name: name.clone(),
-                    folder: target.iter().filter(|part| *part != "..").collect(),
-                });
-            }
-        }
+        let aliases = aliases(&entries);
         Self {
             entries,
             linked_files,
@@ -101,14 +85,8 @@ impl<'a> ImagePackage<'a> {
 
     /// The paths that the BUILD file uses for a header, or for a folder of headers.
     fn aliases_of(&self, path: &Path) -> Vec<PathBuf> {
-        let spelling = |alias: &Alias| {
-            Some(
-                alias
-                    .name
-                    .iter()
-                    .chain(path.strip_prefix(&alias.folder).ok()?)
-                    .collect(),
-            )
+        let spelling = |(name, folder): (&PathBuf, &PathBuf)| {
+            Some(name.iter().chain(path.strip_prefix(folder).ok()?).collect())
         };
         self.aliases.iter().filter_map(spelling).collect()
     }

@@ -6,6 +6,7 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use super::{
+    downloads,
     libraries::{self, Libraries, Target},
     local::LocalCuda,
     template::{fill, sorted},
@@ -69,6 +70,7 @@ struct Absent {
 }
 
 struct AbsentLabels {
+    is_exported_download: bool,
     installer: Installer,
     list: Vec<Absent>,
 }
@@ -88,9 +90,16 @@ impl AbsentLabels {
                 .collect(),
         );
         let (install, cuda) = (self.installer.install(component), &self.installer.cuda);
-        let message = format!(
-            "{title} is not in this CUDA {cuda} configuration. To add it: {install}; then: {again}"
-        );
+        let how = match &self.installer.download {
+            _ if self.is_exported_download => {
+                format!("run cudaconf export again, with --with {component}")
+            }
+            Some(folder) if folder.pin.is_some() && component.can_be_downloaded() => {
+                install.to_string()
+            }
+            _ => format!("{install}; then: {again}"),
+        };
+        let message = format!("{title} is not in this CUDA {cuda} configuration. To add it: {how}");
         self.list.push(Absent {
             names: labels.iter().map(|label| label.to_string()).collect(),
             message,
@@ -100,6 +109,7 @@ impl AbsentLabels {
 
 pub fn of_toolkit(cuda: &LocalCuda, libraries: &Libraries, in_image: bool) -> Targets {
     let mut absent = AbsentLabels {
+        is_exported_download: cuda.downloads.is_some(),
         installer: cuda.toolkit.installer(cuda.system),
         list: Vec::new(),
     };
@@ -109,6 +119,12 @@ pub fn of_toolkit(cuda: &LocalCuda, libraries: &Libraries, in_image: bool) -> Ta
         .collect();
     let mut header_labels = header_labels(cuda, &mut absent, &mut aliases);
     let addon_headers = addon_header_labels(cuda, &mut absent);
+    let separate_headers = separate_headers(cuda);
+    header_labels.retain(|label| {
+        separate_headers
+            .iter()
+            .all(|separate| separate.label != *label)
+    });
     for label in library_labels()
         .into_iter()
         .filter(|label| !libraries.has(&label.name))
@@ -163,6 +179,8 @@ pub fn of_toolkit(cuda: &LocalCuda, libraries: &Libraries, in_image: bool) -> Ta
     let text = fill!("local_config_cuda/cuda/toolkit.BUILD.j2", {
         "in_image": in_image,
         "unstaged": unstaged,
+        "core_packages": cuda.downloads.map(downloads::core_packages),
+        "separate_headers": separate_headers,
         "cccl_labels": cccl_labels,
         "include_folders": if has_cccl { &["include", "include/cccl"][..] } else { &["include"] },
         "not_headers": not_headers.map(|name| format!("third_party/gpus/cuda/include/{name}")).collect::<Vec<_>>(),
@@ -181,7 +199,7 @@ pub fn of_toolkit(cuda: &LocalCuda, libraries: &Libraries, in_image: bool) -> Ta
         rules.push("cc_import");
     }
     rules.extend(["cc_library", "linked_library"]);
-    if !in_image {
+    if !in_image && cuda.downloads.is_none() {
         rules.push("digest");
     }
     if !stubs.is_empty() {
@@ -294,13 +312,55 @@ fn header_labels(
     present
 }
 
-/// Each installed add-on with its header label.
-fn addon_header_labels(cuda: &LocalCuda, absent: &mut AbsentLabels) -> Vec<(Addon, &'static str)> {
+/// The headers of a library that Bazel downloads only when they are needed.
+#[derive(Serialize)]
+struct SeparateHeaders<'a> {
+    label: String,
+    packages: Vec<&'a str>,
+    deps: Vec<String>,
+}
+
+fn separate_headers<'a>(cuda: &LocalCuda<'a>) -> Vec<SeparateHeaders<'a>> {
+    let of = |component: Component| {
+        let packages = downloads::separate_packages(cuda.downloads?, component);
+        (!packages.is_empty()).then(|| SeparateHeaders {
+            label: downloads::headers_label(component),
+            packages,
+            deps: header_deps(cuda, component),
+        })
+    };
+    Component::all().filter_map(of).collect()
+}
+
+/// The labels of the headers that those of `component` may include.
+fn header_deps(cuda: &LocalCuda, component: Component) -> Vec<String> {
+    let needs = component
+        .as_library()
+        .into_iter()
+        .flat_map(|library| library.recipe().needs())
+        .map(Library::component);
+    let separate = needs.filter(|needed| {
+        cuda.downloads
+            .is_some_and(|pinned| !downloads::separate_packages(pinned, *needed).is_empty())
+    });
+    sorted(
+        separate
+            .map(downloads::headers_label)
+            .chain(["cuda_headers".into()])
+            .map(|label| format!(":{label}")),
+    )
+}
+
+/// Each installed add-on with its header label, and what that depends on.
+fn addon_header_labels(
+    cuda: &LocalCuda,
+    absent: &mut AbsentLabels,
+) -> Vec<(Addon, &'static str, Vec<String>)> {
     let mut present = Vec::new();
     for addon in Addon::all() {
         for label in &addon.row().header_labels {
             if cuda.addon(addon).is_some() {
-                present.push((addon, label.as_str()));
+                present.push((addon, label.as_str(), header_deps(cuda, addon.component())));
             } else {
                 absent.add(&[label], addon.title(), addon.component());
             }

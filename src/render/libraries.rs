@@ -8,7 +8,7 @@ use std::{
 use serde::Serialize;
 
 use super::{
-    bundled,
+    bundled, downloads,
     local::LocalCuda,
     template::{fill, sorted},
     tree::{Entry, Tree, under},
@@ -216,11 +216,23 @@ impl<'a> Libraries<'a> {
     }
 
     fn add(&mut self, mut target: Target, library: Option<Library>) {
-        let addon_headers =
-            library.and_then(|library| library.as_addon()?.row().header_labels.first());
-        target
-            .deps
-            .push(addon_headers.map_or("cuda_headers", String::as_str).into());
+        let component = library
+            .map(Library::component)
+            .or_else(|| Component::with_library(&target.name));
+        let is_separate = |component: &Component| {
+            self.cuda
+                .downloads
+                .is_some_and(|pinned| !downloads::separate_packages(pinned, *component).is_empty())
+        };
+        let has_own_headers = |component: &Component| {
+            component.as_addon().is_some() && !component.header_labels.is_empty()
+                || is_separate(component)
+        };
+        target.deps.push(
+            component
+                .filter(has_own_headers)
+                .map_or("cuda_headers".into(), downloads::headers_label),
+        );
         self.targets.insert(target.name.clone(), target);
     }
 

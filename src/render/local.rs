@@ -5,7 +5,7 @@ use std::ops::Deref;
 use crate::{
     base::{Addon, Result, Version},
     machine::inventory::{AddonInstall, Compiler, System, Toolkit},
-    plan::{Cuda, GeneratedToolchain, Plan, Selected},
+    plan::{BazelDownloads, Cuda, GeneratedToolchain, Plan, Selected},
 };
 
 /// `toolkit` and `host` are the installs themselves. Everything else is read from the [`Cuda`].
@@ -16,6 +16,8 @@ pub struct LocalCuda<'a> {
     /// None where the project registers a toolchain and nothing here can stand in for it.
     pub host: Option<&'a Compiler>,
     pub system: &'a System,
+    /// Set if Bazel downloads the files, of which `toolkit` is then a copy.
+    pub downloads: Option<&'a BazelDownloads>,
 }
 
 impl<'a> LocalCuda<'a> {
@@ -41,6 +43,7 @@ impl<'a> LocalCuda<'a> {
             toolkit: cuda.toolkit.installed()?,
             host: cuda.compilers.installed_host(),
             system: &plan.system,
+            downloads: plan.bazel_downloads.as_ref(),
         })
     }
 

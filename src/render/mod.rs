@@ -6,6 +6,7 @@ mod canonical;
 mod crosstool;
 mod cuda;
 mod dialect;
+mod downloads;
 mod export;
 mod image;
 mod image_tools;
@@ -33,7 +34,7 @@ mod visibility;
 mod wrapper;
 
 pub use backend::configuration;
-pub use export::export;
+pub use export::{export, lines_for_export};
 pub use shared::shared;
 pub use starter::starter;
 pub use tree::{

@@ -42,6 +42,7 @@ pub fn repository(plan: &Plan, cuda: Option<&LocalCuda>) -> Repository {
             "libraries": libraries,
             "source": from_source,
             "in_image": plan.image.is_some(),
+            "is_downloaded": plan.bazel_downloads.is_some(),
             "copies": plan.image.is_some() && image::copies_nccl(cuda),
         })
     };

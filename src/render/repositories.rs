@@ -3,7 +3,7 @@
 use std::path::{self, PathBuf};
 
 use super::{
-    CUDA, NCCL, cuda, image,
+    CUDA, NCCL, cuda, downloads, image,
     local::LocalCuda,
     nccl, tensorrt,
     tree::{Entry, REPOSITORY_MARKER, Tree, under},
@@ -29,6 +29,9 @@ pub fn repositories(plan: &Plan) -> Result<Tree> {
     tree.extend(as_repository(NCCL, nccl_repository.tree)?);
     if tensorrt::is_needed(plan) {
         tree.extend(as_repository(tensorrt::NAME, tensorrt::repository(plan))?);
+    }
+    if let Some(pinned) = &plan.bazel_downloads {
+        downloads::replace_symlinks(&mut tree, pinned)?;
     }
     let mut copies = None;
     if plan.image.is_some() {

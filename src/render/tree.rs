@@ -69,6 +69,18 @@ pub fn subtree(tree: &Tree, folder: &Path) -> Tree {
         .collect()
 }
 
+/// The symlinks within a package, which give its folders the names that code includes them by. Each name has its folder.
+pub fn aliases(package: &Tree) -> BTreeMap<PathBuf, PathBuf> {
+    let alias = |(name, entry): (&PathBuf, &Entry)| match entry {
+        Entry::Link(target) if target.starts_with("..") => Some((
+            name.clone(),
+            target.iter().filter(|part| *part != "..").collect(),
+        )),
+        _ => None,
+    };
+    package.iter().filter_map(alias).collect()
+}
+
 impl Entry {
     pub fn text(text: impl Into<String>) -> Self {
         Self::File {

@@ -89,6 +89,10 @@ pub fn flags(plan: &Plan) -> Result<Vec<String>> {
             flags.push("--enable_workspace".into());
         }
     }
+    // Such an export declares its repositories itself.
+    if plan.bazel_downloads.is_some() {
+        return Ok(flags);
+    }
     let mut overrides = Vec::new();
     for name in repositories::names(plan) {
         let declaration = match method(workspace, name) {

@@ -84,6 +84,7 @@ pub fn script(plan: &Plan, cuda: &LocalCuda) -> Result<Entry> {
         "link_prefixes": link_prefixes,
         "run_path_folder": run_path_folder,
         "unstaged": unstaged,
+        "is_downloaded": cuda.downloads.is_some(),
         "cuda_only_patterns": cuda_only_patterns(cuda.compilers.device, &options),
         "nvcc_only_starts": (cuda.compilers.device == DeviceCompiler::Nvcc).then(|| nvcc_only_starts(&options)),
         "translate": translate,

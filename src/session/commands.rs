@@ -9,6 +9,7 @@ use crate::{
         setting::{Setting, Source},
         text::joined,
     },
+    plan,
     workspace::read,
 };
 
@@ -20,6 +21,7 @@ impl Session {
     /// `generate` must repeat this run's other flags.
     pub fn ready_to_paste(&self, finding: Finding) -> Finding {
         match finding.fixing_settings() {
+            [] if finding.awaits_download() => finding.fix(self.generate_command()),
             [] => finding,
             settings => {
                 let command = self.generate_command_with(settings.to_vec());
@@ -33,8 +35,13 @@ impl Session {
     pub fn with_tried_fix(&self, finding: Finding) -> Finding {
         let finding = self.with_complete_fix(finding);
         let settings = finding.fixing_settings().to_vec();
-        let blocker =
-            (!settings.is_empty()).then(|| self.with(&settings).resolve().errors().next().cloned());
+        let blocker = (!settings.is_empty()).then(|| {
+            self.with(&settings)
+                .resolve()
+                .errors()
+                .find(|error| !error.awaits_download())
+                .cloned()
+        });
         let Some(Some(blocker)) = blocker else {
             return self.ready_to_paste(finding);
         };
@@ -59,7 +66,7 @@ impl Session {
         }
         for _ in 0..FIX_ROUNDS {
             let resolution = self.with(&settings).resolve();
-            let Some(next) = resolution.errors().next() else {
+            let Some(next) = resolution.errors().find(|error| !error.awaits_download()) else {
                 return error.fix(GenerateCommand::choosing(settings));
             };
             let more = next.fixing_settings();
@@ -115,6 +122,13 @@ impl Session {
             .settings()
             .into_iter()
             .map(|setting| setting.as_flag());
-        joined([command.to_string()].into_iter().chain(flags), " ")
+        let is_download = plan::is_pinned(&self.context(), &self.layers.wishes());
+        joined(
+            [command.to_string()]
+                .into_iter()
+                .chain(flags)
+                .chain(is_download.then(|| "--yes".into())),
+            " ",
+        )
     }
 }

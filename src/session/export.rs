@@ -14,8 +14,11 @@ use crate::{
     },
     base::{Error, Host, Result},
     plan::{self, Context, Resolution},
-    render,
-    workspace::{layout::FOLDER, paths::real_path},
+    render::{self, Edit},
+    workspace::{
+        layout::{FOLDER, LOCK_FILE},
+        paths::real_path,
+    },
 };
 
 pub struct Export {
@@ -23,6 +26,10 @@ pub struct Export {
     /// There is one change set for each repository.
     pub changes: Vec<ChangeSet>,
     pub folder: PathBuf,
+    /// The path and the new text of the lock file.
+    pub lock: Option<(PathBuf, String)>,
+    /// The lines that the project needs, by the file that they go into.
+    pub lines_to_add: Vec<Edit>,
 }
 
 impl Session {
@@ -43,6 +50,7 @@ impl Session {
             &self.layers.wishes(),
         );
         let mut plan = self.plan(&resolution)?;
+        plan.bazel_downloads = self.bazel_downloads();
         plan.check_can_be_exported()?;
         plan.exported_to = Some(self.place_in_project(&folder)?.to_owned());
 
@@ -55,6 +63,13 @@ impl Session {
             resolution,
             changes,
             folder,
+            lock: self
+                .workspace
+                .root
+                .as_ref()
+                .map(|root| root.join(LOCK_FILE))
+                .zip(self.lock_to_write()),
+            lines_to_add: render::lines_for_export(&plan)?,
         })
     }
 
@@ -82,6 +97,9 @@ impl Export {
         write::in_new_folder(&self.folder, || {
             let lock = lock(host, &self.folder, Access::Write)?;
             commit(&self.folder, &self.changes, force, &lock)
-        })
+        })?;
+        self.lock
+            .iter()
+            .try_for_each(|(path, text)| write::save(path, text))
     }
 }

@@ -6,6 +6,7 @@ mod commands;
 mod commit;
 mod completion;
 pub mod demo;
+mod download;
 mod export;
 pub mod init;
 mod leftovers;
@@ -76,6 +77,8 @@ pub struct Session {
     reset: bool,
     /// The text of `choices.toml` when this run last read or wrote it. Clones share it.
     saved_file: Arc<Mutex<Option<String>>>,
+    /// Whether `workspace.lock` has a change that is not written yet.
+    has_changed_lock: bool,
     is_team_profile: bool,
     /// Where the workspace's other configurations have their installs, which are searched too.
     other_installs: Vec<(Key, PathBuf)>,
@@ -189,6 +192,7 @@ impl Session {
             last: Record::default(),
             reset: false,
             saved_file: Arc::default(),
+            has_changed_lock: false,
             is_team_profile: false,
             other_installs: Vec::new(),
             failed_trials: Vec::new(),

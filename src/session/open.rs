@@ -19,7 +19,8 @@ use crate::{
     },
     workspace::{
         Checkout, Workspace,
-        layout::{self, SAVED_FILE, TEAM_FILE},
+        layout::{self, LOCK_FILE, SAVED_FILE, TEAM_FILE},
+        lock::LockFile,
         read, recognise, worktree,
     },
 };
@@ -38,6 +39,7 @@ pub(super) fn open(host: &Host, request: &Request, mut workspace: Workspace) -> 
         workspace = read::read(host, &root, bazel.as_ref())?;
     }
     workspace.project = recognise(&workspace, wishes.project.as_ref());
+    workspace.lock = load_lock(&workspace)?.into();
     let inherited = inherited_answers(host, request, &mut workspace)?;
     request.flags.check_flags_agree()?;
 
@@ -139,6 +141,12 @@ impl SharedSources<'_> {
             user,
         };
         layers.set_flags(request.flags.clone());
+        if self.workspace.lock.set_for(profile).is_some() {
+            layers.default_to_download(Source::File {
+                path: LOCK_FILE.into(),
+                line: 1,
+            });
+        }
         let mut session = Session {
             workspace: self.workspace.clone(),
             profile: request.profile.clone(),
@@ -262,6 +270,18 @@ fn load_from_workspace(
         Some(root) => load(host, kind, root, name),
         None => Ok(None),
     }
+}
+
+fn load_lock(workspace: &Workspace) -> Result<LockFile> {
+    let Some(root) = workspace
+        .root
+        .as_ref()
+        .filter(|_| !workspace.downloads_for_itself())
+    else {
+        return Ok(LockFile::default());
+    };
+    let text = read_text(&root.join(LOCK_FILE))?.filter(|text| !text.trim().is_empty());
+    text.map_or(Ok(LockFile::default()), |text| LockFile::parse(&text))
 }
 
 fn load_user_defaults(host: &Host) -> Result<Option<ChoicesFile>> {

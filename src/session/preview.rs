@@ -15,6 +15,7 @@ use super::{
 use crate::{
     apply::{
         diff::{self, ChangeSet, Owner, Role},
+        disk::with_user_files,
         write::{Access, Lock},
     },
     base::{Error, Finding, FindingId, Result, Severity},
@@ -24,7 +25,7 @@ use crate::{
     render::{self, Entry, Rendered, Tree},
     workspace::{
         Project,
-        layout::{self, SAVED_FILE},
+        layout::{self, LOCK_FILE, SAVED_FILE},
     },
 };
 
@@ -209,7 +210,12 @@ impl Session {
             .iter()
             .flat_map(|configuration| configuration.rendered.edits.clone())
             .collect();
-        let disk = read_workspace_disk(self.workspace.require_root()?, &edits)?;
+        let (root, lock) = (self.workspace.require_root()?, self.lock_to_write());
+        let disk = with_user_files(
+            read_workspace_disk(root, &edits)?,
+            root,
+            lock.iter().map(|_| LOCK_FILE.into()),
+        )?;
         let mut trees = BTreeMap::new();
         let mut profiles = self.profiles();
         for configuration in configurations {
@@ -232,7 +238,11 @@ impl Session {
             Owner::Shared,
             render::shared(&self.workspace, &profiles, has_default),
         );
-        diff::changes(disk, &trees, &edits)
+        let mut changes = diff::changes(disk, &trees, &edits)?;
+        if let Some(text) = lock {
+            changes.replace_user_file(LOCK_FILE.into(), text);
+        }
+        Ok(changes)
     }
 }
 

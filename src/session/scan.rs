@@ -18,8 +18,8 @@ use crate::{
         inventory::{FoundBy, Hint, Hints, Inventory},
     },
     workspace::{
-        BazelSource, Checkout, NamedBazel, Workspace, bazel_version, declared::Part, read_survey,
-        script_tools,
+        BazelSource, Checkout, NamedBazel, Workspace, bazel_version, declared::Part,
+        layout::LOCK_FILE, read_survey, script_tools,
     },
 };
 
@@ -65,13 +65,13 @@ impl Session {
         let named = self.named_paths();
         for profile in &mut self.team_profiles {
             profile.other_installs.extend(named.clone());
+            profile.workspace = self.workspace.clone();
             let profile_inputs = profile.scan_inputs();
             profile.inventory = if profile_inputs == inputs {
                 self.inventory.clone()
             } else {
                 profile_inputs.inventory(&self.host, &|_| {})?
             };
-            profile.workspace = self.workspace.clone();
             profile.failed_trials.clear();
         }
         Ok(())
@@ -171,6 +171,15 @@ impl Session {
                 Hint {
                     path: path.into(),
                     source: FoundBy::LastRun,
+                },
+            );
+        }
+        if let Some(path) = self.pinned_place() {
+            hints.add(
+                Key::Cuda,
+                Hint {
+                    path,
+                    source: FoundBy::ListedIn(LOCK_FILE.into()),
                 },
             );
         }

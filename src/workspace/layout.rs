@@ -13,6 +13,7 @@ pub const FOLDER: &str = ".cudaconf";
 pub const FRAGMENT: &str = "cuda.bazelrc";
 pub const SAVED_FILE: &str = "choices.toml";
 pub const TEAM_FILE: &str = "cudaconf.toml";
+pub const LOCK_FILE: &str = "cudaconf.lock";
 
 /// The package that `verify` builds. It is outside [`FOLDER`], because only `apply` writes there.
 pub const VERIFY_FOLDER: &str = ".cudaconf-verify";

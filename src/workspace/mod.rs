@@ -9,6 +9,7 @@ pub mod declared;
 pub mod hermetic;
 pub mod kernel_flags;
 pub mod layout;
+pub mod lock;
 pub mod named_file;
 mod needs;
 pub mod paths;
@@ -68,6 +69,8 @@ pub struct Workspace {
     pub bazel: Bazel,
     pub project: Project,
     pub cc: cc_settings::CcSettings,
+    /// What `cudaconf.lock` says, or what it will say after the next write.
+    pub lock: Arc<lock::LockFile>,
 }
 
 /// The whole repository that a workspace is in, or else the workspace.
@@ -99,6 +102,11 @@ impl Workspace {
     /// What the project's CUDA rules can do.
     pub fn capabilities(&self) -> &'static Capabilities {
         self.project.rules.capabilities()
+    }
+
+    /// Whether `--cuda download` means a download by the project's own rules, and not by cudaconf.
+    pub fn downloads_for_itself(&self) -> bool {
+        self.capabilities().downloads || self.project.pinned_download().is_some()
     }
 
     pub fn rules_cc(&self) -> Option<RulesCc> {

@@ -1,5 +1,7 @@
 //! Computes the new contents of the user's own files.
 
+use std::path::{Path, PathBuf};
+
 use super::{Change, ChangeSet, Disk, FileStatus, Role, edit, manifest::Manifest};
 use crate::{
     base::Result,
@@ -53,30 +55,49 @@ pub(super) fn edit_user_files(
             }
         }
     }
+    for (path, new) in files {
+        let old = disk.user_files.get(&path).unwrap_or(&None);
+        set.changes.extend(change(&path, old, &new));
+        if *old != new {
+            set.user_files.push((path, new));
+        }
+    }
+    Ok(())
+}
+
+impl ChangeSet {
+    /// Also writes a whole file for the user to commit, which a removal leaves alone. `before` must have read it.
+    pub fn replace_user_file(&mut self, path: PathBuf, text: String) {
+        let new = Some(text.into_bytes());
+        if let Some(change) = change(
+            &path,
+            self.before.user_files.get(&path).unwrap_or(&None),
+            &new,
+        ) {
+            self.changes.insert(self.user_files.len(), change);
+            self.user_files.push((path, new));
+        }
+    }
+}
+
+fn change(path: &Path, old: &Option<Vec<u8>>, new: &Option<Vec<u8>>) -> Option<Change> {
     let shown = |bytes: &Option<Vec<u8>>| {
         bytes
             .as_deref()
             .map(|bytes| Entry::text(String::from_utf8_lossy(bytes)))
     };
-    for (path, new) in files {
-        let old = disk.user_files.get(&path).unwrap_or(&None);
-        if *old == new {
-            continue;
-        }
-        let status = match (old, &new) {
-            (None, _) => FileStatus::Added,
-            (_, None) => FileStatus::Removed,
-            _ => FileStatus::Changed,
-        };
-        set.changes.push(Change {
-            path: path.clone(),
-            role: Role::Users,
-            status,
-            old: shown(old),
-            new: shown(&new),
-            hand_edited: false,
-        });
-        set.user_files.push((path, new));
-    }
-    Ok(())
+    let status = match (old, new) {
+        _ if old == new => return None,
+        (None, _) => FileStatus::Added,
+        (_, None) => FileStatus::Removed,
+        _ => FileStatus::Changed,
+    };
+    Some(Change {
+        path: path.into(),
+        role: Role::Users,
+        status,
+        old: shown(old),
+        new: shown(new),
+        hand_edited: false,
+    })
 }

@@ -13,9 +13,10 @@ struct Table {
 }
 
 /// The table explains each field.
-#[derive(Deserialize)]
+#[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Framework {
+    pub name: String,
     pub title: String,
     pub wheel: Glob,
     pub file: Option<String>,
@@ -34,4 +35,16 @@ pub fn has_to_do_with_cuda(wheel: &str) -> bool {
 
 pub fn frameworks() -> &'static [Framework] {
     &TABLE.frameworks
+}
+
+pub fn framework_named(name: &str) -> Option<&'static Framework> {
+    frameworks()
+        .iter()
+        .find(|framework| framework.name.eq_ignore_ascii_case(name))
+}
+
+impl PartialEq for Framework {
+    fn eq(&self, other: &Self) -> bool {
+        self.name == other.name
+    }
 }

@@ -44,6 +44,11 @@ pub fn all() -> &'static [Release] {
     &TABLE.releases
 }
 
+/// NVIDIA's archives of earlier releases have no CUB and no Thrust.
+pub fn first_download() -> Version {
+    Version::new(&[11, 4])
+}
+
 /// The row for exactly this major and minor.
 pub fn exact(version: &Version) -> Option<&'static Release> {
     all()

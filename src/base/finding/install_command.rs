@@ -6,7 +6,8 @@ use super::package_tools::{Package, PackageTools, PipTarget};
 use crate::base::{
     facts::components::{Component, wheel_suffix},
     kinds::{CompilerKind, Linkage, Origin, PackageManager},
-    text::{joined, shell_word},
+    package_set::DownloadFolder,
+    text::joined,
     version::Version,
 };
 
@@ -21,6 +22,8 @@ pub struct Installer {
     pub prefix: Option<PathBuf>,
     pub tools: PackageTools,
     pub pip: PipTarget,
+    /// The folder of cudaconf's cache that the install is in.
+    pub download: Option<DownloadFolder>,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -91,6 +94,11 @@ impl Installer {
                 }
                 .install(Component::TOOLKIT)
             }
+            (Origin::Download, _) => Self {
+                download: Some(DownloadFolder { release, pin: None }),
+                ..self.clone()
+            }
+            .install(Component::TOOLKIT),
             // A distribution offers only one release, and a conda environment can hold only one.
             _ => Install::CondaEnvironment(release, self.tools.clone()),
         }
@@ -134,6 +142,7 @@ impl ComponentInstall {
                 self.is_repair,
             )),
             Origin::Pip => self.pip_command(),
+            Origin::Download => self.download_command(),
             Origin::Nvidia | Origin::Distribution | Origin::Jetson => {
                 let system = manager.and_then(|manager| {
                     tools.system_command(manager, &self.system_packages(manager)?, self.is_repair)
@@ -146,6 +155,34 @@ impl ComponentInstall {
             }
             _ => self.in_new_environment(),
         }
+    }
+
+    fn download_command(&self) -> Option<String> {
+        let (folder, component) = (self.installer.download.as_ref()?, self.component);
+        let is_static = self.linkage == Linkage::Static;
+        if !component.can_be_downloaded() || is_static && component.packages.archives.is_empty() {
+            return None;
+        }
+        let with = if self.is_repair || component.is_core() {
+            String::new()
+        } else {
+            format!(" --with {component}")
+        };
+        Some(match (&folder.pin, is_static) {
+            (Some(_), false) => format!("cudaconf generate{with}"),
+            (Some(_), true) => format!("cudaconf generate{with} --link static"),
+            (None, _) => {
+                let no_toolkit = if folder.release.parts().len() == 1 {
+                    " --no-toolkit"
+                } else {
+                    ""
+                };
+                format!(
+                    "cudaconf install {folder}{with}{}{no_toolkit}",
+                    if is_static { " --static" } else { "" }
+                )
+            }
+        })
     }
 
     fn conda_packages(&self) -> Option<String> {
@@ -180,16 +217,6 @@ impl ComponentInstall {
         let (packages, pip) = (&self.component.packages, &self.installer.pip);
         if self.linkage == Linkage::Static {
             return None;
-        }
-        if let Some(release) = &pip.downloaded_release {
-            let has_wheel = packages.pip.is_some() || !packages.pip_extras.is_empty();
-            return has_wheel.then(|| {
-                format!(
-                    "cudaconf install {} --with {}",
-                    shell_word(release),
-                    self.component.name()
-                )
-            });
         }
         if let Some(name) = &packages.pip {
             let major = self
@@ -417,6 +444,7 @@ mod tests {
             prefix: None,
             tools: PackageTools::default(),
             pip: PipTarget::default(),
+            download: None,
         }
     }
 

@@ -114,6 +114,11 @@ impl Finding {
         self.severity == Severity::Error
     }
 
+    /// Whether agreeing to a download is all that it takes to fix this.
+    pub fn awaits_download(&self) -> bool {
+        self.id == FindingId::DownloadNeeded
+    }
+
     /// Whether both report the same problem, whatever their severity, origin or fix.
     pub fn is_same_problem(&self, other: &Self) -> bool {
         self.id == other.id && self.summary == other.summary

@@ -46,9 +46,6 @@ pub struct PipTarget {
     pub toolkit_pin: Option<String>,
     /// The names of NVIDIA's wheels in it.
     pub wheels: Vec<String>,
-    /// The release, if `cudaconf install` made this folder, which pip therefore can't add to.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub downloaded_release: Option<String>,
 }
 
 /// A package that is installed.

@@ -6,14 +6,20 @@ use std::{
 };
 
 use super::value::{Kind, PathBase, Problem, Value};
-use crate::base::{text::joined, version::Version};
+use crate::base::{
+    facts::python::{Framework, framework_named},
+    text::joined,
+    version::Version,
+};
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum InstallWish {
     Off,
     Installed(Locator),
-    /// What the checkout's own rules download, at their default version or at a matching one.
+    /// What the checkout's own rules download, or else cudaconf, at the default version or at a matching one.
     Download(Option<Requirement>),
+    /// What a framework of the active Python environment uses.
+    Framework(&'static Framework),
 }
 
 /// How the user names an install.
@@ -61,7 +67,7 @@ impl InstallWish {
     pub fn locator(&self) -> Option<&Locator> {
         match self {
             Self::Installed(locator) => Some(locator),
-            Self::Off | Self::Download(_) => None,
+            Self::Off | Self::Download(_) | Self::Framework(_) => None,
         }
     }
 
@@ -88,6 +94,9 @@ impl Value for InstallWish {
         }
         if let Some(requirement) = Requirement::parse(word) {
             return Ok(Self::Installed(Locator::Version(requirement)));
+        }
+        if let Some(framework) = framework_named(word) {
+            return Ok(Self::Framework(framework));
         }
         if word == "download" {
             return Ok(Self::Download(None));
@@ -160,12 +169,29 @@ impl Requirement {
         })
     }
 
-    /// The one version that it names, if it gives major, minor and patch.
-    pub fn exact(&self) -> Option<&Version> {
+    pub fn below(version: Version) -> Self {
+        Self(vec![(Comparison::Below, version)])
+    }
+
+    /// Whether it may admit a version whose first numbers are `release`.
+    pub fn touches(&self, release: &Version) -> bool {
+        self.admits(release)
+            || self.0.iter().any(|(_, bound)| {
+                bound.starts_with(release) && bound.parts().len() > release.parts().len()
+            })
+    }
+
+    /// The numbers that every version which it admits starts with, if that is all it says.
+    pub fn prefix(&self) -> Option<&Version> {
         match self.0.as_slice() {
-            [(Comparison::Equal, version)] if version.parts().len() > 2 => Some(version),
+            [(Comparison::Equal, version)] => Some(version),
             _ => None,
         }
+    }
+
+    /// The one version that it names, if it gives major, minor and patch.
+    pub fn exact(&self) -> Option<&Version> {
+        self.prefix().filter(|version| version.parts().len() > 2)
     }
 
     fn parse(text: &str) -> Option<Self> {
@@ -199,6 +225,7 @@ impl fmt::Display for InstallWish {
         match self {
             Self::Off => f.pad("off"),
             Self::Installed(locator) => locator.fmt(f),
+            Self::Framework(framework) => f.pad(&framework.name),
             Self::Download(None) => f.pad("download"),
             Self::Download(Some(requirement)) => write!(f, "download:{requirement}"),
         }

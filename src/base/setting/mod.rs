@@ -11,6 +11,7 @@ mod value;
 mod value_types;
 
 pub use arch_list::{ArchList, ArchWish};
+pub use component_list::ComponentList;
 pub use install_wish::{InstallWish, Locator, Requirement};
 pub use link_wish::LinkWish;
 pub use source::{Chosen, Source};

@@ -171,7 +171,7 @@ macro_rules! settings {
 
 settings! {
     Cuda(InstallWish) cuda "cuda" "PATH|VERSION|off" Main
-        "The CUDA toolkit. Give its folder, its nvcc, a version such as 12.8 or '>=12.4,<13', or off. If the project downloads CUDA itself, you can also give download[:VERSION]";
+        "The CUDA toolkit. Give its folder, its nvcc, a version such as 12.8 or '>=12.4,<13', download[:VERSION], off, or the framework to match: torch, jax or tensorflow";
     CudaPaths(PathList) cuda_paths "cuda-paths" "GLOBS" Libraries
         "Look for the toolkit only in these folders, and prefer the cuDNN and NCCL found there";
     Compiler(DeviceCompiler) compiler "compiler" "nvcc|clang" Main
@@ -189,7 +189,7 @@ settings! {
     With(ComponentList) with "with" "LIST" Main
         "The libraries that the project needs, such as cublas,cudnn. Each one is found, downloaded with the toolkit, or reported as missing";
     Nccl(NcclMode) nccl "nccl" "system|source|disabled" Main
-        "Where NCCL comes from. If the project downloads CUDA itself, you can also give `download`";
+        "Where NCCL comes from. You can also give `download`";
     NcclPath(Locator) nccl_path "nccl-path" "PATH|VERSION" Libraries
         "The NCCL for --nccl system: its folder, header or library, or a version";
     NcclSource(SourceLocation) nccl_source "nccl-source" "SRC" Libraries
@@ -340,7 +340,13 @@ impl Setting {
         if key == Key::NcclPath && InstallWish::parse(text, base) == Ok(InstallWish::Off) {
             return Err(Problem::new("off is not a path", "use --nccl disabled"));
         }
-        Self::parse_value(key, text, base)
+        match Self::parse_value(key, text, base)? {
+            Self::Addon(addon, InstallWish::Framework(_)) => Err(Problem::new(
+                format!("`{text}` is not a path or a version"),
+                format!("use --cuda {text}, which also takes its {}", addon.title()),
+            )),
+            setting => Ok(setting),
+        }
     }
 
     /// Parses the items of a TOML array. Unlike in a flag, a path in an array may contain commas.
@@ -365,6 +371,14 @@ impl Setting {
             Addon::NCCL => Self::NcclPath(locator),
             Addon::TENSORRT => Self::TensorrtPath(locator),
             _ => Self::Addon(addon, InstallWish::Installed(locator)),
+        }
+    }
+
+    /// The setting that downloads `addon`.
+    pub fn addon_download(addon: Addon) -> Self {
+        match addon {
+            Addon::NCCL => Self::Nccl(NcclMode::Download),
+            _ => Self::Addon(addon, InstallWish::Download(None)),
         }
     }
 
@@ -411,11 +425,12 @@ impl Wishes {
     pub fn addon(&self, addon: Addon) -> Option<Chosen<InstallWish>> {
         let (off, path) = match addon {
             Addon::NCCL => {
-                let off = self
-                    .nccl
-                    .as_ref()
-                    .filter(|mode| mode.value == NcclMode::Disabled);
-                (off.map(|mode| mode.with(InstallWish::Off)), &self.nccl_path)
+                let off = self.nccl.as_ref().and_then(|mode| match mode.value {
+                    NcclMode::Disabled => Some(mode.with(InstallWish::Off)),
+                    NcclMode::Download => Some(mode.with(InstallWish::Download(None))),
+                    NcclMode::System | NcclMode::Source => None,
+                });
+                (off, &self.nccl_path)
             }
             Addon::TENSORRT => {
                 let off = self.tensorrt.as_ref().filter(|switch| !switch.value);

@@ -42,6 +42,7 @@ pub fn cuda_major(
         return None;
     }
     by_dependency(files)
+        .or_else(|| Some(prefix::download_folder(&place.prefix)?.release.major()))
         .or_else(|| by_embedded_text(addon, files))
         .or_else(|| by_packaging(context, addon, &place.prefix))
         .or_else(|| match &place.libraries[..] {

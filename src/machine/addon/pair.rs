@@ -180,6 +180,7 @@ impl Pairing<'_> {
             files,
             ..AddonInstall::default()
         };
+        install.provenance.download = prefix::download_folder(&self.place.prefix);
         install.provenance.origin = self.origin();
         install.provenance.pip = prefix::pip_target(install.provenance.origin, &self.place.prefix);
         let fault = self
@@ -269,14 +270,15 @@ impl Pairing<'_> {
     fn origin(&self) -> Origin {
         let context = self.context;
         let facts = self.addon.facts();
-        if let Some(packages) = prefix::site_packages_of(&self.place.prefix, self.addon)
+        let origin = prefix::origin(context, &self.place.prefix);
+        if origin != Origin::Download
+            && let Some(packages) = prefix::site_packages_of(&self.place.prefix, self.addon)
             && !context
                 .glob(packages, &format!("{}*.dist-info", facts.wheel_name))
                 .is_empty()
         {
             return Origin::Pip;
         }
-        let origin = prefix::origin(context, &self.place.prefix);
         // NVIDIA's own packages of an add-on also install into the distribution's folders.
         let records = context.system_path("/var/lib/dpkg/info");
         let is_nvidias = origin == Origin::Distribution

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{contents::Files, health::Health, search::Provenance, system::System};
 use crate::base::facts::nvcc;
-use crate::base::{Installer, Library, Sm, Version, zero_if_unknown};
+use crate::base::{Component, Installer, Library, Sm, Version, zero_if_unknown};
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -76,6 +76,28 @@ impl Toolkit {
             .iter()
             .chain([&self.root])
             .chain(&self.nvcc)
+    }
+
+    /// Whether code can be built with `component`, be it a library, a tool or a stub.
+    pub fn has(&self, component: Component) -> bool {
+        let has_labelled = |name: &String| self.files.libraries.contains_key(name);
+        match &component.stub {
+            _ if component.is_core() || component.header.is_some() => self.files.has(component),
+            Some(stub) => self.stubs.contains_key(&stub.library),
+            _ if !component.shared_labels.is_empty() => {
+                component.shared_labels.iter().any(has_labelled)
+            }
+            _ => {
+                component
+                    .tools
+                    .iter()
+                    .all(|tool| self.tools.contains_key(tool))
+                    && component
+                        .static_labels
+                        .values()
+                        .all(|name| self.files.archives.contains_key(name))
+            }
+        }
     }
 
     /// The libraries of its release that it has, and those that it lacks.

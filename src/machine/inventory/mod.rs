@@ -3,6 +3,7 @@
 
 mod compiler;
 mod contents;
+mod framework;
 mod health;
 mod install;
 mod nccl_sources;
@@ -11,10 +12,13 @@ mod system;
 
 pub use compiler::Compiler;
 pub use contents::{Archive, Files, HeaderDir, Missing, SharedLibrary};
+pub use framework::InstalledFramework;
 pub use health::Health;
 pub use install::{AddonInstall, Toolkit};
 pub use nccl_sources::{LocalSource, NcclSources};
-pub use search::{Attempt, FoundBy, FoundInstalls, Hint, Hints, Outcome, Provenance, Sought};
+pub use search::{
+    Attempt, ENVIRONMENT_RANK, FoundBy, FoundInstalls, Hint, Hints, Outcome, Provenance, Sought,
+};
 pub use system::{Driver, Gpu, System};
 
 use std::{collections::BTreeMap, path::Path};
@@ -47,6 +51,9 @@ pub struct Inventory {
     pub searched: Vec<Attempt>,
     #[serde(skip)]
     pub nccl_sources: NcclSources,
+    /// They belong to this shell, and so are not part of a machine file.
+    #[serde(skip)]
+    pub frameworks: Vec<InstalledFramework>,
 }
 
 /// The installs of each add-on. In JSON, each add-on is a top-level key.

@@ -9,10 +9,13 @@ use std::{
 use serde::{Deserialize, Serialize};
 
 use crate::base::{
-    Addon, CompilerKind, Origin, PipTarget, Version,
+    Addon, CompilerKind, DownloadFolder, Origin, PipTarget, Version,
     setting::{Key, Source},
     text::listed,
 };
+
+/// Activated environments rank after variables such as `CUDA_HOME`, which name one kind of install.
+pub const ENVIRONMENT_RANK: u32 = 20;
 
 /// Places to search besides the usual ones.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -47,6 +50,9 @@ pub struct Provenance {
     /// For an install from wheels, the environment that they are in.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub pip: Option<PipTarget>,
+    /// For an install in cudaconf's cache, its folder there.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub download: Option<DownloadFolder>,
 }
 
 /// One place that the search tried.
@@ -134,6 +140,12 @@ impl Hints {
 }
 
 impl Provenance {
+    /// Whether a variable that is meant for this kind of install, such as `CUDA_HOME`, points at it.
+    pub fn is_named_by_variable(&self) -> bool {
+        self.environment_rank
+            .is_some_and(|rank| rank < ENVIRONMENT_RANK)
+    }
+
     pub fn is_named_by(&self, path: &Path) -> bool {
         self.named_by.contains(path)
     }

@@ -6,8 +6,8 @@ use serde::{Deserialize, Serialize};
 
 use super::search::Provenance;
 use crate::base::{
-    CompilerKind, Install, Installer, Origin, PackageManager, PackageTools, PipTarget, Sm, Version,
-    zero_if_unknown,
+    CompilerKind, Install, Installer, Origin, PackageManager, PackageTools, PipTarget, Platform,
+    Sm, Version, zero_if_unknown,
 };
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -46,6 +46,17 @@ impl System {
             prefix: None,
             tools: self.package_tools.clone(),
             pip: PipTarget::default(),
+            download: None,
+        }
+    }
+
+    /// Which of NVIDIA's downloads run here.
+    pub fn platform(&self) -> Option<Platform> {
+        match self.cpu.as_str() {
+            "x86_64" => Some(Platform::X86_64),
+            "aarch64" if self.jetson => Some(Platform::Jetson),
+            "aarch64" => Some(Platform::Aarch64),
+            _ => None,
         }
     }
 
@@ -69,6 +80,7 @@ impl System {
             cuda,
             prefix: Some(prefix.into()),
             pip: provenance.pip.clone().unwrap_or_default(),
+            download: provenance.download.clone(),
             ..self.fresh_installer()
         }
     }

@@ -61,7 +61,7 @@ impl ToolkitCheck<'_> {
     /// Why nvcc is missing or does not work. The other checks are skipped until it works.
     fn nvcc_problem(&self) -> Option<Finding> {
         let title = self.title();
-        let fix = self.restore(&["bin/nvcc"], self.installer().install(Component::NVCC));
+        let fix = || self.restore(&["bin/nvcc"], self.installer().install(Component::NVCC));
         if self.layout.nvcc.is_none() {
             let expected = self.layout.root.join("bin/nvcc");
             return Some(if files::is_broken_link(&expected) {
@@ -70,7 +70,7 @@ impl ToolkitCheck<'_> {
                     format!("{title} has no working nvcc: nvcc is a broken symlink"),
                 )
                 .evidence(expected.display())
-                .fix(fix)
+                .fix(fix())
             } else if self.layout.origin == Origin::Pip
                 && self
                     .toolkit
@@ -88,7 +88,7 @@ impl ToolkitCheck<'_> {
             } else {
                 Finding::error(FindingId::NvccMissing, format!("{title} has no nvcc"))
                     .brief("has no nvcc")
-                    .fix(fix)
+                    .fix(fix())
             });
         }
         let Some(outputs) = self.outputs else {
@@ -128,7 +128,7 @@ impl ToolkitCheck<'_> {
                         .restore(&[name(program)], self.reinstall(Component::NVCC))
                         .into(),
                 };
-                Finding::error(FindingId::ToolBroken, summary).fix(fix)
+                Finding::error(FindingId::ToolBroken, summary).fix(fix())
             }
         };
         Some(finding.evidence(program.display()))

@@ -76,6 +76,7 @@ pub fn locate(
                 let provenance = Provenance {
                     origin: layout.origin,
                     pip: prefix::pip_target(layout.origin, &layout.root),
+                    download: prefix::download_folder(&layout.root),
                     ..Provenance::default()
                 };
                 located.push(LocatedToolkit {

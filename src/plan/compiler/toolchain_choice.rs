@@ -15,6 +15,7 @@ use crate::{
     machine::inventory::Toolkit,
     plan::{
         context::{Context, Pick, cannot_honour},
+        download_wish,
         selected::Selected,
         toolchain::{GeneratedToolchain, Toolchain, VariableOrigin, VariableValue},
     },
@@ -28,6 +29,12 @@ pub(super) fn pick(
     toolkit: &Selected<Toolkit>,
 ) -> Pick<Toolchain> {
     let (capabilities, cc) = (context.workspace.capabilities(), &context.workspace.cc);
+    if context.is_export
+        && capabilities.can_keep_toolchain
+        && download_wish::is_pinned(context, wishes)
+    {
+        return for_export_of_download(context, wishes);
+    }
     let obstacle = if !capabilities.can_keep_toolchain {
         Some(format!(
             "with {}, CUDA needs its own C++ toolchain",
@@ -50,7 +57,7 @@ pub(super) fn pick(
         }
         _ if capabilities.backend == Backend::Hermetic => return Pick::of(Toolchain::Checkout, ""),
         // The generated toolchain is made of an installed toolkit.
-        _ if toolkit.is_downloaded() => (
+        _ if toolkit.is_downloaded() && context.workspace.downloads_for_itself() => (
             CcToolchain::Project,
             "rules_cuda downloads the toolkit".into(),
         ),
@@ -80,6 +87,30 @@ pub(super) fn pick(
         Toolchain::Detected
     };
     Pick::of(toolchain, reason).with(wrapper_is_missed(context))
+}
+
+/// A clone may be built with any compiler, and the generated toolchain is made for one.
+fn for_export_of_download(context: &Context, wishes: &Wishes) -> Pick<Toolchain> {
+    if let Some(wish) = wishes
+        .cc_toolchain
+        .as_ref()
+        .filter(|wish| wish.value == CcToolchain::Generated)
+    {
+        let finding =
+            cannot_honour("an export that downloads CUDA can't have the generated C++ toolchain");
+        return Pick::refused(
+            finding
+                .origin(&wish.source)
+                .advice("add --cc-toolchain project"),
+        );
+    }
+    let missed =
+        wrapper_is_missed(context).map(|warning| warning.advice("use cuda_library in that file"));
+    Pick::of(
+        Toolchain::Registered,
+        "each clone uses its own C++ toolchain",
+    )
+    .with(missed)
 }
 
 fn generated(context: &Context, wishes: &Wishes) -> GeneratedToolchain {

@@ -3,14 +3,15 @@
 mod disagreements;
 mod not_found;
 mod ranking;
+mod supplied;
 
 use log::debug;
 
 use super::{
     context::{Context, Pick, in_cuda_paths},
-    downloads,
+    download_wish, downloads,
     driver::driver_too_old,
-    project_limits,
+    framework, project_limits,
     resolution::{CudaState, Resolution},
     selected::{Selected, toolkit_selector},
     step::{Scope, Step},
@@ -18,9 +19,9 @@ use super::{
 };
 use crate::{
     base::{
-        Finding, FindingId, GenerateCommand, Version,
+        Component, Finding, FindingId, GenerateCommand, Version,
         facts::releases,
-        setting::{Chosen, InstallWish, Key, Locator, Setting, Wishes},
+        setting::{Chosen, InstallWish, Locator, Setting, Wishes},
         text::listed,
     },
     choices::Recorded,
@@ -40,6 +41,17 @@ pub(super) fn resolve(context: &Context, wishes: &Wishes) -> Resolution {
         Some(toolkit) => resolve_with(context, wishes, toolkit),
         None => Resolution::new(context, wishes, CudaState::Failed),
     };
+    if let Some((pick, download)) = supplied::pick(context, wishes) {
+        let mut resolution = resolve_for(pick.value.clone());
+        let concerns = pick
+            .value
+            .as_ref()
+            .map(|toolkit| concerns(context, toolkit))
+            .unwrap_or_default();
+        resolution.record(Step::Toolkit, pick.with(concerns));
+        resolution.download = download;
+        return resolution;
+    }
     let installed = pick_installed(context, wishes);
     let mut resolution = resolve_for(installed.value.clone());
     if let Some(download) = pick_download(context, wishes, &resolution) {
@@ -69,6 +81,11 @@ fn pick_installed(context: &Context, wishes: &Wishes) -> Pick<Selected<Toolkit>>
     let Some((toolkit, selected)) = ranking::best(context, wishes, &usable) else {
         if errors.is_empty() {
             errors.push(not_found::error(context, wishes));
+        } else if wishes.cuda.is_none()
+            && let Some(last) = errors.last_mut()
+        {
+            last.evidence
+                .extend(download_wish::hint(context, None, Component::TOOLKIT));
         }
         return Pick::refused_with_errors(errors);
     };
@@ -81,10 +98,20 @@ fn pick_installed(context: &Context, wishes: &Wishes) -> Pick<Selected<Toolkit>>
         findings.extend(passed_over(context, wishes, toolkit, &selected.version));
     }
     findings.extend(disagreements::findings(context.inventory, wishes, toolkit));
-    findings.extend(toolkit.health.findings.clone());
-    findings.extend(driver_too_old(context.inventory, &selected.version));
-    findings.extend(newer_than_tables(&selected.version));
+    findings.extend(concerns(context, &selected));
     Pick::of(selected, reason).with(findings)
+}
+
+/// The warnings and notes about a toolkit that is used, however it was chosen.
+fn concerns(context: &Context, toolkit: &Selected<Toolkit>) -> Vec<Finding> {
+    let mut findings = toolkit
+        .installed()
+        .map(|toolkit| toolkit.health.findings.clone())
+        .unwrap_or_default();
+    findings.extend(driver_too_old(context.inventory, &toolkit.version));
+    findings.extend(newer_than_tables(&toolkit.version));
+    findings.extend(framework::differs(context.inventory, &toolkit.version));
+    findings
 }
 
 fn is_wanted(wishes: &Wishes, toolkit: &Toolkit) -> bool {
@@ -113,15 +140,7 @@ fn pick_download(
     }
     let can_download = context.workspace.capabilities().downloads;
     let reason = match &wishes.cuda {
-        Some(wish) if matches!(wish.value, InstallWish::Download(_)) => {
-            if !can_download {
-                return Some(Pick::refused(downloads::unsupported(
-                    Key::Cuda,
-                    &wish.source,
-                )));
-            }
-            wish.reason()
-        }
+        Some(wish) if matches!(wish.value, InstallWish::Download(_)) => wish.reason(),
         _ if !can_download || wishes.cuda_paths.is_some() => return None,
         Some(wish) if wish.value.requirement().is_some() && installed.draft().is_none() => {
             format!("{}, and that version is not installed", wish.reason())

@@ -8,7 +8,7 @@ use crate::{
         setting::{Chosen, InstallWish, Key, Locator, PathList, Requirement, Setting, Wishes},
     },
     machine::inventory::{Inventory, Toolkit},
-    plan::{context::Context, selected::toolkit_selector},
+    plan::{context::Context, download_wish, selected::toolkit_selector},
 };
 
 const TOOLKITS_LISTED: usize = 8;
@@ -30,6 +30,7 @@ pub(super) fn error(context: &Context, wishes: &Wishes) -> Finding {
         (None, None) => Finding::error(FindingId::NoToolkit, "no CUDA toolkit was found")
             .evidence(format!("looked in {} places; `cudaconf detect -v` lists them", inventory.searched.len()))
             .evidence("if a toolkit is installed, give its path with --cuda PATH; to build without CUDA, use --cuda off")
+            .all_evidence(download_wish::hint(context, None, Component::TOOLKIT))
             .all_evidence(inventory.system.why_not_its_own_package())
             .fix(inventory.system.fresh_installer().install(Component::TOOLKIT)),
     }
@@ -80,6 +81,12 @@ fn no_such_version(
             |toolkit| toolkit.installer(system),
         );
         let install = installer.another_release(release.version.clone());
+        if installer.download.is_none() && release.version >= releases::first_download() {
+            finding.evidence.push(format!(
+                "to download it, with no root access: cudaconf install {}",
+                release.version
+            ));
+        }
         // A version in a file is a real requirement. A version that was just typed is more likely a mistake.
         if present.is_none() || !version.source.is_from_this_run() {
             return finding.fix(install);

@@ -8,9 +8,9 @@ use crate::{
     base::{Version, setting::Wishes},
     machine::inventory::{Inventory, Toolkit},
     plan::{
-        context::{Context, EnvironmentRank},
+        context::{Context, Distance, EnvironmentRank},
         driver::{driver_for_ptx, driver_too_old},
-        project_limits,
+        framework, project_limits,
         selected::Selected,
         with_toolkit::resolve_with,
     },
@@ -26,6 +26,9 @@ struct Rank {
     /// The driver is too old for it, or it no longer supports one of the GPUs.
     programs_would_not_run: bool,
     from_expected: Distance,
+    /// A toolkit that a variable such as `CUDA_HOME` names is used whatever the framework is.
+    not_named_by_variable: bool,
+    from_framework: Distance,
     environment: EnvironmentRank,
     /// How many problems the project would have with it, such as missing libraries.
     project_drawbacks: usize,
@@ -35,25 +38,15 @@ struct Rank {
     most_libraries_first: Reverse<usize>,
 }
 
-/// How far a toolkit is from the one that the project's files expect.
-#[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Distance {
-    SamePath,
-    SameRelease,
-    SameMajor,
-    Other,
-}
-
 pub(super) fn distance_from_expected(context: &Context, toolkit: &Toolkit) -> Distance {
     let Some(expected) = &context.workspace.project.toolkit_path else {
         return Distance::Other;
     };
     let release = declared::install_at(&expected.value).and_then(|(_, _, release)| release);
-    match release.as_ref().zip(toolkit.version.as_ref()) {
+    match &toolkit.version {
         _ if toolkit.names().any(|name| *name == expected.value) => Distance::SamePath,
-        Some((release, version)) if version.starts_with(release) => Distance::SameRelease,
-        Some((release, version)) if version.major() == release.major() => Distance::SameMajor,
-        _ => Distance::Other,
+        Some(version) => Distance::between(version, release.as_ref()),
+        None => Distance::Other,
     }
 }
 
@@ -105,6 +98,8 @@ fn rank(
         differs_from_last_run: !was_used_last,
         programs_would_not_run: why_programs_would_not_run(inventory, toolkit).is_some(),
         from_expected: distance_from_expected(context, toolkit),
+        not_named_by_variable: !toolkit.provenance.is_named_by_variable(),
+        from_framework: framework::distance(inventory, &selected.version),
         environment: EnvironmentRank::of(&toolkit.provenance),
         project_drawbacks: project_limits::count_drawbacks(context, wishes, selected),
         lacks_machine_code_for_a_gpu: !inventory
@@ -159,6 +154,19 @@ pub(super) fn reason_for_default(
     }
     if let Some(reason) = toolkit.provenance.environment_reason() {
         return reason;
+    }
+    let distance = |toolkit: &Toolkit| {
+        toolkit
+            .version
+            .as_ref()
+            .map(|version| framework::distance(context.inventory, version))
+    };
+    if let Some(framework) = framework::active(context.inventory)
+        && usable
+            .iter()
+            .any(|other| distance(other) > distance(toolkit))
+    {
+        return format!("your environment has {framework}");
     }
     let mut newer = usable
         .iter()

@@ -94,7 +94,7 @@ pub fn render(plan: &Plan, project: &ProjectSettings) -> Result<Entry> {
 
 /// Bazel's sandbox has a `/tmp` of its own, which would hide an install or a cache folder there.
 pub fn sandbox_flag(plan: &Plan) -> Option<String> {
-    let cuda = plan.own_cuda()?;
+    let cuda = plan.own_cuda().filter(|_| plan.bazel_downloads.is_none())?;
     let headers = cuda
         .installed_files()
         .flat_map(|files| &files.headers)

@@ -10,7 +10,9 @@ use crate::{
 };
 
 pub fn add(settings: &mut ProjectSettings, plan: &Plan) -> Result<()> {
-    let Some(cuda) = &LocalCuda::installed(plan).filter(|_| plan.image.is_none()) else {
+    let Some(cuda) =
+        &LocalCuda::installed(plan).filter(|_| plan.image.is_none() && plan.exported_to.is_none())
+    else {
         return Ok(());
     };
     settings.tree.extend(served::repositories(plan, cuda)?);

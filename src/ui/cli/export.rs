@@ -4,6 +4,7 @@ use super::flags::ChoiceFlags;
 use crate::{
     base::{Host, Result},
     session::Session,
+    ui::download,
     ui::output::{
         self,
         changes::{self, Extent},
@@ -14,7 +15,9 @@ use crate::{
 
 /// Write the configuration as packages to commit or publish
 #[derive(clap::Args)]
-#[command(after_long_help = "Example:
+#[command(after_long_help = "Examples:
+  # Write packages from which Bazel itself downloads the pinned toolkit.
+  cudaconf export third_party/cuda --cuda download --arch H100
   # Export the configuration of the image that image.json describes.
   cudaconf export third_party/cuda --machine image.json --arch H100")]
 pub struct Args {
@@ -30,6 +33,9 @@ pub struct Args {
     /// Overwrite your edits to exported files, keeping copies
     #[arg(long)]
     force: bool,
+    /// Agree to a download and its licence
+    #[arg(long)]
+    yes: bool,
     #[command(flatten)]
     choices: ChoiceFlags,
 }
@@ -38,6 +44,11 @@ pub fn run(host: &Host, args: &Args) -> Result<ExitCode> {
     let host = &args.choices.host(host)?;
     let mut session = Session::open_anywhere(host, &args.choices.request(host)?)?;
     session.scan()?;
+    if !args.dry_run {
+        session.download(&mut download::in_passing(args.yes))?;
+    } else if download::stops_dry_run(&mut session)? {
+        return Ok(ExitCode::SUCCESS);
+    }
     if !args.dry_run && !args.skip_trial {
         session.run_trials(&mut summary::report_trial)?;
     }

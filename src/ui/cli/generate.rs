@@ -7,6 +7,7 @@ use super::{flags::ChoiceFlags, success_if};
 use crate::{
     base::{Host, Result},
     session::Session,
+    ui::download,
     ui::output::{
         self,
         changes::{self, Extent},
@@ -22,6 +23,8 @@ use crate::{
   cudaconf generate
   # Choose the toolkit, the GPUs and the linking.
   cudaconf generate --cuda 12.8 --arch A100,H100 --link static
+  # Download a toolkit, and pin it for the team in cudaconf.lock.
+  cudaconf generate --cuda download --with cublas --yes
   # Add a configuration for `bazel build --config=clang`.
   cudaconf generate --profile clang --compiler clang
   # In CI, fail if the files are out of date.
@@ -42,6 +45,9 @@ pub struct Args {
     /// Overwrite your edits to generated files, keeping copies
     #[arg(long)]
     force: bool,
+    /// Agree to a download and its licence
+    #[arg(long)]
+    yes: bool,
     #[command(flatten)]
     choices: ChoiceFlags,
 }
@@ -55,6 +61,9 @@ pub fn run(host: &Host, args: &Args) -> Result<ExitCode> {
     let mut session = Session::open(host, &request)?;
     session.scan()?;
     let Some(turn) = turn else {
+        if !args.check && download::stops_dry_run(&mut session)? {
+            return Ok(ExitCode::SUCCESS);
+        }
         let preview = session.preview()?;
         output::report(&findings(&preview.findings));
         let is_folded = !args.verbose && io::stdout().is_terminal();
@@ -78,6 +87,7 @@ pub fn run(host: &Host, args: &Args) -> Result<ExitCode> {
         }
         return Ok(success_if(!(args.check && preview.is_stale())));
     };
+    session.download(&mut download::in_passing(args.yes))?;
     if !args.skip_trial {
         session.run_trials(&mut summary::report_trial)?;
     }

@@ -1,36 +1,46 @@
-use std::{
-    io::{self, IsTerminal},
-    process::ExitCode,
-};
+use std::process::ExitCode;
 
-use indicatif::{DecimalBytes, MultiProgress, ProgressBar, ProgressStyle};
+use indicatif::DecimalBytes;
 
 use crate::{
     base::{
-        Component, Error, Host, Result, Version,
+        Component, DownloadFolder, Error, Host, Linkage, Result, Version,
+        setting::{ComponentList, Key, Requirement, Setting, Source},
         text::{listed, shell_word},
     },
-    install::{self, Index, Selection, Store, WheelFile},
-    machine::{self, inventory::Hints},
-    ui::output::{self, ACCENT, GOOD, findings::findings, paint, plain},
+    install::Store,
+    plan::DownloadWish,
+    session::{Request, Session},
+    ui::{
+        download::{confirm_and_run, say_waiting},
+        output::{self, ACCENT, GOOD, download, findings::findings, paint, plain},
+    },
 };
 
 /// Download a CUDA toolkit, with no root access
 #[derive(clap::Args)]
 #[command(after_long_help = "Examples:
-  # The newest release that suits this machine.
+  # The newest release that suits this machine and this project.
   cudaconf install
   # CUDA 13.0, with two libraries.
-  cudaconf install 13.0 --with cublas,cudnn")]
+  cudaconf install 13.0 --with cublas,cudnn
+  # Only cuDNN, for a CUDA 12 that is installed already.
+  cudaconf install 12 --with cudnn --no-toolkit")]
 pub struct Args {
     /// A release, such as 13 or 13.0.2
     #[arg(id = "release", value_name = "VERSION", value_parser = version)]
     version: Option<Version>,
     /// Libraries to add, such as cublas,cudnn
-    #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = component)]
-    with: Vec<Component>,
+    #[arg(long, value_name = "LIST")]
+    with: Vec<String>,
+    /// Also get the static libraries, which makes the download larger
+    #[arg(long = "static")]
+    is_static: bool,
+    /// Get only add-on libraries, such as cuDNN or NCCL
+    #[arg(long, requires_all = ["release", "with"])]
+    no_toolkit: bool,
     /// List the downloaded toolkits
-    #[arg(long, conflicts_with_all = ["release", "with", "dry_run"])]
+    #[arg(long, conflicts_with_all = ["release", "with", "dry_run", "is_static"])]
     list: bool,
     /// Show the parts, and download none
     #[arg(long)]
@@ -46,8 +56,8 @@ pub struct Args {
   cudaconf uninstall 13.0")]
 pub struct UninstallArgs {
     /// A release that `cudaconf install --list` shows
-    #[arg(id = "release", value_name = "VERSION", value_parser = version)]
-    version: Version,
+    #[arg(id = "release", value_name = "VERSION")]
+    folder: DownloadFolder,
 }
 
 fn version(text: &str) -> Result<Version, String> {
@@ -55,191 +65,154 @@ fn version(text: &str) -> Result<Version, String> {
         .map_err(|_| "write a version such as 13 or 13.0.2".into())
 }
 
-fn component(name: &str) -> Result<Component, String> {
-    let with_wheels = || {
-        Component::all()
-            .filter(|known| known.packages.pip.is_some() || !known.packages.pip_extras.is_empty())
-    };
-    let found = with_wheels().find(|known| known.name().eq_ignore_ascii_case(name.trim()));
-    found.ok_or_else(|| {
-        format!(
-            "these can be downloaded: {}",
-            listed(with_wheels().map(Component::name))
-        )
-    })
+impl Args {
+    fn components(&self, host: &Host) -> Result<ComponentList> {
+        let text = if self.with.is_empty() {
+            ComponentList::default().to_string()
+        } else {
+            self.with.join(",")
+        };
+        match Setting::parse(Key::With, &text, &host.path_base())
+            .map_err(|problem| Error::from(problem).at(Source::Flag("with")))?
+        {
+            Setting::With(components) => Ok(components),
+            _ => Ok(ComponentList::default()),
+        }
+    }
+
+    fn wish(&self, host: &Host, session: &Session) -> Result<DownloadWish> {
+        let of_project = || session.layers.wishes().cuda?.value.requirement().cloned();
+        let mut wish = match &self.version {
+            Some(version) if self.no_toolkit => DownloadWish::addons_for(version),
+            named => DownloadWish::toolkit(
+                named
+                    .clone()
+                    .map(Requirement::starting_with)
+                    .or_else(of_project),
+            ),
+        };
+        for component in self.components(host)?.0 {
+            wish.refuse_if_impossible(component)?;
+            wish.require(
+                component,
+                if self.is_static {
+                    Linkage::Static
+                } else {
+                    Linkage::Shared
+                },
+            );
+        }
+        wish.needs_archives |= self.is_static;
+        Ok(wish)
+    }
 }
 
 pub fn run(host: &Host, args: &Args) -> Result<ExitCode> {
-    let store = Store::of(host)?;
     if args.list {
-        output::print(&list(&store))?;
+        output::print(&list(&Store::of(host)?))?;
         return Ok(ExitCode::SUCCESS);
     }
-    let index = Index::configured(host)?;
-    let inventory = machine::detect(host, &Hints::default());
-    let selection = install::select(
-        &index,
-        &store,
-        &inventory,
-        args.version.as_ref(),
-        &args.with,
-    )?;
-    output::report(&findings(selection.warning.as_slice()));
-    let (missing, release) = (store.missing(&selection), &selection.release);
-    let folder = plain(store.folder(release).display());
-    if missing.is_empty() {
-        output::print(&format!(
-            "CUDA {release} is already installed in {folder}\n"
-        ))?;
+    let session = Session::for_explaining(host, &Request::default());
+    let offer = session.offer_for(args.wish(host, &session)?)?;
+    let (title, path) = (
+        download::title(&offer),
+        plain(offer.store.path(&offer.folder).display()),
+    );
+    if offer.is_complete || args.dry_run {
+        output::report(&findings(&offer.warnings));
+        output::print(&match (offer.is_complete, offer.fetches.is_empty()) {
+            (true, _) => format!("{title} is already installed in {path}\n"),
+            (false, true) => {
+                format!("{title} needs no download, because the cache has its files.\n")
+            }
+            (false, false) => download::offer(&offer),
+        })?;
         return Ok(ExitCode::SUCCESS);
     }
+    confirm_and_run(&offer, args.yes, output::print)?;
+    let toolkit = offer
+        .store
+        .packages_path(&offer.folder)
+        .join(offer.set.folder_of(Component::TOOLKIT));
+    let next = if offer.set.has_toolkit() {
+        format!("cudaconf --cuda {}", shell_word(toolkit))
+    } else {
+        "cudaconf".into()
+    };
     output::print(&format!(
-        "CUDA {release}, from {}:\n{}Licence: {}\n",
-        plain(index.shown()),
-        parts(&missing),
-        install::LICENCE
-    ))?;
-    if args.dry_run {
-        return Ok(ExitCode::SUCCESS);
-    }
-    if !args.yes {
-        ask_for_agreement()?;
-    }
-    download(&index, &store, &selection, &missing)?;
-    let toolkit = store
-        .folder(release)
-        .join(format!("site-packages/nvidia/cu{}", release.major()));
-    let next = paint(ACCENT, format!("cudaconf --cuda {}", shell_word(toolkit)));
-    output::print(&format!(
-        "{} CUDA {release} in {folder}\nTo use it in a project: {next}\n",
-        paint(GOOD.bold(), "Installed")
+        "{} {title} in {path}\nTo use it in a project: {}\n",
+        paint(GOOD.bold(), "Installed"),
+        paint(ACCENT, next)
     ))?;
     Ok(ExitCode::SUCCESS)
 }
 
-fn parts(wheels: &[&WheelFile]) -> String {
-    let size = |bytes: Option<u64>| {
-        bytes.map_or(String::new(), |bytes| {
-            format!("{:.1} MB", bytes as f64 / 1e6)
-        })
-    };
-    let line = |name: String, bytes| {
-        format!("  {name:<40} {:>9}", size(bytes))
-            .trim_end()
-            .to_owned()
-            + "\n"
-    };
-    let lines: String = wheels
-        .iter()
-        .map(|wheel| line(format!("{} {}", wheel.project, wheel.version), wheel.bytes))
-        .collect();
-    let total: Option<u64> = wheels.iter().map(|wheel| wheel.bytes).sum();
-    lines
-        + &total
-            .map(|_| line("total".into(), total))
-            .unwrap_or_default()
-}
-
-fn ask_for_agreement() -> Result<()> {
-    if !io::stdin().is_terminal() || !io::stderr().is_terminal() {
-        return Err(Error::usage(
-            "nothing was downloaded, because there is no terminal to ask in",
-            "add --yes to agree to the download and its licence",
-        ));
-    }
-    // A plain line works on every terminal, including TERM=dumb.
-    output::report("Agree to the licence and download? [y/N] ");
-    let mut answer = String::new();
-    io::stdin().read_line(&mut answer)?;
-    if ["y", "yes"].contains(&&*answer.trim().to_lowercase()) {
-        Ok(())
-    } else {
-        Err(Error::Cancelled)
-    }
-}
-
-fn download(
-    index: &Index,
-    store: &Store,
-    selection: &Selection,
-    missing: &[&WheelFile],
-) -> Result<()> {
-    let all = MultiProgress::new();
-    let style = ProgressStyle::with_template("  {msg:26} {wide_bar} {decimal_bytes:>10}")
-        .map_err(anyhow::Error::from)?;
-    let bar = |wheel: &&WheelFile| {
-        let bar = wheel
-            .bytes
-            .map_or(ProgressBar::no_length(), ProgressBar::new);
-        (
-            wheel.project.clone(),
-            all.add(
-                bar.with_style(style.clone())
-                    .with_message(wheel.project.clone()),
-            ),
-        )
-    };
-    let bars: std::collections::BTreeMap<_, _> = missing.iter().map(bar).collect();
-    let progress = |wheel: &WheelFile, bytes| {
-        bars.get(&wheel.project)
-            .into_iter()
-            .for_each(|bar| bar.set_position(bytes))
-    };
-    let outcome = store.add(&index.client, selection, &progress, &say_waiting);
-    all.clear()?;
-    outcome
-}
-
-fn say_waiting() {
-    output::progress("Waiting for another cudaconf that is downloading...");
-}
-
 fn list(store: &Store) -> String {
-    let describe = |release: &Version| {
-        let packages = store.packages(release);
-        let bytes: u64 = packages
+    let describe = |folder: &DownloadFolder| {
+        let path = plain(store.path(folder).display());
+        let Some(record) = store.record(folder) else {
+            return format!("CUDA {folder}, damaged, in {path}\n");
+        };
+        let bytes = record
+            .unpacked
             .values()
-            .flat_map(|package| package.files.values())
+            .flat_map(|package| package.contents.values())
             .sum();
+        let packages = record.set.packages.iter();
         let lines: String = packages
-            .iter()
-            .map(|(name, package)| format!("  {} {}\n", plain(name), plain(&package.version)))
+            .map(|package| format!("  {} {}\n", plain(&package.name), plain(&package.version)))
             .collect();
+        let remark = match (&folder.pin, record.set.has_toolkit()) {
+            (Some(_), _) => " (for a cudaconf.lock)",
+            (None, false) => " (libraries only)",
+            (None, true) => "",
+        };
         format!(
-            "CUDA {release}, {}, in {}\n{lines}",
-            DecimalBytes(bytes),
-            plain(store.folder(release).display())
+            "CUDA {folder}{remark}, {}, in {path}\n{lines}",
+            DecimalBytes(bytes)
         )
     };
-    match &store.releases()[..] {
+    match &store.folders()[..] {
         [] => "No toolkit has been downloaded.\n".into(),
-        releases => releases.iter().map(describe).collect(),
+        folders => folders.iter().map(describe).collect(),
     }
 }
 
 pub fn uninstall(host: &Host, args: &UninstallArgs) -> Result<ExitCode> {
-    let store = Store::of(host)?;
-    let mut releases = store.releases();
-    releases.retain(|release| release.starts_with(&args.version));
-    let release = match &releases[..] {
-        [release] => release,
+    let (store, named) = (Store::of(host)?, &args.folder);
+    let mut folders = store.folders();
+    let is_whole_name = folders
+        .iter()
+        .any(|folder| folder.release.parts() == named.release.parts());
+    folders.retain(|folder| match (&named.pin, is_whole_name) {
+        (Some(_), _) => folder == named,
+        (None, true) => folder.release.parts() == named.release.parts(),
+        (None, false) => folder.release.starts_with(&named.release),
+    });
+    let mut releases: Vec<_> = folders.iter().map(|folder| &folder.release).collect();
+    releases.dedup();
+    match &releases[..] {
+        [_] => {}
         [] => {
             return Err(Error::usage(
-                format!("CUDA {} has not been downloaded", args.version),
+                format!("CUDA {named} has not been downloaded"),
                 "cudaconf install --list",
             ));
         }
         several => {
             return Err(Error::usage(
-                format!("CUDA {} could mean {}", args.version, listed(several)),
+                format!("CUDA {named} could mean {}", listed(several)),
                 "name one of them in full",
             ));
         }
-    };
-    store.remove(release, &say_waiting)?;
+    }
+    folders
+        .iter()
+        .try_for_each(|folder| store.remove(folder, &say_waiting))?;
     output::print(&format!(
-        "{} CUDA {release}. Run `cudaconf generate` in any project that used it.\n",
-        paint(GOOD.bold(), "Removed")
+        "{} CUDA {}. Run `cudaconf generate` in any project that used it.\n",
+        paint(GOOD.bold(), "Removed"),
+        listed(&folders)
     ))?;
     Ok(ExitCode::SUCCESS)
 }

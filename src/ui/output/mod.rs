@@ -2,6 +2,7 @@
 
 pub mod changes;
 pub mod doctor;
+pub mod download;
 pub mod findings;
 pub mod inventory;
 pub mod summary;

@@ -17,6 +17,7 @@ use crate::{
         text::{counted, joined, listed},
     },
     plan::{Resolution, Step},
+    render::Edit,
     session::{Export, Preview, Session},
     ui::marks,
 };
@@ -231,13 +232,32 @@ pub fn exported(export: &Export) -> String {
         .iter()
         .map(|changes| changes.changed().count())
         .sum();
+    let lock = export.lock.as_ref().map(|(path, _)| {
+        format!(
+            "{} {}\n",
+            paint(GOOD.bold(), "Wrote"),
+            plain(path.display())
+        )
+    });
+    let lines = |edit: &Edit| {
+        format!(
+            "Add to {}:\n{}",
+            edit.path.display(),
+            edit.append
+                .iter()
+                .map(|line| format!("  {}\n", paint(ACCENT, line)))
+                .collect::<String>()
+        )
+    };
     format!(
-        "{}\n{} {} in {}\n{}To use them, see local_config_cuda/README.md in that folder.\n",
+        "{}\n{} {} in {}\n{}{}{}For more, see local_config_cuda/README.md in that folder.\n",
         table(&rows(&export.resolution)),
         paint(GOOD.bold(), "Wrote"),
         counted(changed, "file"),
         plain(export.folder.display()),
+        lock.unwrap_or_default(),
         export.changes.iter().map(backups).collect::<String>(),
+        export.lines_to_add.iter().map(lines).collect::<String>(),
     )
 }
 

@@ -2,10 +2,11 @@
 
 use super::{Navigation, Page, Prompter, print_details, wrap};
 use crate::{
-    base::Result,
+    base::{Error, Result},
     plan::Step,
     session::{Request, Session, demo},
     ui::{
+        download,
         output::{self, plain, report},
         questions::{
             Action, Detail, Form, MenuItem, Reply, State, Tone, Topic, first_fix, in_words,
@@ -98,9 +99,9 @@ impl Prompter {
                 return Ok(Navigation::Again);
             }
             Action::Keep => {}
-            Action::Choose(answer) => self.state = self.state.with(answer),
+            Action::Choose(answer) => return self.answer(self.state.with(answer)),
             Action::Ask(form) => match self.fill_form(form)? {
-                Some(Reply::Answered(session)) => self.state = State::of(session),
+                Some(Reply::Answered(session)) => return self.answer(State::of(session)),
                 Some(Reply::Opened(session)) => return self.start_over(session),
                 Some(Reply::Started(session, created)) => {
                     output::print(&created)?;
@@ -120,6 +121,24 @@ impl Prompter {
             }
             Action::Quit => return self.quit(),
         }
+        Ok(Navigation::Next)
+    }
+
+    /// Goes on with `answered`. If that needs a download which fails or is declined, the answer is not taken.
+    fn answer(&mut self, mut answered: State) -> Result<Navigation> {
+        if answered.resolution.download.is_some() {
+            output::progress("Looking for the download...");
+            let mut session = answered.session;
+            match session.download(&mut download::in_passing(false)) {
+                Ok(()) => answered = State::of(session),
+                Err(Error::Cancelled) => return Ok(Navigation::Again),
+                Err(error) => {
+                    print_details(&Detail::of_error(&error));
+                    return Ok(Navigation::Again);
+                }
+            }
+        }
+        self.state = answered;
         Ok(Navigation::Next)
     }
 

@@ -25,6 +25,7 @@ pub fn items(menu: &MenuBuilder, addon: Addon) -> Vec<MenuItem> {
     if addon == Addon::CUDNN {
         items.extend(downloads::cudnn(menu));
     }
+    items.extend(downloads::addon(menu, addon));
     items.push(menu.typed_item("Another path...", &[Key::of_addon(addon)], &[]));
     items.push(
         left_out(
@@ -53,6 +54,7 @@ pub fn nccl_items(menu: &MenuBuilder) -> Vec<MenuItem> {
     if capabilities.downloads {
         items.push(mode_item("Download", NcclMode::Download).note("the project's default version"));
     }
+    items.extend(downloads::addon(menu, Addon::NCCL));
     items.push(menu.typed_item(
         "Another path...",
         &[Key::NcclPath],

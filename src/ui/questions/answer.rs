@@ -20,6 +20,7 @@ fn setting_in_words(setting: &Setting) -> String {
             format!("use the {title} at {}", path.display())
         }
         InstallWish::Installed(Locator::Version(version)) => format!("use {title} {version}"),
+        InstallWish::Framework(framework) => format!("use the {title} of {}", framework.title),
         InstallWish::Download(None) => format!("download {title}"),
         InstallWish::Download(Some(version)) => format!("download {title} {version}"),
     };
@@ -34,6 +35,7 @@ fn setting_in_words(setting: &Setting) -> String {
         Setting::Compiler(DeviceCompiler::Clang) => "compile with clang".into(),
         Setting::HostCompiler(program) => format!("use {program} as the host compiler"),
         Setting::Clang(program) => format!("compile with {program}"),
+        Setting::With(libraries) => format!("require {libraries}"),
         Setting::Arch(archs) => format!("build for {archs}"),
         Setting::PythonVersion(version) => format!("build for Python {version}"),
         Setting::Auto(Key::Arch) => "build for the default GPUs".into(),

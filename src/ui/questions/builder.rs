@@ -97,7 +97,12 @@ impl<'a> MenuBuilder<'a> {
 
     /// Adds the planner's findings for `outcome`, its reason, and what it changes in other steps.
     pub fn with_consequences(&self, item: MenuItem, outcome: &State) -> MenuItem {
-        let mut item = item.with_findings(outcome.findings(self.step));
+        let mut findings = outcome.findings(self.step);
+        if outcome.resolution.download.is_some() && !item.is_current {
+            findings.retain(|finding| !finding.awaits_download());
+            return item.with_findings(findings).remark("needs a download");
+        }
+        let mut item = item.with_findings(findings);
         if item.verdict == Tone::Bad {
             return item;
         }
@@ -151,7 +156,10 @@ impl<'a> MenuBuilder<'a> {
     /// Keeps the current answer in view if the planner refuses it: marks its item, or else adds one.
     pub fn show_refused_answer(&self, items: &mut Vec<MenuItem>) {
         let findings = self.now.findings(self.step);
-        let Some(error) = findings.iter().find(|finding| finding.is_error()) else {
+        let Some(error) = findings
+            .iter()
+            .find(|finding| finding.is_error() && !finding.awaits_download())
+        else {
             return;
         };
         let has_this_error = |item: &&mut MenuItem| {

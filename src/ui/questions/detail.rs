@@ -76,6 +76,10 @@ impl Detail {
             vec![Self::new(label, finding.message()).with_tone(Tone::of_worst([finding]))];
         details.extend(match (finding.fixing_settings(), &finding.fix) {
             (_, None) => None,
+            _ if finding.awaits_download() => Some(Self::new(
+                fix_label,
+                "open the step, and choose its download",
+            )),
             (_, Some(Fix::Advice(sentence))) => Some(Self::new(fix_label, sentence)),
             ([], Some(command)) => Some(Self::command(fix_label, command)),
             (settings, _) => Some(Self {

@@ -105,7 +105,7 @@ impl Form {
             .into_iter()
             .flat_map(|step| resolution.findings_of(step));
         let errors: Vec<_> = findings
-            .filter(|finding| finding.is_error())
+            .filter(|finding| finding.is_error() && !finding.awaits_download())
             .cloned()
             .collect();
         if errors.is_empty() {
@@ -170,6 +170,10 @@ impl Field {
             Self::Setting(Key::Arch) => (
                 "GPUs to build for",
                 "Separate them with commas, as in: A100, RTX 4090, sm_90, 8.6",
+            ),
+            Self::Setting(Key::With) => (
+                "Libraries to add",
+                "Separate them with commas, as in: cublas, cufft, cudnn, cutlass",
             ),
             Self::Setting(Key::NcclSource) => (
                 "NCCL's source",

@@ -20,7 +20,7 @@ use crate::{
 
 pub fn lesson_without_toolkit(state: &State) -> &'static str {
     if state.session.inventory.toolkits.is_empty() {
-        "No CUDA toolkit was found. Install one in another terminal and search again, or give its path."
+        "No CUDA toolkit was found. Let cudaconf download one, give its path, or install one and search again."
     } else {
         "CUDA is installed, but can't be used. Run the fix in another terminal, and then search again."
     }
@@ -41,7 +41,12 @@ pub fn items(menu: &MenuBuilder) -> Vec<MenuItem> {
             ..search_again(menu.now)
         });
     }
-    let toolkits = session.inventory.toolkits.iter();
+    items.extend(framework_items(menu));
+    let toolkits = session
+        .inventory
+        .toolkits
+        .iter()
+        .filter(|toolkit| !downloads::is_locked(menu.now, toolkit));
     items.extend(usable_first(
         toolkits.map(|toolkit| install_item(menu, toolkit)),
     ));
@@ -70,6 +75,40 @@ pub fn items(menu: &MenuBuilder) -> Vec<MenuItem> {
     items
 }
 
+fn matches_framework(state: &State) -> bool {
+    state
+        .session
+        .layers
+        .wishes()
+        .cuda
+        .is_some_and(|wish| matches!(wish.value, InstallWish::Framework(_)))
+}
+
+fn framework_items(menu: &MenuBuilder) -> Vec<MenuItem> {
+    let mut items = Vec::<MenuItem>::new();
+    for framework in &menu.now.session.inventory.frameworks {
+        let (Some(release), title) = (framework.release(), &framework.facts.title) else {
+            continue;
+        };
+        let (setting, label) = (
+            Setting::Cuda(InstallWish::Framework(framework.facts)),
+            format!("Match {title}"),
+        );
+        if items.iter().all(|item| item.label != label) {
+            let is_chosen = |state: &State| state.session.layers.effective().contains(&setting);
+            let item = downloads::item(menu, label, vec![setting.clone()], is_chosen)
+                .note(format!("CUDA {release}, for an extension"));
+            items.push(item.detail(
+                "Effect",
+                format!(
+                    "builds use the libraries that {title} loads. Your environment is not changed"
+                ),
+            ));
+        }
+    }
+    items
+}
+
 fn install_item(menu: &MenuBuilder, toolkit: &Toolkit) -> MenuItem {
     let inventory = &menu.now.session.inventory;
     let answers = [
@@ -80,6 +119,7 @@ fn install_item(menu: &MenuBuilder, toolkit: &Toolkit) -> MenuItem {
     let is_in_use = |state: &State| {
         let used = state.resolution.toolkit().and_then(Selected::installed);
         used.is_some_and(|used| used.root == toolkit.root && used.nvcc == toolkit.nvcc)
+            && !matches_framework(state)
     };
     let label = format!(
         "CUDA {} ({})",

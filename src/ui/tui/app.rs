@@ -14,6 +14,7 @@ use ratatui::layout::Rect;
 
 use super::{
     WizardOptions,
+    download::PendingDownload,
     field::FieldEditor,
     keys::{Command, InputMode},
     menu::Menu,
@@ -68,8 +69,8 @@ pub struct App {
     pub copied: Option<String>,
 
     pub task: Option<Task>,
-    /// The step that [`Task::Prepare`] is at.
-    pub preparing: String,
+    /// How far [`Task::Prepare`] or [`Task::Download`] is.
+    pub progress: String,
     pub trials: Trials,
     pub is_previewing: bool,
     pub cancel: Arc<AtomicBool>,
@@ -97,6 +98,7 @@ pub enum Page {
 pub enum Overlay {
     Field(Box<FieldEditor>),
     ConfirmOverwrite,
+    ConfirmDownload(Box<PendingDownload>),
 }
 
 #[derive(Default)]
@@ -144,6 +146,8 @@ pub enum Task {
     Diagnose,
     /// Downloads and prepares NCCL's source in the cache before a write. It is safe to interrupt.
     Prepare,
+    /// It is safe to interrupt, and resumes the next time.
+    Download,
     Write,
     Verify,
 }
@@ -189,7 +193,7 @@ impl App {
             to_copy: None,
             copied: None,
             task: None,
-            preparing: String::new(),
+            progress: String::new(),
             trials: Trials::default(),
             is_previewing: false,
             cancel: Arc::default(),
@@ -353,6 +357,7 @@ impl App {
         match (&self.overlay, self.page) {
             (Some(Overlay::Field(_)), _) => InputMode::Field,
             (Some(Overlay::ConfirmOverwrite), _) => InputMode::ConfirmOverwrite,
+            (Some(Overlay::ConfirmDownload(_)), _) => InputMode::ConfirmDownload,
             _ if !self.troubleshooting.is_empty() => InputMode::Doctor,
             (None, Page::Overview) => InputMode::Overview,
             (None, Page::Step(_)) if self.menu.filter.is_some() => InputMode::Filter,

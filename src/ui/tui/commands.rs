@@ -114,6 +114,7 @@ impl App {
                 }
             }
             Command::Overwrite => self.write(true),
+            Command::Download => self.download(),
             Command::Verify if self.is_available(command) => self.verify(),
             Command::SaveForTeam => self.save(SaveAs::TeamFile),
             Command::SaveAsDefaults => self.save(SaveAs::UserDefaults),
@@ -210,7 +211,9 @@ impl App {
                 Some(presets) => (self.shows_gpus, self.menu) = (false, presets),
                 None => self.menu.cancel_search(),
             },
-            InputMode::Field | InputMode::ConfirmOverwrite => self.overlay = None,
+            InputMode::Field | InputMode::ConfirmOverwrite | InputMode::ConfirmDownload => {
+                self.overlay = None
+            }
             InputMode::Doctor => drop(self.troubleshooting.pop()),
             _ if self.task == Some(Task::Verify) => self.cancel.store(true, Ordering::SeqCst),
             _ if self.write_after_trial.is_some() => self.write_after_trial = None,
@@ -266,10 +269,7 @@ impl App {
         match item.action {
             _ if item.verdict == Tone::Bad => self.notify(Tone::Bad, item.refusal()),
             Action::Keep => self.leave_step(1),
-            Action::Choose(answer) => {
-                self.set_session(self.state.session.with(&answer));
-                self.leave_step(1);
-            }
+            Action::Choose(answer) => self.take_answer(self.state.session.with(&answer)),
             Action::Ask(form) => self.ask(form, Vec::new()),
             Action::ChooseGpus => self.show_gpus(true),
             Action::Rescan => self.scan(),

@@ -102,7 +102,13 @@ impl App {
             (Command::Accept, InputMode::Field, Some(Overlay::Field(editor))) => {
                 editor.field() == Field::NewProject
             }
-            (Command::Overwrite | Command::SaveForTeam | Command::SaveAsDefaults, ..) => true,
+            (
+                Command::Overwrite
+                | Command::Download
+                | Command::SaveForTeam
+                | Command::SaveAsDefaults,
+                ..,
+            ) => true,
             _ => false,
         }
     }

@@ -16,6 +16,7 @@ pub enum InputMode {
     Field,
     Review,
     ConfirmOverwrite,
+    ConfirmDownload,
     ConfirmQuit,
     Done,
     Doctor,
@@ -45,6 +46,7 @@ pub enum Command {
     FullText,
     Summary,
     Overwrite,
+    Download,
     Verify,
     SaveForTeam,
     SaveAsDefaults,
@@ -99,6 +101,9 @@ pub static BINDINGS: &[Binding] = bindings! {
     [Doctor] "Enter" "apply fix" "Apply the suggested fix, or open the row" { Enter => Accept }
     [ConfirmOverwrite] "y" "overwrite" "Overwrite your edits, keeping copies" { Char('y') => Overwrite, Char('Y') => Overwrite }
     [ConfirmOverwrite] "n" "keep my edits" "Write nothing" { Char('n') => Back, Char('N') => Back, Esc => Back }
+    [ConfirmDownload] "y" "agree and download" "Agree to the licence, and download" { Char('y') => Download, Char('Y') => Download }
+    [ConfirmDownload] "n" "go back" "Download nothing" { Char('n') => Back, Char('N') => Back, Esc => Back }
+    [ConfirmDownload] "↑↓" "scroll" "Scroll" { Up => Scroll(-1), Down => Scroll(1) }
     [ConfirmQuit] "y" "quit" "Quit and lose your changes" { Char('y') => QuitAnyway, Char('Y') => QuitAnyway }
     [ConfirmQuit] "n" "go back" "Go back" { Char('n') => Back, Char('N') => Back, Esc => Back }
     [Overview Question Review Done] "f" "fix" "Apply the suggested fix" { Char('f') => Fix }

@@ -4,6 +4,7 @@
 
 mod app;
 mod commands;
+mod download;
 mod draw;
 mod field;
 mod input;

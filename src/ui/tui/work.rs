@@ -187,11 +187,7 @@ impl App {
                     app.transcript += &created;
                     return app.open(session);
                 }
-                (Ok(Reply::Answered(session)), _) => {
-                    app.overlay = None;
-                    app.set_session(session);
-                    return app.leave_step(1);
-                }
+                (Ok(Reply::Answered(session)), _) => return app.take_answer(session),
                 (Ok(Reply::Explained(causes)), _) => diagnosis::of_error(&causes),
                 (Ok(Reply::Checked(report)), _) => diagnosis::of_program(&app.state, &report),
             };
@@ -217,7 +213,7 @@ impl App {
         let work = move |session: Session, send: SendUpdate| {
             let mut progress = |step: &str| {
                 let step = step.to_owned();
-                send(Box::new(|app| app.preparing = step))
+                send(Box::new(|app| app.progress = step))
             };
             session.prepare(&preview, &mut progress).map(|()| preview)
         };

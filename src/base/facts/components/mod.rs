@@ -5,7 +5,7 @@
 
 mod row;
 
-pub use row::{AddonFacts, ComponentRow, Recipe};
+pub use row::{AddonFacts, ArchiveSlot, ComponentRow, Recipe};
 
 use std::{cmp::Ordering, fmt, ops::Deref, str::FromStr, sync::LazyLock};
 
@@ -107,6 +107,33 @@ impl Component {
         self.since.as_ref().is_none_or(|first| first <= release)
     }
 
+    /// Whether every toolkit that is downloaded has it.
+    pub fn is_core(self) -> bool {
+        let (own, core) = (
+            &self.row().packages.pip_extras,
+            &Self::TOOLKIT.row().packages.pip_extras,
+        );
+        !own.is_empty() && own.keys().all(|extra| core.contains_key(extra))
+    }
+
+    pub fn has_wheel(self) -> bool {
+        self.packages.pip.is_some() || !self.packages.pip_extras.is_empty()
+    }
+
+    pub fn can_be_downloaded(self) -> bool {
+        self.has_wheel() || !self.packages.archives.is_empty()
+    }
+
+    /// The names of its wheels for a major version of CUDA.
+    pub fn wheel_names(self, major: u32) -> impl Iterator<Item = String> {
+        let packages = &self.row().packages;
+        let names = packages.pip.iter().chain(packages.pip_extras.values());
+        names.map(move |name| {
+            name.replace("{major}", &major.to_string())
+                .replace("{cu}", &wheel_suffix(major))
+        })
+    }
+
     pub fn as_library(self) -> Option<Library> {
         self.library.is_some().then_some(Library(self))
     }
@@ -158,7 +185,9 @@ impl Addon {
     pub const TENSORRT: Self = Self(Library(Component("tensorrt")));
 
     pub fn all() -> impl Iterator<Item = Self> + Clone {
-        Component::all().filter_map(Component::as_addon)
+        // Detection asks this for every header that it sees.
+        static ALL: LazyLock<Vec<Addon>> = LazyLock::new(|| Component::all().filter_map(Component::as_addon).collect());
+ ALL.iter().copied()
     }
 
     pub fn library(self) -> Library {

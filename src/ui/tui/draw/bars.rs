@@ -117,8 +117,10 @@ pub fn trial(app: &App) -> Option<String> {
 }
 
 pub fn notice(app: &App, width: usize) -> Vec<Line<'static>> {
-    let preparing = format!("Preparing NCCL: {}... ", app.preparing);
+    let preparing = format!("Preparing NCCL: {}... ", app.progress);
+    let downloading = format!("Downloading: {}... ", app.progress);
     let doing = match app.task {
+        Some(Task::Download) => &downloading,
         Some(Task::Prepare) => &preparing,
         Some(Task::Verify) if app.is_leaving => "Stopping Bazel... ",
         Some(Task::Scan) if app.is_scanned => "Searching again... ",

@@ -1,4 +1,4 @@
-//! The overlays: a text field, the two confirmations, and the help.
+//! The overlays: a text field, the confirmations, and the help.
 
 use ratatui::{
     Frame,
@@ -15,6 +15,7 @@ use super::{
 use crate::{
     base::text::counted,
     ui::{
+        output::download,
         questions::{Field, review::overwrite_warning},
         tui::{
             app::{App, Overlay, View},
@@ -62,6 +63,18 @@ pub fn draw(frame: &mut Frame, body: Rect, app: &mut App) {
             );
         }
         (Some(Overlay::Field(editor)), _) => field(frame, body, editor, width, &mut app.view),
+        (Some(Overlay::ConfirmDownload(pending)), _) => {
+            let lines = cells::details(&pending.details(), width, &None);
+            let area = clear_centre(frame, body, lines.len());
+            let title = format!("Download {}?", download::title(&pending.offer));
+            cells::scrolling_panel(
+                frame,
+                area,
+                theme::panel(&title, true).border_style(CAUTION),
+                lines,
+                &mut app.view,
+            );
+        }
         (_, Some(Ok(review))) => {
             let lines = cells::details(&overwrite_warning(&review.preview.changes), width, &None);
             confirmation(

@@ -1,4 +1,5 @@
-//! The package index that the user's pip or uv would use.
+//! The servers to download from: the package index that the user's pip or uv would use, and NVIDIA's archives.
+//! A project's own files are not read, so that a clone can't choose where programs come from.
 
 use std::path::PathBuf;
 
@@ -17,23 +18,37 @@ const VARIABLES: [&str; 4] = [
 ];
 const DEFAULT: &str = "https://pypi.org/simple/";
 
-/// A project's own files are not read, so that a clone can't choose where programs come from.
-pub fn configured(host: &Host) -> Result<Url> {
+const ARCHIVES_VARIABLE: &str = "CUDACONF_ARCHIVE_URL";
+const NVIDIA: &str = "https://developer.download.nvidia.com/compute/";
+
+pub fn of_index(host: &Host) -> Result<Url> {
     let of_variable = |name: &&str| Some((host.var(name)?.to_owned(), name.to_string()));
     let found = VARIABLES
         .iter()
         .find_map(of_variable)
         .or_else(|| in_files(host));
     let (address, source) = found.unwrap_or((DEFAULT.into(), "the default".into()));
-    // Without the final slash, a project's name would replace the last part of the address.
+    as_folder(&address).ok_or_else(|| {
+        Error::usage(
+            format!("the package index in {source} is not an http or https address"),
+            "correct it, or set CUDACONF_INDEX_URL",
+        )
+    })
+}
+
+pub fn of_archives(host: &Host) -> Result<Url> {
+    as_folder(host.var(ARCHIVES_VARIABLE).unwrap_or(NVIDIA)).ok_or_else(|| {
+        Error::usage(
+            format!("{ARCHIVES_VARIABLE} is not an http or https address"),
+            format!("set it to a mirror of {NVIDIA}, or unset it"),
+        )
+    })
+}
+
+/// Without the final slash, a file's name would replace the last part of the address.
+fn as_folder(address: &str) -> Option<Url> {
     let url = Url::parse(&format!("{}/", address.trim().trim_end_matches('/'))).ok();
     url.filter(|url| ["http", "https"].contains(&url.scheme()))
-        .ok_or_else(|| {
-            Error::usage(
-                format!("the package index in {source} is not an http or https address"),
-                "correct it, or set CUDACONF_INDEX_URL",
-            )
-        })
 }
 
 fn in_files(host: &Host) -> Option<(String, String)> {

@@ -1,0 +1,99 @@
+//! The toolkit where cudaconf supplies all or a part of it: a pinned download, or the compiler for a framework.
+
+use super::ranking;
+use crate::{
+    base::setting::{InstallWish, Requirement, Wishes},
+    machine::inventory::Toolkit,
+    plan::{
+        context::{Context, Pick},
+        download_wish::{self, DownloadWish},
+        framework,
+        selected::Selected,
+    },
+    workspace::layout::LOCK_FILE,
+};
+
+/// The pick, and the download that it still waits for.
+type Supplied = (Pick<Selected<Toolkit>>, Option<DownloadWish>);
+
+/// Returns None if `--cuda` asks for neither.
+pub(super) fn pick(context: &Context, wishes: &Wishes) -> Option<Supplied> {
+    let cuda = wishes.cuda.as_ref()?;
+    if let Some(wish) = download_wish::pinned_wish(context, wishes) {
+        return Some(pinned(context, wishes, wish));
+    }
+    let InstallWish::Framework(facts) = cuda.value else {
+        return None;
+    };
+    let found = framework::chosen(context.inventory, wishes);
+    let Some((found, release)) = found.and_then(|found| Some((found, found.release()?))) else {
+        return Some((
+            Pick::refused(framework::not_found(facts, found).origin(&cuda.source)),
+            None,
+        ));
+    };
+    let wheels = framework::own_wheels(context.inventory, found);
+    let is_of_release = |toolkit: &&Toolkit| {
+        toolkit.health.usable()
+            && toolkit
+                .version
+                .as_ref()
+                .is_some_and(|version| version.starts_with(release))
+    };
+    let candidates: Vec<_> = context
+        .inventory
+        .toolkits
+        .iter()
+        .filter(is_of_release)
+        .collect();
+    let compiler = wheels
+        .filter(is_of_release)
+        .or_else(|| Some(ranking::best(context, wishes, &candidates)?.0));
+    let toolkit = compiler.map(|compiler| {
+        wheels.map_or(compiler.clone(), |wheels| {
+            framework::combined(wheels, compiler)
+        })
+    });
+    Some(match toolkit.as_ref().and_then(Selected::toolkit) {
+        Some(toolkit) => (Pick::of(toolkit, format!("matches {found}")), None),
+        None => (
+            Pick::refused(download_wish::needed(format!(
+                "{found} comes without a compiler, and no CUDA {release} is installed"
+            ))),
+            Some(DownloadWish::toolkit(Some(Requirement::starting_with(
+                release.clone(),
+            )))),
+        ),
+    })
+}
+
+fn pinned(context: &Context, wishes: &Wishes, wish: DownloadWish) -> Supplied {
+    if let Some(error) = download_wish::obstacle(context, wishes, &wish) {
+        return (Pick::refused(error), None);
+    }
+    let toolkit = context
+        .inventory
+        .toolkits
+        .iter()
+        .find(|toolkit| download_wish::is_locked(context, &toolkit.provenance));
+    let summary = match (context.workspace.lock.set_for(context.profile), toolkit) {
+        (None, _) => "the toolkit has not been downloaded yet".into(),
+        (Some(set), _) if !wish.is_met_by(set) => {
+            format!("{LOCK_FILE} does not pin all that this configuration needs")
+        }
+        (Some(set), None) => format!(
+            "CUDA {}, which {LOCK_FILE} pins, has not been downloaded yet",
+            set.release
+        ),
+        (Some(_), Some(toolkit)) => {
+            return match Selected::toolkit(toolkit).filter(|_| toolkit.health.usable()) {
+                Some(selected) => (Pick::of(selected, format!("pinned in {LOCK_FILE}")), None),
+                None => (
+                    Pick::refused_with_errors(toolkit.health.findings.clone()),
+                    Some(wish),
+                ),
+            };
+        }
+    };
+    (Pick::refused(download_wish::needed(summary)), Some(wish))
+}
