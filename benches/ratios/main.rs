@@ -3,6 +3,7 @@
 
 mod build;
 mod commands;
+mod install;
 mod many_files;
 mod measure;
 #[allow(dead_code, unused_imports)]
@@ -14,10 +15,11 @@ fn main() {
         .skip(1)
         .filter(|argument| !argument.starts_with('-'))
         .collect();
-    let groups: [(&str, fn()); 7] = [
+    let groups: [(&str, fn()); 8] = [
         ("detect", commands::detect),
         ("scale", commands::scale),
         ("explain", commands::explain),
+        ("install", install::against_pip),
         ("wrapper", build::wrapper),
         ("arguments", build::many_arguments),
         ("files", many_files::host_code),

@@ -125,7 +125,7 @@ impl<'a> Selector<'a> {
             match toolkit {
                 Ok(packages) => return attempt.complete(source, packages),
                 Err(problem) if problem.id == FindingId::DownloadUnavailable => {
-                    drop(first_problem.get_or_insert(problem))
+                    first_problem = first_problem.or(Some(problem))
                 }
                 Err(failure) => return Err(failure),
             }

@@ -124,15 +124,24 @@ pub fn find<T>(
     None
 }
 
-/// The numeric value of the macro `name` in a header.
+/// The numeric value of the macro `name` in a header. TensorRT's macros stand for another one that has the number.
 pub fn defined(header: &Path, name: &str) -> Option<u32> {
-    find(header, name.as_bytes(), 4 << 20, |before, after| {
-        let is_definition = before.trim_end().ends_with("define") && after.starts_with([' ', '\t']);
-        if !is_definition {
-            return None;
-        }
-        Some(Version::leading(after.trim_start())?.major())
-    })
+    let value_of = |name: &str| {
+        find(header, name.as_bytes(), 4 << 20, |before, after| {
+            let is_definition =
+                before.trim_end().ends_with("define") && after.starts_with([' ', '\t']);
+            Some(
+                after
+                    .split_whitespace()
+                    .next()
+                    .filter(|_| is_definition)?
+                    .to_owned(),
+            )
+        })
+    };
+    let value = value_of(name)?;
+    let number = Version::leading(&value).or_else(|| Version::leading(&value_of(&value)?))?;
+    Some(number.major())
 }
 
 /// The version that a header spells out in several macros.

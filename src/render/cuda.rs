@@ -155,7 +155,7 @@ fn package(plan: &Plan, cuda: Option<&LocalCuda>) -> Result<Repository> {
             for (addon, used) in cuda.addons_beside_toolkit() {
                 tree.extend(under(addon.name(), view::addon(used)));
                 tree.insert(
-                    format!("third_party/gpus/{addon}").into(),
+                    view::include_folder(addon).into(),
                     Entry::Link(format!("../../{addon}/include").into()),
                 );
             }

@@ -100,8 +100,6 @@ fn links<'a>(package: &'a Tree, downloads: &'a BazelDownloads) -> Result<Links<'
     };
     for (path, entry) in package {
         match entry {
-            // Its folders are also linked one by one.
-            Entry::Link(_) if path.ends_with("include/cccl") => {}
             Entry::Link(target) if target.is_absolute() => drop(
                 links
                     .files

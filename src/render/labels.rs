@@ -15,7 +15,6 @@ use super::{
 use crate::{
     base::{
         Addon, Component, DeviceCompiler, GenerateCommand, Installer, Library,
-        facts::components::cccl_folders,
         setting::{Key, Setting},
         text::listed,
     },
@@ -157,12 +156,6 @@ pub fn of_toolkit(cuda: &LocalCuda, libraries: &Libraries, in_image: bool) -> Ta
     }
 
     let has_cccl = cuda.toolkit.files.header("cccl").is_some();
-    let in_both_places = cccl_folders()
-        .filter(|_| has_cccl)
-        .map(|name| format!("cccl/{name}/**"));
-    let not_headers = ["DONT_FOLLOW_*".to_owned()]
-        .into_iter()
-        .chain(in_both_places);
     let aggregate = AGGREGATE
         .into_iter()
         .filter(|name| libraries.has(name))
@@ -183,7 +176,6 @@ pub fn of_toolkit(cuda: &LocalCuda, libraries: &Libraries, in_image: bool) -> Ta
         "separate_headers": separate_headers,
         "cccl_labels": cccl_labels,
         "include_folders": if has_cccl { &["include", "include/cccl"][..] } else { &["include"] },
-        "not_headers": not_headers.map(|name| format!("third_party/gpus/cuda/include/{name}")).collect::<Vec<_>>(),
         "header_sets": header_labels,
         "addon_headers": addon_headers,
         "aggregate": sorted(aggregate.map(|name| format!(":{name}"))),
@@ -351,16 +343,26 @@ fn header_deps(cuda: &LocalCuda, component: Component) -> Vec<String> {
     )
 }
 
-/// Each installed add-on with its header label, and what that depends on.
-fn addon_header_labels(
-    cuda: &LocalCuda,
-    absent: &mut AbsentLabels,
-) -> Vec<(Addon, &'static str, Vec<String>)> {
+#[derive(Serialize)]
+struct AddonHeaders {
+    addon: Addon,
+    label: &'static str,
+    folder: String,
+    deps: Vec<String>,
+}
+
+/// The header label of each installed add-on.
+fn addon_header_labels(cuda: &LocalCuda, absent: &mut AbsentLabels) -> Vec<AddonHeaders> {
     let mut present = Vec::new();
     for addon in Addon::all() {
         for label in &addon.row().header_labels {
             if cuda.addon(addon).is_some() {
-                present.push((addon, label.as_str(), header_deps(cuda, addon.component())));
+                present.push(AddonHeaders {
+                    addon,
+                    label,
+                    folder: view::include_folder(addon),
+                    deps: header_deps(cuda, addon.component()),
+                });
             } else {
                 absent.add(&[label], addon.title(), addon.component());
             }
@@ -420,7 +422,8 @@ fn file_groups(cuda: Option<&LocalCuda>) -> Vec<(String, String)> {
         groups.push((
             format!("{addon}-include"),
             format!(
-                "third_party/gpus/{addon}/{}",
+                "{}/{}",
+                view::include_folder(addon),
                 if has_subfolder { "**" } else { "*" }
             ),
         ));

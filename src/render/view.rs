@@ -12,7 +12,7 @@ use super::{
     tree::{Entry, Tree, under},
 };
 use crate::{
-    base::facts::components::cccl_folders,
+    base::{Addon, facts::components::cccl_folders},
     machine::inventory::{AddonInstall, Files, Toolkit},
     plan::Selected,
     workspace::declared::Part,
@@ -87,6 +87,16 @@ pub fn nvcc_profile(commented: bool) -> String {
     fill!("local_config_cuda/cuda/cuda/bin/nvcc.profile.j2", { "commented": commented })
 }
 
+/// The folder of the `cuda` package by which code includes an add-on's headers.
+pub fn include_folder(addon: Addon) -> String {
+    // cudnn-frontend's headers reach each other through `../include`.
+    if addon.recipe().has_only_headers() {
+        format!("third_party/{}/include", addon.label())
+    } else {
+        format!("third_party/gpus/{addon}")
+    }
+}
+
 /// An add-on's `include` and `lib`. A download has neither.
 pub fn addon(used: &Selected<AddonInstall>) -> Tree {
     let Some(addon) = used.installed() else {
@@ -141,7 +151,7 @@ pub fn unstaged_folders(toolkit: &Toolkit) -> BTreeMap<&'static str, PathBuf> {
         toolkit.files.header(name).or_else(in_cccl)
     };
     // The runtime's own headers include <nv/target>.
-    let large = cccl_folders().filter(|name| *name != "nv");
+    let large = cccl_folders().filter(|name| *name != "nv").chain(["cccl"]);
     large
         .filter_map(|name| Some((name, place(name)?)))
         .collect()

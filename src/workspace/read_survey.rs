@@ -16,7 +16,7 @@ use crate::base::text_file::read_text;
 const ENTRY_LIMIT: usize = 300_000;
 
 /// A file that has none of these is not parsed.
-const MENTIONS: [&str; 4] = ["cuda", ".cu", "nccl", "cudnn"];
+const MENTIONS: [&str; 5] = ["cuda", ".cu", "nccl", "cudnn", "tensorrt"];
 
 pub fn read(root: &Path, code: &RootCode) -> Survey {
     let ignored = ignored_folders(root);

@@ -1,83 +1,14 @@
-//! `install` and `uninstall`, against an index on loopback and against the real one.
+//! `install` and `uninstall`, against an index on loopback.
 
-use std::{env, fs, path::PathBuf, process::Stdio, thread, time::Duration};
+use std::{fs, process::Stdio, thread, time::Duration};
 
 use crate::support::{
-    Ran, Scratch, Site,
-    bazel::Bazel,
+    downloads::{NVCC, Setup},
     fake,
-    index::{Fault, Index},
-    run, tree,
+    index::Fault,
+    repack::PLATFORM,
+    run,
 };
-
-const PLATFORM: &str = "manylinux2014_x86_64.manylinux_2_17_aarch64";
-const NVCC: &str = "nvidia_cuda_nvcc";
-
-struct Setup {
-    site: Site,
-    index: Index,
-}
-
-impl Setup {
-    /// The index has CUDA 13.0.2 and 13.1.0, each with a compiler and cuBLAS.
-    fn new() -> Self {
-        let (mut site, index) = (Site::with(&[]), Index::start());
-        site.set("CUDACONF_INDEX_URL", &index.url);
-        for (release, version) in [("13.0.2", "13.0.88"), ("13.1.0", "13.1.80")] {
-            let toolkit = fake::Toolkit::new(version)
-                .only(&["nvcc", "nvvm", "headers", "cudart", "cccl"])
-                .flat(site.path(release));
-            let contents = tree(&toolkit);
-            let files: Vec<_> = contents
-                .keys()
-                .filter(|path| toolkit.join(path).is_file())
-                .map(|path| {
-                    (
-                        format!("nvidia/cu13/{}", path.display()),
-                        fs::read(toolkit.join(path)).unwrap(),
-                    )
-                })
-                .collect();
-            let files: Vec<_> = files
-                .iter()
-                .map(|(name, bytes)| (name.as_str(), &bytes[..]))
-                .collect();
-            index.add("nvidia-cuda-nvcc", version, PLATFORM, &files);
-            index.add(
-                "nvidia-cublas",
-                version,
-                PLATFORM,
-                &[("nvidia/cu13/share/cublas.txt", b"cublas")],
-            );
-            let pins = format!(
-                "Requires-Dist: nvidia-cuda-nvcc=={version}.*; extra == 'nvcc'\nRequires-Dist: nvidia-cublas=={version}.*; extra == \"cublas\"\n"
-            );
-            index.add(
-                "cuda-toolkit",
-                release,
-                "any",
-                &[("cuda_toolkit.dist-info/METADATA", pins.as_bytes())],
-            );
-        }
-        Self { site, index }
-    }
-
-    fn install(&self, arguments: &[&str]) -> Ran {
-        self.site
-            .cudaconf(&[&["install", "--yes"], arguments].concat())
-    }
-
-    fn in_cache(&self, path: &str) -> PathBuf {
-        self.site.path("home/.cache/cudaconf").join(path)
-    }
-
-    fn has_no_toolkit(&self) {
-        self.site
-            .cudaconf(&["install", "--list"])
-            .says("No toolkit");
-        assert!(!self.in_cache("downloads/staging").exists());
-    }
-}
 
 #[test]
 fn a_toolkit_is_installed_found_completed_repaired_and_removed() {
@@ -110,8 +41,8 @@ fn a_toolkit_is_installed_found_completed_repaired_and_removed() {
     setup
         .site
         .refuses(&[], 1)
-        .says("cudaconf install 13.0.2 --with nvcc");
-    setup.install(&["13.0.2", "--with", "nvcc"]).succeeds();
+        .says("fix: cudaconf install 13.0.2\n");
+    setup.install(&["13.0.2"]).succeeds();
     assert!(ptxas.exists());
     setup
         .site
@@ -156,11 +87,9 @@ fn a_yanked_release_is_passed_over_and_refused_by_name() {
 fn a_release_that_the_machine_cannot_run_is_installed_only_by_name() {
     let setup = Setup::new();
     setup.site.gpu("NVIDIA A100", "8.0", "550.54.15");
-    setup
-        .install(&[])
-        .exits(1)
-        .says("driver 580")
-        .says("cuda-version=12");
+    setup.add_archives("12.4.1", "12.4.131");
+    setup.add_archives("12.8.1", "12.8.93");
+    setup.install(&[]).succeeds().says("Installed CUDA 12.4.1");
     setup.install(&["13"]).succeeds().says("[driver-too-old]");
     setup
         .install(&["14"])
@@ -278,7 +207,7 @@ fn a_wheel_cannot_write_outside_its_folder() {
         "nvidia-cublas",
         "13.1.80",
         PLATFORM,
-        &[("../../../escaped", b"x")],
+        &[("../../../escaped", "x")],
     );
     setup
         .install(&["--with", "cublas"])
@@ -308,20 +237,79 @@ fn the_index_of_pip_or_uv_is_used() {
 }
 
 #[test]
-#[ignore = "slow: downloads wheels"]
-fn real_wheels_build_a_new_project() {
-    let mut scratch = Scratch::new();
-    for (name, value) in env::vars().filter(|(name, _)| {
-        ["INDEX", "SSL", "PROXY", "proxy"]
-            .iter()
-            .any(|part| name.contains(part))
-    }) {
-        scratch.set(&name, value);
+fn a_proxy_is_used() {
+    let mut setup = Setup::new();
+    let proxy = setup.index.url.trim_end_matches("/simple").to_owned();
+    setup
+        .site
+        .set("CUDACONF_INDEX_URL", "http://index.invalid/simple")
+        .set("http_proxy", proxy);
+    setup.install(&[]).succeeds();
+    assert_eq!(
+        setup.index.state.lock().unwrap().proxied_hosts[0],
+        "index.invalid"
+    );
+}
+
+#[test]
+fn an_add_on_is_downloaded_for_a_toolkit_that_is_installed() {
+    let setup = Setup::new();
+    fake::Toolkit::new("12.8.93").stock(setup.site.toolkit("12.8"));
+    for version in ["9.10.2", "9.12.0"] {
+        setup.add_cudnn(version, 12);
     }
-    scratch.cudaconf(&["install", "--yes"]).succeeds();
-    let bazel = Bazel::new(&scratch, "7-bzlmod");
-    let cudaconf = |verb| run(bazel.command(env!("CARGO_BIN_EXE_cudaconf")).arg(verb)).succeeds();
-    cudaconf("init");
-    cudaconf("generate").says("cudaconf/toolkits/13.");
-    bazel.passes("test //...");
+    setup
+        .site
+        .generate(&[])
+        .succeeds()
+        .says("cudaconf generate --cudnn download");
+    setup
+        .site
+        .generate(&["--cudnn", "download"])
+        .exits(2)
+        .says("--yes");
+    // cuDNN 9.11 dropped this GPU.
+    setup.site.gpu("Tesla V100", "7.0", "570.86.10");
+    assert_eq!(
+        setup
+            .site
+            .resolves(&["--cudnn", "download", "--yes"], "cudnn-version"),
+        "9.10.2"
+    );
+    assert_eq!(
+        setup
+            .site
+            .resolves(&["--cudnn", "download:9.12", "--yes"], "cudnn-version"),
+        "9.12.0"
+    );
+    setup
+        .install(&["12", "--with", "cudnn", "--no-toolkit"])
+        .succeeds()
+        .says("already installed");
+    setup
+        .install(&["12", "--with", "cublas", "--no-toolkit"])
+        .exits(2)
+        .says("part of the toolkit");
+    setup
+        .install(&["--with", "tensorrt"])
+        .exits(2)
+        .says("no wheel");
+    assert!(!setup.site.workspace.join("cudaconf.lock").exists());
+}
+
+#[test]
+fn two_runs_that_add_different_libraries_keep_both() {
+    let setup = Setup::new();
+    setup.add_cudnn("9.12.0", 13);
+    thread::scope(|scope| {
+        for library in ["cublas", "cudnn"] {
+            let setup = &setup;
+            scope.spawn(move || setup.install(&["--with", library]).succeeds());
+        }
+    });
+    setup
+        .site
+        .cudaconf(&["install", "--list"])
+        .says("nvidia-cublas")
+        .says("nvidia-cudnn-cu13");
 }

@@ -1,5 +1,6 @@
 //! Tests that drive the real binary. See docs/testing.md.
 
+mod addons;
 mod bazel_caching;
 mod bazel_compilers;
 mod bazel_labels;
@@ -13,18 +14,22 @@ mod declared_repositories;
 mod detect;
 mod doctor;
 mod doctor_binary;
+mod download_export;
 mod edits;
 mod existing_projects;
 mod explain;
 mod explain_causes;
 mod findings;
 mod fixes;
+mod frameworks;
 mod generated;
 mod init;
 mod install;
+mod install_archives;
 mod kept_toolchain;
 mod layering;
 mod layouts;
+mod lock_file;
 mod manual;
 mod nccl_archives;
 mod nccl_modes;
@@ -51,6 +56,7 @@ mod toolchain_settings;
 mod trial;
 mod verify;
 mod wizard;
+mod wizard_download;
 mod wizard_faults;
 mod wizard_projects;
 mod wizard_terminal;

@@ -216,10 +216,10 @@ fn an_export_serves_as_tf_cuda_config_repo() {
     assert_has_kernel_for(bazel.output("gpu/sum"), "sm_89");
 }
 
-struct Server(Child);
+pub struct Server(Child);
 
 impl Server {
-    fn start(folder: &Path) -> (Self, String) {
+    pub fn start(folder: &Path) -> (Self, String) {
         lab::path("remote-server");
         let address = TcpListener::bind("127.0.0.1:0")
             .unwrap()

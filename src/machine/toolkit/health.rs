@@ -128,7 +128,7 @@ impl ToolkitCheck<'_> {
                         .restore(&[name(program)], self.reinstall(Component::NVCC))
                         .into(),
                 };
-                Finding::error(FindingId::ToolBroken, summary).fix(fix())
+                Finding::error(FindingId::ToolBroken, summary).fix(fix)
             }
         };
         Some(finding.evidence(program.display()))

@@ -160,10 +160,35 @@ impl<'a> Reader<'a> {
             "assignment" | "augmented_assignment" => self.assignment(node),
             "if_statement" => self.branches(node),
             "function_definition" => self.definition(node),
+            "list_comprehension" | "dictionary_comprehension" => self.comprehension(node),
             _ => Value::Computed(self.values(node)),
         };
         self.depth -= 1;
         value
+    }
+
+    /// In the body, each variable of a loop stands for anything that the loop runs over.
+    fn comprehension(&mut self, node: Node) -> Value {
+        let outer = self.locals.clone();
+        let (loops, rest): (Vec<_>, Vec<_>) = children(node)
+            .into_iter()
+            .partition(|child| child.kind() == "for_in_clause");
+        let mut values = Vec::new();
+        for clause in loops {
+            let items = self.field(clause, "right");
+            let names = self
+                .field_text(clause, "left")
+                .split(|c: char| !c.is_alphanumeric() && c != '_');
+            self.locals.extend(
+                names
+                    .filter(|name| !name.is_empty())
+                    .map(|name| (name.to_owned(), Value::Computed(vec![items.clone()]))),
+            );
+            values.push(items);
+        }
+        values.extend(rest.into_iter().map(|child| self.value(child)));
+        self.locals = outer;
+        Value::Computed(values)
     }
 
     fn string(&mut self, node: Node) -> Value {

@@ -29,6 +29,10 @@ use super::Scratch;
 /// An empty machine, whose `/` is the folder returned. `distribution` is an `ID` of `os-release`.
 /// The real compilers stay in reach through `PATH`.
 pub fn system(scratch: &mut Scratch, distribution: &str) -> PathBuf {
+    // A test that starts no server of its own can then reach none.
+    scratch
+        .set("CUDACONF_INDEX_URL", "none")
+        .set("CUDACONF_ARCHIVE_URL", "none");
     let root = scratch.path("system");
     write(
         root.join("etc/os-release"),

@@ -1,15 +1,21 @@
-//! A package index on loopback, with made-up wheels in the real format, whose answers a test can spoil.
+//! A package index and a server of archives on loopback, both in the real formats, whose answers a test can spoil.
 
 use std::{
+    borrow::Cow,
     collections::BTreeMap,
     io::{BufRead, BufReader, Cursor, Write},
     net::{TcpListener, TcpStream},
+    path::Path,
     sync::{Arc, Mutex},
     thread,
     time::Duration,
 };
 
+use lzma_rust2::{XzOptions, XzWriter};
+use serde_json::json;
 use sha2::{Digest, Sha256};
+
+use super::Scratch;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Fault {
@@ -24,7 +30,12 @@ pub enum Fault {
 
 #[derive(Default)]
 pub struct State {
-    wheels: BTreeMap<String, Vec<u8>>,
+    /// Wheels and archives, by file name.
+    files: BTreeMap<String, File>,
+    /// By product and release.
+    manifests: BTreeMap<(String, String), serde_json::Value>,
+    /// The hosts that were asked for through this server as a proxy.
+    pub proxied_hosts: Vec<String>,
     /// By the start of a wheel's file name.
     pub faults: BTreeMap<&'static str, Fault>,
     pub speaks_html: bool,
@@ -32,8 +43,14 @@ pub struct State {
     pub requests: Vec<(String, usize)>,
 }
 
+struct File {
+    bytes: Arc<[u8]>,
+    hash: String,
+}
+
 pub struct Index {
     pub url: String,
+    pub archive_url: String,
     pub state: Arc<Mutex<State>>,
 }
 
@@ -42,6 +59,7 @@ impl Index {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let index = Self {
             url: format!("http://{}/simple", listener.local_addr().unwrap()),
+            archive_url: format!("http://{}/compute", listener.local_addr().unwrap()),
             state: Arc::default(),
         };
         let state = index.state.clone();
@@ -54,24 +72,74 @@ impl Index {
         index
     }
 
-    pub fn add(&self, project: &str, version: &str, platform: &str, files: &[(&str, &[u8])]) {
+    pub fn serve_to(&self, scratch: &mut Scratch) {
+        scratch
+            .set("CUDACONF_INDEX_URL", &self.url)
+            .set("CUDACONF_ARCHIVE_URL", &self.archive_url);
+    }
+
+    pub fn add(
+        &self,
+        project: &str,
+        version: &str,
+        platform: &str,
+        files: &[(impl AsRef<str>, impl AsRef<[u8]>)],
+    ) {
         let mut wheel = zip::ZipWriter::new(Cursor::new(Vec::new()));
         let options = zip::write::SimpleFileOptions::default()
             .compression_method(zip::CompressionMethod::Stored)
             .unix_permissions(0o744);
         for (name, contents) in files {
-            wheel.start_file(*name, options).unwrap();
-            wheel.write_all(contents).unwrap();
+            wheel.start_file(name.as_ref(), options).unwrap();
+            wheel.write_all(contents.as_ref()).unwrap();
         }
         let name = format!(
             "{}-{version}-py3-none-{platform}.whl",
             project.replace('-', "_")
         );
-        self.state
-            .lock()
-            .unwrap()
-            .wheels
-            .insert(name, wheel.finish().unwrap().into_inner());
+        self.add_file(&name, wheel.finish().unwrap().into_inner());
+    }
+
+    pub fn add_file(&self, name: &str, bytes: Vec<u8>) {
+        let file = File {
+            hash: hash(&bytes),
+            bytes: bytes.into(),
+        };
+        self.state.lock().unwrap().files.insert(name.into(), file);
+    }
+
+    /// Packs `folder` as a component of the manifest `(product, release)`, for x86-64 and Arm. An add-on has a `variant`, such as `cuda12`.
+    pub fn add_archive(
+        &self,
+        manifest: (&str, &str),
+        name: &str,
+        version: &str,
+        variant: Option<&str>,
+        folder: &Path,
+    ) {
+        let suffix = variant
+            .map(|variant| format!("_{variant}"))
+            .unwrap_or_default();
+        let top = format!("{name}-linux-x86_64-{version}{suffix}-archive");
+        let xz = XzWriter::new(Vec::new(), XzOptions::with_preset(0)).unwrap();
+        let mut archive = tar::Builder::new(xz);
+        archive.follow_symlinks(false);
+        archive.append_dir_all(&top, folder).unwrap();
+        let bytes = archive.into_inner().unwrap().finish().unwrap();
+        let file = json!({"relative_path": format!("{name}/linux-x86_64/{top}.tar.xz"), "sha256": hash(&bytes), "md5": "", "size": bytes.len().to_string()});
+        self.add_file(&format!("{top}.tar.xz"), bytes);
+        let mut state = self.state.lock().unwrap();
+        let manifest = state
+            .manifests
+            .entry((manifest.0.into(), manifest.1.into()))
+            .or_insert(json!({"release_date": "2025-01-01"}));
+        manifest[name]["version"] = version.into();
+        for platform in ["linux-x86_64", "linux-sbsa"] {
+            match variant {
+                Some(variant) => manifest[name][platform][variant] = file.clone(),
+                None => manifest[name][platform] = file.clone(),
+            }
+        }
     }
 
     pub fn spoil(&self, start: &'static str, fault: Fault) {
@@ -94,7 +162,32 @@ impl Index {
     }
 }
 
+fn hash(bytes: &[u8]) -> String {
+    Sha256::digest(bytes)
+        .iter()
+        .map(|byte| format!("{byte:02x}"))
+        .collect()
+}
+
 impl State {
+    /// A product's listing, or one of its manifests.
+    fn archive_page(&self, path: &str) -> Option<String> {
+        let (product, file) = path.strip_prefix("/compute/")?.split_once("/redist/")?;
+        let manifests = self.manifests.iter().filter(|((own, _), _)| own == product);
+        let mut named = manifests
+            .map(|((_, release), manifest)| (format!("redistrib_{release}.json"), manifest));
+        if file.is_empty() {
+            return Some(
+                named
+                    .map(|(name, _)| format!("<a href='{name}'>{name}</a>\n"))
+                    .collect(),
+            );
+        }
+        named
+            .find(|(name, _)| name == file)
+            .map(|(_, manifest)| manifest.to_string())
+    }
+
     fn fault_of(&self, name: &str) -> Option<Fault> {
         self.faults
             .iter()
@@ -104,11 +197,7 @@ impl State {
 
     fn page(&self, project: &str) -> String {
         let start = project.replace('-', "_") + "-";
-        let entry = |(name, bytes): (&String, &Vec<u8>)| {
-            let hash: String = Sha256::digest(bytes)
-                .iter()
-                .map(|byte| format!("{byte:02x}"))
-                .collect();
+        let entry = |(name, File { bytes, hash }): (&String, &File)| {
             let is_yanked = self.fault_of(name) == Some(Fault::Yanked);
             if self.speaks_html {
                 return format!(
@@ -116,10 +205,10 @@ impl State {
                     if is_yanked { " data-yanked=\"\"" } else { "" }
                 );
             }
-            serde_json::json!({"filename": name, "url": format!("/files/{name}"), "hashes": {"sha256": hash}, "size": bytes.len(), "yanked": is_yanked}).to_string()
+            json!({"filename": name, "url": format!("/files/{name}"), "hashes": {"sha256": hash}, "size": bytes.len(), "yanked": is_yanked}).to_string()
         };
         let entries: Vec<_> = self
-            .wheels
+            .files
             .iter()
             .filter(|(name, _)| name.starts_with(&start))
             .map(entry)
@@ -136,6 +225,11 @@ fn answer(mut stream: TcpStream, state: &Mutex<State>) {
     let lines = BufReader::new(&stream).lines().map_while(Result::ok);
     let request: Vec<_> = lines.take_while(|line| !line.is_empty()).collect();
     let path = request[0].split(' ').nth(1).unwrap();
+    let path = path.strip_prefix("http://").map_or(path, |proxied| {
+        let (host, path) = proxied.split_at(proxied.find('/').unwrap());
+        state.lock().unwrap().proxied_hosts.push(host.into());
+        path
+    });
     let range = |line: &String| {
         line.to_lowercase()
             .strip_prefix("range: bytes=")?
@@ -146,12 +240,20 @@ fn answer(mut stream: TcpStream, state: &Mutex<State>) {
     let first: usize = request.iter().find_map(range).unwrap_or(0);
     let name = path.trim_end_matches('/').rsplit('/').next().unwrap();
     let mut state = state.lock().unwrap();
-    let (mut status, mut body) = (200, state.page(name).into_bytes());
+    let page = if path.starts_with("/simple/") {
+        Some(state.page(name))
+    } else {
+        state.archive_page(path)
+    };
+    let (mut status, mut body) = page.map_or((404, Cow::default()), |page| {
+        (200, Cow::Owned(page.into_bytes()))
+    });
     let fault = state
         .fault_of(name)
         .filter(|_| !path.starts_with("/moved/"));
-    if let Some(wheel) = state.wheels.get(name) {
-        body = wheel[first.min(wheel.len())..].to_vec();
+    let file = state.files.get(name).map(|file| file.bytes.clone());
+    if let Some(file) = &file {
+        body = Cow::Borrowed(&file[first.min(file.len())..]);
         status = match first {
             0 => 200,
             _ if body.is_empty() => 416,
@@ -164,16 +266,18 @@ fn answer(mut stream: TcpStream, state: &Mutex<State>) {
     match fault {
         Some(Fault::CutAfter(bytes)) => sent = sent.min(bytes),
         Some(Fault::Stall) => sent /= 2,
-        Some(Fault::Damaged) => body[0] ^= 1,
+        Some(Fault::Damaged) => body.to_mut()[0] ^= 1,
         Some(Fault::Status(code)) => status = code,
         Some(Fault::Redirect) => status = 302,
         Some(Fault::Yanked) | None => {}
     }
     let head = format!(
-        "HTTP/1.1 {status} X\r\nContent-Length: {}\r\nLocation: /moved/{name}\r\nConnection: close\r\n\r\n",
+        "HTTP/1.1 {status} X\r\nContent-Length: {}\r\nContent-Type: text/html\r\nLocation: /moved/{name}\r\nConnection: close\r\n\r\n",
         body.len()
     );
-    let _ = stream.write_all(&[head.as_bytes(), &body[..sent]].concat());
+    let _ = stream
+        .write_all(head.as_bytes())
+        .and_then(|()| stream.write_all(&body[..sent]));
     if fault == Some(Fault::Stall) {
         thread::sleep(Duration::from_secs(60));
     }

@@ -2,12 +2,14 @@
 
 pub mod bazel;
 pub mod binary;
+pub mod downloads;
 pub mod fake;
 pub mod index;
 pub mod journey;
 pub mod lab;
 pub mod layouts;
 pub mod pty;
+pub mod repack;
 mod run;
 mod scratch;
 mod site;

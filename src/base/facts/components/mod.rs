@@ -186,8 +186,9 @@ impl Addon {
 
     pub fn all() -> impl Iterator<Item = Self> + Clone {
         // Detection asks this for every header that it sees.
-        static ALL: LazyLock<Vec<Addon>> = LazyLock::new(|| Component::all().filter_map(Component::as_addon).collect());
- ALL.iter().copied()
+        static ALL: LazyLock<Vec<Addon>> =
+            LazyLock::new(|| Component::all().filter_map(Component::as_addon).collect());
+        ALL.iter().copied()
     }
 
     pub fn library(self) -> Library {
