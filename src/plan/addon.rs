@@ -6,8 +6,11 @@ use log::debug;
 
 use super::{
     context::{Context, EnvironmentRank, Pick, cannot_honour, in_cuda_paths},
-    download_wish, downloads, framework,
+    download_wish::{self, DownloadWish},
+    downloads, framework,
+    resolution::Resolution,
     selected::Selected,
+    step::Step,
 };
 use crate::{
     base::{
@@ -405,4 +408,24 @@ fn alternatives(addon: Addon) -> String {
         "{from_source}{} builds without it",
         Setting::addon_off(addon).as_flag()
     )
+}
+
+/// The add-ons that are to be downloaded for an installed toolkit.
+pub(super) fn addons_to_download(wishes: &Wishes, resolution: &Resolution) -> Option<DownloadWish> {
+    let mut wish = DownloadWish::addons_for(&resolution.toolkit()?.version);
+    for addon in Addon::all() {
+        if resolution
+            .findings_of(Step::of_addon(addon))
+            .any(Finding::awaits_download)
+        {
+            wish.require(addon.component(), wishes.link_wish().of(addon.library()));
+            wish.add(
+                addon.component(),
+                wishes
+                    .addon(addon)
+                    .and_then(|wish| wish.value.requirement().cloned()),
+            );
+        }
+    }
+    (!wish.components.is_empty()).then_some(wish)
 }

@@ -11,7 +11,7 @@ use super::{
 };
 use crate::{
     base::{
-        Addon, PythonVersion,
+        Addon, Finding, PythonVersion,
         setting::{LinkWish, Names, Words},
         text::{in_a_sentence, joined, listed},
     },
@@ -29,6 +29,8 @@ pub enum StepAnswer {
     Elsewhere(String),
     /// The step has an error.
     Failed,
+    /// The answer is a download that has not been made.
+    AwaitsDownload,
     /// The step cannot be tried until the toolkit's error is fixed.
     Blocked,
 }
@@ -47,7 +49,16 @@ impl fmt::Display for Explained {
 
 impl StepAnswer {
     pub fn is_known(&self) -> bool {
-        !matches!(self, Self::Failed | Self::Blocked)
+        !matches!(self, Self::Failed | Self::AwaitsDownload | Self::Blocked)
+    }
+
+    /// The answer, or why there is none.
+    pub fn or_reason(&self) -> String {
+        match self {
+            Self::Failed | Self::Blocked => "no working choice".into(),
+            Self::AwaitsDownload => "not downloaded yet".into(),
+            known => known.to_string(),
+        }
     }
 }
 
@@ -56,13 +67,16 @@ impl fmt::Display for StepAnswer {
         f.pad(match self {
             Self::Value(text) | Self::Elsewhere(text) => text,
             Self::CudaIsOff => "off",
-            Self::Failed | Self::Blocked => "?",
+            Self::Failed | Self::AwaitsDownload | Self::Blocked => "?",
         })
     }
 }
 
 impl Resolution {
     pub fn answer(&self, step: Step) -> StepAnswer {
+        if self.findings_of(step).any(Finding::awaits_download) {
+            return StepAnswer::AwaitsDownload;
+        }
         if self.has_failed(step) {
             return StepAnswer::Failed;
         }

@@ -2,11 +2,7 @@
 
 use std::{collections::BTreeMap, path::Path};
 
-use super::{
-    context::{Context, cannot_honour},
-    resolution::Resolution,
-    step::Step,
-};
+use super::context::{Context, cannot_honour};
 use crate::{
     base::{
         Addon, Component, Error, Finding, FindingId, GenerateCommand, Library, Linkage, NcclMode,
@@ -331,26 +327,6 @@ pub(super) fn needed(summary: String) -> Finding {
     Finding::error(FindingId::DownloadNeeded, summary)
         .brief("needs a download")
         .fix(GenerateCommand::default())
-}
-
-/// The add-ons that are to be downloaded for an installed toolkit.
-pub(super) fn addons_wish(wishes: &Wishes, resolution: &Resolution) -> Option<DownloadWish> {
-    let mut wish = DownloadWish::addons_for(&resolution.toolkit()?.version);
-    for addon in Addon::all() {
-        if resolution
-            .findings_of(Step::of_addon(addon))
-            .any(Finding::awaits_download)
-        {
-            wish.require(addon.component(), wishes.link_wish().of(addon.library()));
-            wish.add(
-                addon.component(),
-                wishes
-                    .addon(addon)
-                    .and_then(|wish| wish.value.requirement().cloned()),
-            );
-        }
-    }
-    (!wish.components.is_empty()).then_some(wish)
 }
 
 /// A line of evidence that says how cudaconf could download `component`.

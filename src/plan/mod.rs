@@ -79,7 +79,7 @@ pub fn resolve(context: &Context, wishes: &Wishes) -> Resolution {
         );
     }
     if resolution.download.is_none() {
-        resolution.download = download_wish::addons_wish(wishes, &resolution);
+        resolution.download = addon::addons_to_download(wishes, &resolution);
     }
     script::resolve(context, wishes, &mut resolution);
     let image = remote::pick(context, wishes);

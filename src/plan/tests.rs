@@ -191,13 +191,11 @@ fn a_fix_that_is_a_setting_resolves_without_errors() {
     for flags in [
         "cuda=12.1",
         "cuda=/nowhere",
-        "cuda=download",
         "cudnn=9.13",
         "host-compiler=/opt/gcc-15/bin/gcc",
         "arch=sm_121",
         "compiler=clang arch=sm_120",
         "link=cudnn=static,cufft=shared cudnn=9",
-        "nccl=download",
     ] {
         let mut wishes = wishes(flags);
         let resolution = case.resolve_wishes(&wishes);

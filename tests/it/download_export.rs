@@ -199,7 +199,9 @@ fn a_worker_with_no_cuda_compiles_the_kernel() {
     bazel
         .passes(&downloading(
             &scratch,
-            &format!("--digest_function=sha256 build //:saxpy_test {executor} --spawn_strategy=remote"),
+            &format!(
+                "--digest_function=sha256 build //:saxpy_test {executor} --spawn_strategy=remote"
+            ),
         ))
         .says(" remote");
     assert!(!binary::images(bazel.output("saxpy_test")).is_empty());

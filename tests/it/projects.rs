@@ -123,8 +123,6 @@ fn a_plain_workspace_has_none_of_it() {
         .set("TF_NEED_ROCM", "1");
     site.generate(&[]).succeeds();
     assert!(tree(&site.workspace) == before);
-    site.refuses(&["--cuda", "download"], 1)
-        .says("project-cannot-honour");
     site.generate(&["--opt-flags", "-O3"])
         .succeeds()
         .says("--opt-flags has no effect");

@@ -142,7 +142,7 @@ impl ComponentInstall {
                 self.is_repair,
             )),
             Origin::Pip => self.pip_command(),
-            Origin::Download => self.download_command(),
+            Origin::Download => self.download_command(self.installer.download.as_ref()?),
             Origin::Nvidia | Origin::Distribution | Origin::Jetson => {
                 let system = manager.and_then(|manager| {
                     tools.system_command(manager, &self.system_packages(manager)?, self.is_repair)
@@ -157,8 +157,19 @@ impl ComponentInstall {
         }
     }
 
-    fn download_command(&self) -> Option<String> {
-        let (folder, component) = (self.installer.download.as_ref()?, self.component);
+    /// An add-on that no package manager has can still be downloaded beside any toolkit.
+    fn separate_download(&self) -> Option<String> {
+        self.component
+            .as_addon()
+            .filter(|_| !self.is_repair && self.major.is_none())?;
+        self.download_command(&DownloadFolder {
+            release: Version::new(&[self.installer.cuda.major()]),
+            pin: None,
+        })
+    }
+
+    fn download_command(&self, folder: &DownloadFolder) -> Option<String> {
+        let component = self.component;
         let is_static = self.linkage == Linkage::Static;
         if !component.can_be_downloaded() || is_static && component.packages.archives.is_empty() {
             return None;
@@ -363,34 +374,36 @@ fn compiler_command(
 impl fmt::Display for Install {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Component(install) => match install.command() {
-                Some(command) => f.write_str(&command),
-                None if (install.is_repair || install.major.is_some())
-                    && let Some(prefix) = &install.installer.prefix =>
-                {
-                    write!(
-                        f,
-                        "download {} from developer.nvidia.com, and unpack it into {} again",
-                        install.component,
-                        prefix.display()
-                    )
+            Self::Component(install) => {
+                match install.command().or_else(|| install.separate_download()) {
+                    Some(command) => f.write_str(&command),
+                    None if (install.is_repair || install.major.is_some())
+                        && let Some(prefix) = &install.installer.prefix =>
+                    {
+                        write!(
+                            f,
+                            "download {} from developer.nvidia.com, and unpack it into {} again",
+                            install.component,
+                            prefix.display()
+                        )
+                    }
+                    None => {
+                        let what = if install.linkage == Linkage::Static {
+                            "the static libraries of "
+                        } else {
+                            ""
+                        };
+                        let (name, cuda) = (
+                            install.component.title().replace("The ", "the "),
+                            &install.installer.cuda,
+                        );
+                        write!(
+                            f,
+                            "install {what}{name} for CUDA {cuda} from developer.nvidia.com"
+                        )
+                    }
                 }
-                None => {
-                    let what = if install.linkage == Linkage::Static {
-                        "the static libraries of "
-                    } else {
-                        ""
-                    };
-                    let (name, cuda) = (
-                        install.component.title().replace("The ", "the "),
-                        &install.installer.cuda,
-                    );
-                    write!(
-                        f,
-                        "install {what}{name} for CUDA {cuda} from developer.nvidia.com"
-                    )
-                }
-            },
+            }
             Self::CondaEnvironment(release, tools) => {
                 let packages = format!("cuda-toolkit cuda-version={release}");
                 f.write_str(&tools.conda_create(&format!("cuda-{release}"), &packages))
@@ -522,6 +535,13 @@ mod tests {
                 "install cuFFT for CUDA 12.8 from developer.nvidia.com",
             ),
             (Nvidia, Apt, "13.3", "cccl", "sudo apt install cccl-13-3"),
+            (
+                Conda,
+                Apt,
+                "12.8",
+                "cudnn-frontend",
+                "cudaconf install 12 --with cudnn-frontend --no-toolkit",
+            ),
             (
                 Conda,
                 Apt,

@@ -91,10 +91,13 @@ impl Value for LinkWish {
 }
 
 fn library(name: &str) -> Result<Library, Problem> {
-    name.parse().map_err(|_| {
-        let names: Vec<_> = Library::all().map(|library| library.name()).collect();
-        Problem::not_one_of(name, "a library that can be linked", &names)
-    })
+    let named = name.parse().ok();
+    Library::linkable()
+        .find(|library| Some(*library) == named)
+        .ok_or_else(|| {
+            let names: Vec<_> = Library::linkable().map(|library| library.name()).collect();
+            Problem::not_one_of(name, "a library that can be linked", &names)
+        })
 }
 
 impl fmt::Display for LinkWish {

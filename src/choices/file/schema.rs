@@ -51,7 +51,7 @@ fn value_of(key: Key) -> Value {
             json!({ "type": ["string", "number", "array"], "items": { "type": ["string", "number"] } })
         }
         Kind::Link => {
-            let names: Vec<_> = Library::all()
+            let names: Vec<_> = Library::linkable()
                 .map(|library| library.to_string())
                 .chain(["default".into()])
                 .collect();

@@ -23,7 +23,9 @@ fn check(session: &Session, resolution: &Resolution, step: Step) -> Check {
         .cloned()
         .partition(says_addon_is_left_out);
     let mut check = match resolution.answer(step) {
-        StepAnswer::Failed => Check::ok(name, "no working choice"),
+        answer @ (StepAnswer::Failed | StepAnswer::AwaitsDownload) => {
+            Check::ok(name, answer.or_reason())
+        }
         StepAnswer::Blocked => Check::skipped(name, "skipped: no toolkit"),
         StepAnswer::CudaIsOff if step != Step::Toolkit => Check::skipped(name, "CUDA is off"),
         StepAnswer::Elsewhere(label) if step != Step::Toolkit => {

@@ -64,19 +64,11 @@ impl Prompter {
 
     pub(super) fn which_step(&self) -> Result<Navigation> {
         let topics = self.topics();
-        let answers: Vec<_> = topics
-            .iter()
-            .map(|topic| topic.answer(&self.state))
-            .collect();
-        let start = answers.iter().position(Option::is_none).unwrap_or(0);
-        let option = |(topic, answer): (&Topic, Option<String>)| {
-            format!(
-                "{}: {}",
-                topic.title(),
-                answer.unwrap_or("no working choice".into())
-            )
-        };
-        let options: Vec<_> = topics.iter().zip(answers).map(option).collect();
+        let lacks_answer = |topic: &Topic| topic.answer(&self.state).is_none();
+        let start = topics.iter().position(lacks_answer).unwrap_or(0);
+        let option =
+            |topic: &Topic| format!("{}: {}", topic.title(), topic.answer_or_reason(&self.state));
+        let options: Vec<_> = topics.iter().map(option).collect();
         let index = self.select("Which answer?", &options, start)?;
         Ok(index.map_or(Navigation::Again, |index| {
             Navigation::To(Page::Step(topics[index]))

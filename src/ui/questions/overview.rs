@@ -126,7 +126,7 @@ impl AnswerRow {
                 .filter(|_| answer.is_some())
                 .cloned()
                 .unwrap_or_default(),
-            answer: answer.unwrap_or("no working choice".into()),
+            answer: topic.answer_or_reason(state),
             problems: problems(&findings),
             about,
         }

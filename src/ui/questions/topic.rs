@@ -65,6 +65,11 @@ impl Topic {
             .map(|answer| answer.to_string())
     }
 
+    pub fn answer_or_reason(self, state: &State) -> String {
+        let answer = self.step().map(|step| state.resolution.answer(step));
+        answer.unwrap_or(StepAnswer::Failed).or_reason()
+    }
+
     pub fn findings(self, state: &State) -> Vec<Finding> {
         self.step()
             .map(|step| state.findings(step))

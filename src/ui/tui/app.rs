@@ -14,10 +14,10 @@ use ratatui::layout::Rect;
 
 use super::{
     WizardOptions,
-    download::PendingDownload,
     field::FieldEditor,
     keys::{Command, InputMode},
     menu::Menu,
+    pending_download::PendingDownload,
     review::Review,
 };
 use crate::{

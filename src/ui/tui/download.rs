@@ -5,57 +5,22 @@ use std::{
     sync::{Mutex, PoisonError},
 };
 
-use super::app::{App, Overlay, SendUpdate, Task};
+use super::{
+    app::{App, Overlay, SendUpdate, Task},
+    pending_download::PendingDownload,
+};
 use crate::{
-    base::{Error, text::listed},
-    install::{Fetch, Offer},
+    base::Error,
+    install::Fetch,
     session::Session,
     ui::{
-        output::download::{megabytes, parts, title},
-        questions::{Detail, Tone},
+        output::download::{megabytes, title},
+        questions::Tone,
     },
 };
 
 /// The progress is shown again after this many bytes.
 const PROGRESS_STEP: u64 = 2_000_000;
-
-/// An answer that is taken only once its download has been made.
-pub struct PendingDownload {
-    pub offer: Offer,
-    answered: Session,
-}
-
-impl PendingDownload {
-    /// What matters most comes first, because a small screen scrolls.
-    pub fn details(&self) -> Vec<Detail> {
-        let offer = &self.offer;
-        let mut details: Vec<_> = offer
-            .warnings
-            .iter()
-            .flat_map(Detail::of_finding_in_short)
-            .collect();
-        details.extend(
-            offer
-                .bytes()
-                .map(|bytes| Detail::new("Size", megabytes(bytes))),
-        );
-        details.extend(Detail::list("Licence", Tone::Plain, offer.licences()));
-        details.push(Detail::new("From", listed(&offer.servers)));
-        let part = |(name, size): (String, String)| {
-            if size.is_empty() {
-                name
-            } else {
-                format!("{name}, {size}")
-            }
-        };
-        details.extend(Detail::list(
-            "Parts",
-            Tone::Faint,
-            parts(offer).into_iter().map(part),
-        ));
-        details
-    }
-}
 
 impl App {
     /// Takes the answer and leaves the step, or first offers the download that the answer needs.

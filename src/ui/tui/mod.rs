@@ -11,6 +11,7 @@ mod input;
 mod keys;
 mod menu;
 mod mouse;
+mod pending_download;
 mod review;
 mod terminal;
 #[cfg(test)]

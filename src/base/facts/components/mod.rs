@@ -160,6 +160,11 @@ impl Library {
         Component::all().filter_map(Component::as_library)
     }
 
+    /// Those that are more than headers.
+    pub fn linkable() -> impl Iterator<Item = Self> + Clone {
+        Self::all().filter(|library| !library.recipe().has_only_headers())
+    }
+
     /// The libraries that a complete toolkit of this release has.
     pub fn in_release(release: &Version) -> impl Iterator<Item = Self> + Clone {
         Component::of_toolkit()

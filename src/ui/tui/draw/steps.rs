@@ -105,7 +105,7 @@ fn entries(app: &App) -> Vec<ListedStep> {
             page: Page::Step(index),
             title: topic.title(),
             answer: match tone {
-                Tone::Bad => "no working choice".into(),
+                Tone::Bad => topic.answer_or_reason(state),
                 _ => topic.answer(state).unwrap_or_default(),
             },
             tone: Some(tone),
