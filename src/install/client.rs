@@ -30,15 +30,30 @@ pub enum Failure {
     WrongHash,
     #[error("{0}")]
     Disk(#[from] io::Error),
+    #[error("it can't be unpacked: {0}")]
+    Malformed(io::Error),
 }
 
 impl Failure {
+    /// Unpacking both reads the package and writes to the disk, and either can fail.
+    pub fn of_unpacking(error: io::Error) -> Self {
+        use io::ErrorKind::{
+            FileTooLarge, PermissionDenied, QuotaExceeded, ReadOnlyFilesystem, StorageFull,
+        };
+        match error.kind() {
+            FileTooLarge | PermissionDenied | QuotaExceeded | ReadOnlyFilesystem | StorageFull => {
+                Self::Disk(error)
+            }
+            _ => Self::Malformed(error),
+        }
+    }
+
     fn may_pass(&self) -> bool {
         match self {
             Self::Network(ureq::Error::StatusCode(status)) => {
                 *status >= 500 || [408, 429].contains(status)
             }
-            Self::Disk(_) => false,
+            Self::Disk(_) | Self::Malformed(_) => false,
             _ => true,
         }
     }
@@ -48,6 +63,7 @@ impl Failure {
             Self::Disk(_) => {
                 "free some space, or set XDG_CACHE_HOME to another folder that you can write to"
             }
+            Self::Malformed(_) => "use another server, or name another version",
             Self::WrongHash => {
                 "try again later, or use another server: this one or a proxy sends a damaged file"
             }

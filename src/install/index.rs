@@ -76,6 +76,16 @@ impl Index {
             .into_iter()
             .filter_map(|entry| entry.into_wheel(&base))
             .collect();
+        for wheel in wheels
+            .iter_mut()
+            .filter(|wheel| wheel.url.origin() == url.origin() && wheel.url.username().is_empty())
+        {
+            // A link with a full address does not repeat the index's credentials.
+            let _ = (
+                wheel.url.set_username(url.username()),
+                wheel.url.set_password(url.password()),
+            );
+        }
         // Every index then leads to the same choice among the files of one version.
         wheels.sort_by(|a, b| {
             b.version
@@ -97,11 +107,13 @@ impl Index {
             if sha256(&bytes) != wheel.file.sha256 {
                 return Err(Failure::WrongHash);
             }
-            let mut archive =
-                zip::ZipArchive::new(Cursor::new(bytes)).map_err(std::io::Error::from)?;
+            let mut archive = zip::ZipArchive::new(Cursor::new(bytes))
+                .map_err(|error| Failure::of_unpacking(error.into()))?;
             let mut text = String::new();
             for number in 0..archive.len() {
-                let mut file = archive.by_index(number).map_err(std::io::Error::from)?;
+                let mut file = archive
+                    .by_index(number)
+                    .map_err(|error| Failure::of_unpacking(error.into()))?;
                 if file
                     .enclosed_name()
                     .is_some_and(|path| path.ends_with("METADATA"))

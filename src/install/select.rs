@@ -39,6 +39,24 @@ fn unavailable(summary: String) -> Finding {
     Finding::error(FindingId::DownloadUnavailable, summary)
 }
 
+/// The updates of the release that was named, if there are any, or else every release.
+fn choices_near<'v>(
+    offered: impl Iterator<Item = &'v Version> + Clone,
+    wanted: Option<&Requirement>,
+) -> BTreeSet<Version> {
+    let named = wanted.and_then(Requirement::exact).map(Version::release);
+    let updates: BTreeSet<_> = offered
+        .clone()
+        .filter(|update| Some(update.release()) == named)
+        .cloned()
+        .collect();
+    if updates.is_empty() {
+        offered.map(Version::release).collect()
+    } else {
+        updates
+    }
+}
+
 impl<'a> Selector<'a> {
     /// This asks no server yet.
     pub fn new(host: &Host, system: &'a System) -> Result<Self> {
@@ -106,10 +124,7 @@ impl<'a> Selector<'a> {
         }
 
         let mut offered = self.releases(source, wanted.as_ref())?;
-        let names: BTreeSet<_> = offered
-            .iter()
-            .map(|(release, _)| release.release())
-            .collect();
+        let names = choices_near(offered.iter().map(|(release, _)| release), wanted.as_ref());
         offered.retain(|(release, _)| wanted.as_ref().is_none_or(|wanted| wanted.admits(release)));
         offered.sort_by_cached_key(|(release, _)| rank(release));
         let mut first_problem = None;
@@ -144,11 +159,15 @@ impl<'a> Selector<'a> {
                 .into_iter()
                 .map(|(release, pins)| (release, Some(pins)))
                 .collect(),
-            // A mirror may not list its folders.
-            (Supplier::Archives, Some(exact)) => vec![(exact.clone(), None)],
-            (Supplier::Archives, _) => {
-                let listed = self.archives.versions(CUDA)?.into_iter();
+            (Supplier::Archives, exact) => {
+                let listed = match (self.archives.versions(CUDA), exact) {
+                    (Ok(listed), _) if !listed.is_empty() => listed,
+                    // A mirror may not list its folders.
+                    (_, Some(exact)) => vec![exact.clone()],
+                    (listed, None) => listed?,
+                };
                 listed
+                    .into_iter()
                     .filter(|release| *release >= releases::first_download())
                     .map(|release| (release, None))
                     .collect()
@@ -162,6 +181,16 @@ impl<'a> Selector<'a> {
         wanted: Option<&Requirement>,
         names: BTreeSet<Version>,
     ) -> Finding {
+        let first = releases::first_download();
+        if let Some(named) = wanted
+            .and_then(Requirement::prefix)
+            .filter(|named| **named < first && !first.starts_with(named))
+        {
+            return unavailable(format!(
+                "CUDA {named} can't be downloaded, because NVIDIA's archives start with {first}"
+            ))
+            .advice("name a later release, or use NVIDIA's installer");
+        }
         let (address, variable) = match source {
             Supplier::Wheels => (&self.index.address, "CUDACONF_INDEX_URL"),
             Supplier::Archives => (&self.archives.address, "CUDACONF_ARCHIVE_URL"),
@@ -176,12 +205,8 @@ impl<'a> Selector<'a> {
                 "set {variable} to a server that has NVIDIA's {source}"
             ));
         }
-        let older = (source == Supplier::Wheels).then(|| {
-            format!(
-                ", or an older release from {} on",
-                releases::first_download()
-            )
-        });
+        let older =
+            (source == Supplier::Wheels).then(|| format!(", or an older release from {first} on"));
         finding.advice(format!(
             "choose one of {}{}",
             listed(names),

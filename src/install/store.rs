@@ -225,16 +225,17 @@ impl Store {
         let unpack = |fetch: &&Fetch| {
             let (file, Fetch { package, .. }) = (self.partial_file(fetch), fetch);
             download(fetch, &file)?;
-            Ok::<_, Failure>(if fetch.file.is_wheel() {
-                unpack::wheel(&file, &root)?
+            let contents = if fetch.file.is_wheel() {
+                unpack::wheel(&file, &root)
             } else {
                 unpack::archive(
                     &file,
                     &root,
                     set.folder_of(package.component).as_ref(),
                     &package.name,
-                )?
-            })
+                )
+            };
+            contents.map_err(Failure::of_unpacking)
         };
         for (fetch, contents) in missing.iter().zip(parallel::map(&missing, unpack)) {
             let contents = contents.map_err(|failure| failure.as_finding(&fetch.url))?;

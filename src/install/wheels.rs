@@ -25,7 +25,11 @@ pub struct WheelPin {
 
 /// Each release with its `cuda-toolkit` wheel, newest first.
 pub fn releases(index: &Index) -> Result<Vec<(Version, WheelFile)>, Finding> {
-    let numbered = |wheel: WheelFile| Some((Version::leading(&wheel.version.to_string())?, wheel));
+    // Some of these wheels add a fourth number, which the release's archives do not have.
+    let numbered = |wheel: WheelFile| {
+        let version = Version::leading(&wheel.version.to_string())?;
+        Some((Version::new(version.parts().chunks(3).next()?), wheel))
+    };
     let all = index
         .wheels("cuda-toolkit")?
         .into_iter()

@@ -289,8 +289,13 @@ pub(super) fn obstacle(context: &Context, wishes: &Wishes, wish: &DownloadWish) 
                 .advice("for workers that have no CUDA, use `cudaconf export DIR --cuda download`"),
         );
     }
-    // An old choice of one checkout must not undo what the team has pinned since.
-    let set = context.workspace.lock.set_for(context.profile)?;
+    // Only a flag or an answer replaces pins, so that a plain run on any machine uses the committed ones.
+    let set = context.workspace.lock.own_set(context.profile)?;
+    let stored_source = |key| {
+        wishes
+            .source(key)
+            .filter(|source| matches!(source, Source::File { .. }))
+    };
     let toolkit =
         (!wish.admits_release(&set.release)).then(|| (Key::Cuda, format!("CUDA {}", set.release)));
     let addons = set
@@ -303,23 +308,44 @@ pub(super) fn obstacle(context: &Context, wishes: &Wishes, wish: &DownloadWish) 
             format!("{} {}", package.component.title(), package.version),
         ))
     });
-    toolkit.into_iter().chain(addons).find_map(|(key, pinned)| {
-        let source = wishes.source(key).filter(
-            |source| matches!(source, Source::File { path, .. } if path != Path::new(TEAM_FILE)),
-        )?;
-        let finding = Finding::error(
-            FindingId::LockConflict,
-            format!("{LOCK_FILE} pins {pinned}, which your choice of --{key} rules out"),
-        );
-        Some(
-            finding
-                .origin(source)
-                .evidence(format!(
-                    "to change {LOCK_FILE} for everyone, give --{key} on the command line"
+    let archive_keys = [Key::Link, Key::With];
+    let is_given_now = |key: &Key| wishes.source(*key).is_some() && stored_source(*key).is_none();
+    let leaves_wheels = wish.needs_archives
+        && set.source == Supplier::Wheels
+        && !archive_keys.iter().any(is_given_now);
+    let archives = archive_keys
+        .into_iter()
+        .filter(|_| leaves_wheels)
+        .map(|key| (key, "NVIDIA's wheels".into()));
+    toolkit
+        .into_iter()
+        .chain(addons)
+        .chain(archives)
+        .find_map(|(key, pinned)| {
+            let source = stored_source(key)?;
+            let is_teams =
+                matches!(source, Source::File { path, .. } if path == Path::new(TEAM_FILE));
+            let choice = if is_teams {
+                format!("`{key}` in {TEAM_FILE}")
+            } else {
+                format!("your choice of --{key}")
+            };
+            let finding = Finding::error(
+                FindingId::LockConflict,
+                format!("{LOCK_FILE} pins {pinned}, which {choice} rules out"),
+            )
+            .origin(source)
+            .evidence(format!(
+                "to change {LOCK_FILE} for everyone, give --{key} on the command line"
+            ));
+            Some(if is_teams {
+                finding.advice(format!(
+                    "change `{key}` in {TEAM_FILE} to allow what is pinned"
                 ))
-                .choose(Setting::Auto(key)),
-        )
-    })
+            } else {
+                finding.choose(Setting::Auto(key))
+            })
+        })
 }
 
 /// The error that stands until `what` is downloaded. The front ends answer it with an offer.

@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, fmt::Write};
 use serde::Deserialize;
 
 use super::layout::LOCK_FILE;
-use crate::base::{Error, Format, PackageSet, Result, text::listed};
+use crate::base::{Component, Error, Format, PackageSet, Result, text::listed};
 
 #[derive(Debug, Clone, Default, PartialEq, Deserialize)]
 pub struct LockFile {
@@ -45,6 +45,16 @@ impl LockFile {
         }
         let lock: Self = toml::from_str(text).map_err(unreadable)?;
         let sets = lock.toolkit.iter().chain(lock.profiles.values());
+        let has_toolkit = |set: &PackageSet| {
+            set.packages
+                .iter()
+                .any(|package| package.component == Component::TOOLKIT)
+        };
+        if !sets.clone().all(has_toolkit) {
+            return Err(damaged(
+                "it has lost the packages of the compiler and the runtime",
+            ));
+        }
         match sets
             .flat_map(|set| &set.packages)
             .find(|package| !package.is_well_formed())
@@ -61,6 +71,11 @@ impl LockFile {
         profile
             .and_then(|name| self.profiles.get(name))
             .or(self.toolkit.as_ref())
+    }
+
+    /// None for a profile that shares the default configuration's pins.
+    pub fn own_set(&self, profile: Option<&str>) -> Option<&PackageSet> {
+        profile.map_or(self.toolkit.as_ref(), |name| self.profiles.get(name))
     }
 
     pub fn pin(&mut self, profile: Option<&str>, set: PackageSet) {

@@ -212,7 +212,8 @@ fn a_wheel_cannot_write_outside_its_folder() {
     setup
         .install(&["--with", "cublas"])
         .exits(1)
-        .says("outside its own folder");
+        .says("outside its own folder")
+        .never_says("free some space");
     assert!(!setup.in_cache("escaped").exists());
     setup.has_no_toolkit();
 }
@@ -312,4 +313,30 @@ fn two_runs_that_add_different_libraries_keep_both() {
         .cudaconf(&["install", "--list"])
         .says("nvidia-cublas")
         .says("nvidia-cudnn-cu13");
+}
+
+#[test]
+fn the_password_of_an_index_is_used_for_its_files_and_never_shown() {
+    let mut setup = Setup::new();
+    let url = setup.index.url.clone();
+    setup.index.state.lock().unwrap().private_address = Some(url.replace("/simple", ""));
+    setup.install(&[]).exits(1).says("401");
+    setup
+        .site
+        .set("CUDACONF_INDEX_URL", url.replace("//", "//me:secret@"));
+    setup.install(&[]).succeeds().never_says("secret");
+}
+
+#[test]
+fn a_release_that_does_not_exist_gets_the_nearest_ones() {
+    let setup = Setup::new();
+    setup.add_wheels("13.0.3.0", "13.0.89");
+    setup.add_archives("12.8.1", "12.8.93");
+    for (version, message) in [
+        ("13.0.9", "choose one of 13.0.2, 13.0.3, or"),
+        ("12.8.7", "choose one of 12.8.1"),
+        ("11.2.2", "archives start with 11.4"),
+    ] {
+        setup.install(&[version]).exits(1).says(message);
+    }
 }

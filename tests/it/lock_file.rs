@@ -295,3 +295,68 @@ fn a_required_library_is_found_or_refused() {
         "12.4.131"
     );
 }
+
+#[test]
+fn no_stored_choice_replaces_the_pins() {
+    let setup = pinned(&[]);
+    let (mate, lock) = (teammate(&setup), setup.site.read(LOCK));
+    for (team_file, cause) in [
+        (
+            "cuda = 'download:13.1'",
+            "pins CUDA 13.0.2, which `cuda` in cudaconf.toml",
+        ),
+        (
+            "link = 'curand=static'",
+            "pins NVIDIA's wheels, which `link` in cudaconf.toml",
+        ),
+    ] {
+        mate.write("cudaconf.toml", team_file);
+        mate.refuses(&["--yes"], 1)
+            .says("[lock-conflict]")
+            .says(cause);
+        assert_eq!(mate.read(LOCK), lock);
+    }
+}
+
+#[test]
+fn a_profile_keeps_its_release_when_the_default_moves() {
+    let site = &pinned(&[]).site;
+    site.generate(&["--profile", "old", "--cuda", "download:13.0"])
+        .succeeds();
+    site.generate(&["--cuda", "download:13.1", "--yes"])
+        .succeeds();
+    site.generate(&["--profile", "old", "--yes"]).succeeds();
+    assert_eq!(
+        site.resolved(".cudaconf/profiles/old/choices.toml", "cuda-version"),
+        "13.0.88"
+    );
+}
+
+#[test]
+fn a_badly_merged_lock_file_is_named() {
+    let setup = pinned(&["--with", "cublas"]);
+    let (mate, lock) = (teammate(&setup), setup.site.read(LOCK));
+    mate.write(
+        LOCK,
+        lock.replace("release = \"13.0.2\"", "release = \"13.1.0\""),
+    );
+    mate.refuses(&["--yes"], 1)
+        .says("pins the files of CUDA 13.0");
+    let kept: Vec<_> = lock
+        .split("\n\n")
+        .filter(|package| !package.contains(NVCC))
+        .collect();
+    mate.write(LOCK, kept.join("\n\n"));
+    mate.refuses(&["--yes"], 2).says("cudaconf.lock is damaged");
+}
+
+#[test]
+fn the_fix_works_in_a_project_that_uses_the_toolkit_of_anothers_lock_file() {
+    let site = &pinned(&[]).site;
+    site.cudaconf(&["remove"]).succeeds();
+    std::fs::remove_file(site.workspace.join(LOCK)).unwrap();
+    site.refuses(&["--with", "cublas"], 1)
+        .says("cudaconf generate --cuda download --with cublas");
+    site.generate(&["--cuda", "download", "--with", "cublas", "--yes"])
+        .succeeds();
+}

@@ -180,8 +180,9 @@ impl ComponentInstall {
             format!(" --with {component}")
         };
         Some(match (&folder.pin, is_static) {
-            (Some(_), false) => format!("cudaconf generate{with}"),
-            (Some(_), true) => format!("cudaconf generate{with} --link static"),
+            // The pins may be another project's, so the command must not rely on a lock file here.
+            (Some(_), false) => format!("cudaconf generate --cuda download{with}"),
+            (Some(_), true) => format!("cudaconf generate --cuda download{with} --link static"),
             (None, _) => {
                 let no_toolkit = if folder.release.parts().len() == 1 {
                     " --no-toolkit"

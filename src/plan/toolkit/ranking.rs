@@ -34,6 +34,8 @@ struct Rank {
     project_drawbacks: usize,
     lacks_machine_code_for_a_gpu: bool,
     ptx_too_new_for_driver: bool,
+    /// `cudaconf install` can't add a library to the toolkit of a lock file.
+    is_pinned: bool,
     newest_first: Reverse<Version>,
     most_libraries_first: Reverse<usize>,
 }
@@ -108,6 +110,11 @@ fn rank(
             .filter_map(|gpu| gpu.sm())
             .all(has_code_for),
         ptx_too_new_for_driver: driver_for_ptx(inventory, &selected.version).is_some(),
+        is_pinned: toolkit
+            .provenance
+            .download
+            .as_ref()
+            .is_some_and(|folder| folder.pin.is_some()),
         newest_first: Reverse(selected.version.clone()),
         most_libraries_first: Reverse(toolkit.files.libraries.len()),
     }

@@ -2,7 +2,10 @@
 
 use super::ranking;
 use crate::{
-    base::setting::{InstallWish, Requirement, Wishes},
+    base::{
+        Finding, FindingId, PackageSet,
+        setting::{InstallWish, Requirement, Wishes},
+    },
     machine::inventory::Toolkit,
     plan::{
         context::{Context, Pick},
@@ -85,15 +88,38 @@ fn pinned(context: &Context, wishes: &Wishes, wish: DownloadWish) -> Supplied {
             "CUDA {}, which {LOCK_FILE} pins, has not been downloaded yet",
             set.release
         ),
-        (Some(_), Some(toolkit)) => {
-            return match Selected::toolkit(toolkit).filter(|_| toolkit.health.usable()) {
-                Some(selected) => (Pick::of(selected, format!("pinned in {LOCK_FILE}")), None),
-                None => (
-                    Pick::refused_with_errors(toolkit.health.findings.clone()),
-                    Some(wish),
-                ),
-            };
-        }
+        (Some(set), Some(toolkit)) => return downloaded(set, toolkit, wish),
     };
     (Pick::refused(download_wish::needed(summary)), Some(wish))
+}
+
+fn downloaded(set: &PackageSet, toolkit: &Toolkit, wish: DownloadWish) -> Supplied {
+    let restore =
+        format!("restore {LOCK_FILE} from version control, or delete it to pin the newest files");
+    match Selected::toolkit(toolkit).filter(|_| toolkit.health.usable()) {
+        Some(selected) if selected.version.release() == set.release.release() => {
+            (Pick::of(selected, format!("pinned in {LOCK_FILE}")), None)
+        }
+        Some(selected) => {
+            let summary = format!(
+                "{LOCK_FILE} names CUDA {}, but pins the files of CUDA {}",
+                set.release,
+                selected.version.release()
+            );
+            (
+                Pick::refused(Finding::error(FindingId::LockConflict, summary).advice(restore)),
+                None,
+            )
+        }
+        None => {
+            let hint =
+                format!("if this error stays, a package has been lost from the pins: {restore}");
+            let findings = toolkit
+                .health
+                .findings
+                .iter()
+                .map(|finding| finding.clone().evidence(&hint));
+            (Pick::refused_with_errors(findings.collect()), Some(wish))
+        }
+    }
 }

@@ -24,7 +24,7 @@ const HINTS: [(&[&str], &str); 6] = [
     ),
     (
         &["--yes", "-y"],
-        "`cudaconf generate` asks no questions, so it needs no --yes",
+        "leave it out: only `generate`, `export` and `install` take --yes, to agree to a download",
     ),
     (
         &["--gpu", "--gpus", "--sm", "--compute-capability"],

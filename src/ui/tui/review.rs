@@ -55,7 +55,7 @@ pub struct DiffLine {
     pub tag: ChangeTag,
     pub number: Option<usize>,
     /// The line's pieces, each with whether it is a changed word.
-    pub parts: Vec<(bool, String)>,
+    pub parts: Box<[(bool, String)]>,
 }
 
 impl Review {
@@ -231,7 +231,7 @@ impl File {
         let line = |text: String| DiffLine {
             tag: ChangeTag::Equal,
             number: None,
-            parts: vec![(false, printable(&text))],
+            parts: [(false, printable(&text))].into(),
         };
         let lines: Vec<_> = lines.map(line).collect();
         Self {

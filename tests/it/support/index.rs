@@ -39,6 +39,8 @@ pub struct State {
     /// By the start of a wheel's file name.
     pub faults: BTreeMap<&'static str, Fault>,
     pub speaks_html: bool,
+    /// If set, links start with this address, and a request without credentials is refused.
+    pub private_address: Option<String>,
     /// The file name and the first byte of each request for a wheel.
     pub requests: Vec<(String, usize)>,
 }
@@ -205,7 +207,7 @@ impl State {
                     if is_yanked { " data-yanked=\"\"" } else { "" }
                 );
             }
-            json!({"filename": name, "url": format!("/files/{name}"), "hashes": {"sha256": hash}, "size": bytes.len(), "yanked": is_yanked}).to_string()
+            json!({"filename": name, "url": format!("{}/files/{name}", self.private_address.as_deref().unwrap_or_default()), "hashes": {"sha256": hash}, "size": bytes.len(), "yanked": is_yanked}).to_string()
         };
         let entries: Vec<_> = self
             .files
@@ -260,6 +262,12 @@ fn answer(mut stream: TcpStream, state: &Mutex<State>) {
             _ => 206,
         };
         state.requests.push((name.into(), first));
+    }
+    let has_credentials = request
+        .iter()
+        .any(|line| line.to_lowercase().starts_with("authorization:"));
+    if state.private_address.is_some() && !has_credentials {
+        status = 401;
     }
     drop(state);
     let mut sent = body.len();
