@@ -12,14 +12,16 @@ use super::diff::{Disk, Ownership};
 use crate::{
     base::{
         Error, Result,
-        text_file::{TEXT_LIMIT, read_bytes},
+        text_file::{MEGABYTE, TEXT_LIMIT, read_bytes},
     },
     render::Entry,
     workspace::{
-        layout::{HIDDEN, hidden_place},
+        layout::{COMPILE_COMMANDS, HIDDEN, hidden_place},
         paths::{checkout_stamp, real_path},
     },
 };
+
+const COMPILE_COMMANDS_LIMIT: u64 = 2048 * MEGABYTE;
 
 /// Reads the folder called `name` following only its links to the generated repositories, and each of the user's `files`.
 pub fn read_disk(
@@ -101,7 +103,12 @@ pub fn with_user_files(
         {
             disk.outside.insert(path.clone(), checkout_stamp(root));
         }
-        let bytes = read_bytes(&root.join(&path), TEXT_LIMIT)?;
+        let limit = if path == Path::new(COMPILE_COMMANDS) {
+            COMPILE_COMMANDS_LIMIT
+        } else {
+            TEXT_LIMIT
+        };
+        let bytes = read_bytes(&root.join(&path), limit)?;
         disk.user_files.insert(path, bytes);
     }
     Ok(disk)

@@ -1,6 +1,7 @@
 //! Which architectures to build for, and which GPUs they run on.
 
 use super::{
+    arch_table::{ArchTable, Fit, fit},
     context::{Context, Pick},
     cuda::{Compilers, Draft},
     driver,
@@ -20,40 +21,6 @@ use crate::{
         hermetic::{self, Download},
     },
 };
-
-/// Thor's target is sm_101 before CUDA 13 and sm_110 from then on.
-const THOR: Sm = Sm::plain(110);
-const THOR_BEFORE_CUDA_13: Sm = Sm::plain(101);
-
-/// The name that later CUDA releases give to the target `sm`, if they renamed it.
-pub fn renamed_target(sm: Sm) -> Option<Sm> {
-    (sm.number == THOR_BEFORE_CUDA_13.number).then_some(THOR)
-}
-
-/// How a build's kernels run on one GPU.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Fit {
-    MachineCode,
-    /// The driver compiles the PTX when the program starts.
-    Ptx,
-    None,
-}
-
-pub fn fit(archs: &[Arch], gpu: Sm) -> Fit {
-    if archs
-        .iter()
-        .any(|arch| arch.sm.code_runs_on(gpu) || (gpu == THOR && arch.sm == THOR_BEFORE_CUDA_13))
-    {
-        Fit::MachineCode
-    } else if archs
-        .iter()
-        .any(|arch| arch.ptx && arch.sm.ptx_runs_on(gpu))
-    {
-        Fit::Ptx
-    } else {
-        Fit::None
-    }
-}
 
 /// The targets that these tools compile for, sorted.
 pub fn supported_archs(draft: &Draft) -> Vec<Sm> {
@@ -126,7 +93,22 @@ pub fn common_archs(supported: &[Sm]) -> Vec<Arch> {
 struct ArchPicker<'a> {
     toolkit: &'a Selected<Toolkit>,
     compilers: Option<&'a Compilers>,
-    supported: Vec<Sm>,
+    table: ArchTable,
+}
+
+fn usable_table(workspace: &Workspace, draft: &Draft) -> ArchTable {
+    ArchTable {
+        supported: usable_archs(workspace, draft),
+        native: Vec::new(),
+    }
+}
+
+pub(super) fn table(workspace: &Workspace, draft: &Draft, gpus: &[Sm]) -> ArchTable {
+    let usable = usable_table(workspace, draft);
+    ArchTable {
+        supported: supported_archs(draft),
+        native: Arch::with_newest_ptx(gpus.iter().filter_map(|gpu| usable.nearest(*gpu))),
+    }
 }
 
 pub(super) fn pick(
@@ -139,17 +121,17 @@ pub(super) fn pick(
     let picker = ArchPicker {
         toolkit,
         compilers: draft.compilers.as_ref(),
-        supported: supported_archs(draft),
+        table: draft.arch_table.clone(),
     };
     let for_defaults = ArchPicker {
-        supported: usable_archs(context.workspace, draft),
+        table: usable_table(context.workspace, draft),
         ..picker
     };
-    let native = Arch::with_newest_ptx(gpus.iter().filter_map(|gpu| for_defaults.nearest(*gpu)));
+    let native = draft.arch_table.native.clone();
     let pick = match &wishes.arch {
         Some(choice) => picker.chosen(choice, &native),
         None if native.is_empty() => Pick::of(
-            common_archs(&for_defaults.supported),
+            common_archs(&for_defaults.table.supported),
             if gpus.is_empty() {
                 "common GPUs, because this machine has none"
             } else {
@@ -186,56 +168,22 @@ pub(super) fn pick(
 }
 
 impl ArchPicker<'_> {
-    fn plain(&self) -> impl DoubleEndedIterator<Item = Sm> {
-        self.supported.iter().copied().filter(|sm| sm.is_plain())
-    }
-
-    /// The best target for `gpu`: its own, else the newest whose machine code or PTX runs on it.
-    fn nearest(&self, gpu: Sm) -> Option<Sm> {
-        if gpu == THOR
-            && !self.supported.contains(&THOR)
-            && self.supported.contains(&THOR_BEFORE_CUDA_13)
-        {
-            return Some(THOR_BEFORE_CUDA_13);
-        }
-        self.plain()
-            .rfind(|sm| *sm == gpu || sm.number < gpu.number && !sm.is_tegra())
-    }
-
-    fn all_major(&self) -> Vec<Arch> {
-        let mut firsts: Vec<_> = self.plain().collect();
-        firsts.dedup_by_key(|sm| sm.major());
-        Arch::with_newest_ptx(firsts)
-    }
-
     fn chosen(&self, choice: &Chosen<ArchList>, native: &[Arch]) -> Pick<Vec<Arch>> {
         let mut archs = Vec::new();
         for wish in &choice.value.0 {
             match *wish {
                 ArchWish::Target(arch) => archs.push(arch),
-                ArchWish::Gpu(sm, _) => {
-                    let runs = |target: &Sm| {
-                        fit(
-                            &[Arch {
-                                sm: *target,
-                                ptx: false,
-                            }],
-                            sm,
-                        ) == Fit::MachineCode
-                    };
-                    archs.push(Arch {
-                        sm: self.nearest(sm).filter(runs).unwrap_or(sm),
-                        ptx: false,
-                    });
-                }
-                ArchWish::AllMajor => archs.extend(self.all_major()),
+                ArchWish::Gpu(sm, _) => archs.push(self.table.for_gpu(sm)),
+                ArchWish::AllMajor => archs.extend(self.table.all_major()),
                 ArchWish::Native if native.is_empty() => {
                     let summary =
                         "`native` found no GPU on this machine that these tools can build for";
                     return Pick::refused(
                         Finding::error(FindingId::ArchNativeWithoutGpu, summary)
                             .origin(&choice.source)
-                            .choose(Setting::Arch(ArchList::of(common_archs(&self.supported)))),
+                            .choose(Setting::Arch(ArchList::of(common_archs(
+                                &self.table.supported,
+                            )))),
                     );
                 }
                 ArchWish::Native => archs.extend(native),
@@ -244,7 +192,7 @@ impl ArchPicker<'_> {
         let archs = Arch::merged(archs);
         let unsupported: Vec<_> = archs
             .iter()
-            .filter(|arch| !self.supported.contains(&arch.sm))
+            .filter(|arch| !self.table.supported.contains(&arch.sm))
             .collect();
         if unsupported.is_empty() {
             return Pick::of(archs, choice.reason());
@@ -276,7 +224,10 @@ impl ArchPicker<'_> {
                     .filter_map(|arch| supporting_releases(arch.sm, &self.toolkit.version)),
             );
         }
-        finding = finding.evidence(format!("{tool} compiles for {}", listed(&self.supported)));
+        finding = finding.evidence(format!(
+            "{tool} compiles for {}",
+            listed(&self.table.supported)
+        ));
         if by_clang {
             return finding
                 .evidence("a newer clang may also support this architecture")
@@ -284,10 +235,10 @@ impl ArchPicker<'_> {
         }
         // PTX for an older target still runs on the GPU that was meant.
         let substitute = |arch: &Arch| {
-            if self.supported.contains(&arch.sm) {
+            if self.table.supported.contains(&arch.sm) {
                 return Some(*arch);
             }
-            self.nearest(arch.sm).map(|sm| Arch {
+            self.table.nearest(arch.sm).map(|sm| Arch {
                 sm,
                 ptx: arch.ptx || !sm.code_runs_on(arch.sm),
             })
@@ -320,7 +271,7 @@ impl ArchPicker<'_> {
                 format!("kernels built for {} won't run on {name}", listed(archs)),
             ),
         };
-        let better = self.nearest(gpu).map(|sm| Arch {
+        let better = self.table.nearest(gpu).map(|sm| Arch {
             sm,
             ptx: !sm.code_runs_on(gpu),
         });

@@ -6,7 +6,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use super::{selected::Selected, toolchain::Toolchain};
+use super::{arch_table::ArchTable, selected::Selected, toolchain::Toolchain};
 use crate::{
     base::{
         Addon, Arch, CompilerKind, DeviceCompiler, Library, Linkage, NcclMode, Version,
@@ -27,6 +27,8 @@ pub struct Cuda<C = Compilers> {
     pub compilers: C,
     /// Sorted and merged.
     pub archs: Vec<Arch>,
+    /// What a target or one build may choose instead.
+    pub arch_table: ArchTable,
     /// How each library is linked. A missing library has no entry.
     pub linkage: BTreeMap<Library, Linkage>,
     /// The flags that the project gives every CUDA compile.
@@ -186,6 +188,7 @@ impl Draft {
             nccl,
             compilers,
             archs,
+            arch_table,
             linkage,
             kernel_flags,
             served,
@@ -197,6 +200,7 @@ impl Draft {
             nccl,
             compilers: compilers?,
             archs,
+            arch_table,
             linkage,
             kernel_flags,
             served,

@@ -7,6 +7,7 @@
 mod addon;
 mod answer;
 mod arch;
+mod arch_table;
 mod compiler;
 mod config_repo;
 mod context;
@@ -39,7 +40,8 @@ mod workspace_checks;
 
 pub use addon::addon_verdict;
 pub use answer::StepAnswer;
-pub use arch::{Fit, common_archs, fit, renamed_target, supported_archs};
+pub use arch::{common_archs, supported_archs};
+pub use arch_table::{Fit, fit, renamed_target};
 pub use compiler::compiler_verdict;
 pub use context::{Context, FailedTrial};
 pub use cuda::{Cuda, Draft, Nccl, NcclSource, SourceOrigin};

@@ -59,10 +59,12 @@ pub(super) fn resolve_with(
         nccl,
         compilers,
         archs: Vec::new(),
+        arch_table: Default::default(),
         linkage: BTreeMap::new(),
         kernel_flags: kernel_flags(context.workspace),
         served: Vec::new(),
     };
+    draft.arch_table = arch::table(context.workspace, &draft, &resolution.gpus);
     let archs = arch::pick(context, wishes, &draft, &resolution.gpus);
     draft.archs = resolution.record(Step::Archs, archs).unwrap_or_default();
     let linkage = link::pick(context, wishes, &draft, &resolution);

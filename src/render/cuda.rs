@@ -8,7 +8,7 @@ use super::{
     labels,
     libraries::Libraries,
     local::LocalCuda,
-    nccl_source, quote,
+    nccl_source, options, quote,
     template::fill,
     tree::{DONT_FOLLOW_SYMLINKS, Entry, Repository, Tree, under},
     view, wrapper,
@@ -70,7 +70,11 @@ pub fn title(cuda: Option<&Cuda>) -> String {
 
 /// The `.bzl` files of the `cuda` package. For an image, which has `copies`, they are all in
 /// `build_defs.bzl`, because TensorFlow copies no other file from a `TF_CUDA_CONFIG_REPO`.
-pub fn starlark_files(plan: &Plan, cuda: Option<&LocalCuda>, copies: Option<String>) -> Tree {
+pub fn starlark_files(
+    plan: &Plan,
+    cuda: Option<&LocalCuda>,
+    copies: Option<String>,
+) -> Result<Tree> {
     let (dialect, in_image) = (Dialect::of(&plan.workspace), copies.is_some());
     let more_path = cuda
         .and_then(|cuda| cuda.generated_toolchain())
@@ -82,11 +86,27 @@ pub fn starlark_files(plan: &Plan, cuda: Option<&LocalCuda>, copies: Option<Stri
             .chain(more_path.filter_map(|folder| folder.to_str())),
         ":",
     );
+    let recipes = Library::all().filter_map(|library| library.recipe().device_archive.as_deref());
+    let device_archives: Vec<_> = ["cudadevrt"]
+        .into_iter()
+        .chain(recipes)
+        .map(|name| format!("lib{name}.a"))
+        .collect();
     let device_link = fill!("local_config_cuda/cuda/device_link.bzl.j2", {
         "in_image": in_image,
         "rules_cc": dialect.rules_cc,
         "cc_common": dialect.cc_common,
+        "device_archives": device_archives,
         "drops_kernels": cuda.is_some_and(|cuda| cuda.version.at_least(11, 6)),
+    });
+    let compile = fill!("local_config_cuda/cuda/compile.bzl.j2", {
+        "in_image": in_image,
+        "rules_cc": dialect.rules_cc,
+        "cc_common": dialect.cc_common,
+        "keeps_toolchain": cuda.is_some_and(LocalCuda::keeps_toolchain),
+        "device": cuda.map(|cuda| cuda.compilers.device).unwrap_or_default().to_string(),
+        "is_downloaded": plan.bazel_downloads.is_some(),
+        "path": path,
     });
     let rules = fill!("local_config_cuda/cuda/rules.bzl.j2", {
         "in_image": in_image,
@@ -99,18 +119,27 @@ pub fn starlark_files(plan: &Plan, cuda: Option<&LocalCuda>, copies: Option<Stri
     });
     let sources = fill!("local_config_cuda/cuda/sources.bzl.j2", { "in_image": in_image });
     let build_defs = build_defs(plan, cuda, &dialect);
-    let mut files = match copies {
-        Some(copies) => vec![(
-            "build_defs.bzl",
-            [build_defs, copies, device_link, rules, sources].join("\n"),
-        )],
-        None => vec![
-            ("build_defs.bzl", build_defs),
-            ("device_link.bzl", device_link),
-            ("rules.bzl", rules),
-            ("sources.bzl", sources),
-        ],
-    };
+    // Each file comes after those that it loads.
+    let mut parts = vec![
+        ("rules.bzl", rules),
+        ("options.bzl", options::options_file(plan, cuda)),
+        ("device_link.bzl", device_link),
+        ("compile.bzl", compile),
+        ("sources.bzl", sources),
+    ];
+    if let Some(cuda) = cuda {
+        parts.push(("tools.bzl", options::tools_file(plan, cuda, &path)?));
+    }
+    let mut files = vec![("build_defs.bzl", build_defs)];
+    match copies {
+        Some(copies) => {
+            let texts = [copies]
+                .into_iter()
+                .chain(parts.into_iter().map(|(_, text)| text));
+            files[0].1.extend(texts.map(|text| format!("\n{text}")));
+        }
+        None => files.extend(parts),
+    }
     if forwards_to_root(plan) {
         let summary =
             cuda.map(|cuda| format!(" {}, for {}", cuda.version.release(), listed(&cuda.archs)));
@@ -118,20 +147,10 @@ pub fn starlark_files(plan: &Plan, cuda: Option<&LocalCuda>, copies: Option<Stri
         let own = mem::replace(&mut files[0].1, forward);
         files.push(("macros.bzl", own));
     }
-    if let Some(cuda) = cuda.filter(|cuda| cuda.keeps_toolchain()) {
-        let compile = fill!("local_config_cuda/cuda/compile.bzl.j2", {
-            "rules_cc": dialect.rules_cc,
-            "cc_common": dialect.cc_common,
-            "device": cuda.compilers.device.to_string(),
-            "is_downloaded": cuda.downloads.is_some(),
-            "path": path,
-        });
-        files.push(("compile.bzl", compile));
-    }
-    files
+    Ok(files
         .into_iter()
         .map(|(name, text)| (name.into(), Entry::text(text)))
-        .collect()
+        .collect())
 }
 
 /// TensorFlow copies only `build_defs.bzl` from an image's files, so that must stand alone.
@@ -190,6 +209,7 @@ fn package(plan: &Plan, cuda: Option<&LocalCuda>) -> Result<Repository> {
         "in_image": plan.image.is_some(),
         "is_downloaded": plan.bazel_downloads.is_some(),
         "rules": targets.rules,
+        "tools": targets.tools,
         "forwards_to_root": forwards_to_root(plan),
         "cuda_libs_is_library": plan.workspace.project.configure_copy.as_ref().is_some_and(|copy| copy.cuda_libs_is_library),
         "links_device_code": targets.links_device_code,
@@ -206,7 +226,6 @@ fn package(plan: &Plan, cuda: Option<&LocalCuda>) -> Result<Repository> {
 
 fn build_defs(plan: &Plan, cuda: Option<&LocalCuda>, dialect: &Dialect) -> String {
     let is_static = |library| cuda.is_some_and(|cuda| cuda.is_static(library));
-    let archs = cuda.map_or(&[][..], |cuda| &cuda.archs);
     fill!("local_config_cuda/cuda/build_defs.bzl.j2", {
         "in_image": plan.image.is_some(),
         "macros": forwards_to_root(plan).then(macros),
@@ -217,9 +236,7 @@ fn build_defs(plan: &Plan, cuda: Option<&LocalCuda>, dialect: &Dialect) -> Strin
         "keeps_toolchain": cuda.is_some_and(LocalCuda::keeps_toolchain),
         "static_runtime": is_static(Library::CUDART),
         "version": cuda.map_or("0.0".into(), |cuda| cuda.version.release().to_string()),
-        "archs": archs,
         "rdc": nccl_source::rdc(cuda),
-        "arch_flags": cuda.map(wrapper::arch_flags).unwrap_or_default(),
         "statics": STATIC_SWITCHES.map(|(name, library)| (name, library.title(), is_static(library))),
         "clang_copts": wrapper::device_copts(DeviceCompiler::Clang),
         "nvcc_copts": wrapper::device_copts(DeviceCompiler::Nvcc),

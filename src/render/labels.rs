@@ -9,6 +9,7 @@ use super::{
     downloads,
     libraries::{self, Libraries, Target},
     local::LocalCuda,
+    options,
     template::{fill, sorted},
     view,
 };
@@ -31,6 +32,9 @@ const SYNONYMS: [(&str, &str); 2] = [("cuda_runtime", "cudart_static"), ("cupti_
 const BIN_TOOLS: [&str; 5] = ["bin2c", "crt/link.stub", "fatbinary", "nvlink", "nvprune"];
 const RUNTIME_TOOLS: [&str; 4] = ["fatbinary", "nvdisasm", "nvlink", "ptxas"];
 
+/// The labels that give genrules and foreign builds the compiler, and the whole toolkit.
+const TOOLKIT_LABELS: [&str; 2] = ["nvcc", "toolkit"];
+
 /// TensorFlow's file groups, with their glob patterns. Each add-on has one more, `NAME-include`.
 const FILE_GROUPS: [(&str, &str); 11] = [
     ("cublas-include", "cuda/include/cublas*"),
@@ -51,6 +55,8 @@ pub struct Targets {
     pub text: String,
     /// The symbols of `rules.bzl` that only some configurations use, sorted.
     pub rules: Vec<&'static str>,
+    /// The symbols of `tools.bzl`, sorted.
+    pub tools: Vec<&'static str>,
     pub links_device_code: bool,
 }
 
@@ -155,6 +161,16 @@ pub fn of_toolkit(cuda: &LocalCuda, libraries: &Libraries, in_image: bool) -> Ta
         absent.add(&names, &title, component);
     }
 
+    if in_image {
+        absent.list.push(Absent {
+            names: TOOLKIT_LABELS.map(String::from).into(),
+            message: format!(
+                "This configuration is for an image, where the toolkit is at {}. Use that path.",
+                cuda.toolkit.root.display()
+            ),
+        });
+    }
+    let checks_release = options::checks_release(cuda, in_image);
     let has_cccl = cuda.toolkit.files.header("cccl").is_some();
     let aggregate = AGGREGATE
         .into_iter()
@@ -172,6 +188,7 @@ pub fn of_toolkit(cuda: &LocalCuda, libraries: &Libraries, in_image: bool) -> Ta
     let text = fill!("local_config_cuda/cuda/toolkit.BUILD.j2", {
         "in_image": in_image,
         "unstaged": unstaged,
+        "checks_release": checks_release,
         "core_packages": cuda.downloads.map(downloads::core_packages),
         "separate_headers": separate_headers,
         "cccl_labels": cccl_labels,
@@ -203,6 +220,14 @@ pub fn of_toolkit(cuda: &LocalCuda, libraries: &Libraries, in_image: bool) -> Ta
     Targets {
         text,
         rules,
+        tools: [
+            ("memcheck", true),
+            ("release_check", checks_release),
+            ("toolkit", !in_image),
+        ]
+        .into_iter()
+        .filter_map(|(name, is_used)| is_used.then_some(name))
+        .collect(),
         links_device_code: libraries.of_toolkit().any(Target::needs_device_link),
     }
 }
@@ -227,7 +252,12 @@ pub fn without_toolkit() -> Targets {
         .into_iter()
         .map(|(label, _)| label)
         .collect();
-    file_groups.push("cuda-include".into());
+    file_groups.extend(
+        ["cuda-include", "memcheck"]
+            .into_iter()
+            .chain(TOOLKIT_LABELS)
+            .map(String::from),
+    );
     file_groups.extend(BIN_TOOLS.map(|name| format!("cuda/bin/{name}")));
     file_groups.extend(RUNTIME_TOOLS.map(|name| format!("runtime_{name}")));
     let text = fill!("local_config_cuda/cuda/off.BUILD.j2", {
@@ -237,6 +267,7 @@ pub fn without_toolkit() -> Targets {
     Targets {
         text,
         rules: vec!["cc_library"],
+        tools: Vec::new(),
         links_device_code: false,
     }
 }

@@ -301,6 +301,18 @@ impl<'a> Libraries<'a> {
         target
             .deps
             .extend(loads.into_iter().filter_map(|other| self.add_shared(other)));
+        let device_archive = recipe.and_then(|recipe| recipe.device_archive.as_ref());
+        if let Some(archive) =
+            device_archive.filter(|archive| files.archives.contains_key(*archive))
+        {
+            let device_code = Target {
+                name: archive.clone(),
+                archives: vec![format!("{folder}/lib{archive}.a")],
+                ..Target::default()
+            };
+            self.add(device_code, library);
+            target.deps.push(archive.clone());
+        }
         target.shared = sorted(target.shared);
         let name = target.name.clone();
         self.add(target, library);

@@ -3,6 +3,7 @@
 mod backend;
 mod bundled;
 mod canonical;
+mod compile_commands;
 mod crosstool;
 mod cuda;
 mod dialect;
@@ -17,6 +18,7 @@ mod library_path;
 mod local;
 mod nccl;
 mod nccl_source;
+mod options;
 mod project_configs;
 mod quote;
 mod rc_file;
@@ -34,6 +36,7 @@ mod visibility;
 mod wrapper;
 
 pub use backend::configuration;
+pub use compile_commands::{CompileCommand, Places, compile_commands, editor_files};
 pub use export::{export, lines_for_export};
 pub use shared::shared;
 pub use starter::starter;

@@ -14,7 +14,7 @@ use crate::{
 
 /// What `cuda_rdc_library` does differently from one toolkit and compiler to another.
 pub fn rdc(cuda: Option<&LocalCuda>) -> Value {
-    let mut copts = vec!["-fcuda-rdc", "-Xcuda-ptxas", "-maxrregcount=96"];
+    let mut copts = vec!["-fcuda-rdc"];
     // By default, clang 20 and later emit device code in a form that only clang's own linker reads.
     let is_new_clang = |cuda: &LocalCuda| {
         cuda.compilers.device == DeviceCompiler::Clang

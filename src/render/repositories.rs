@@ -44,7 +44,7 @@ pub fn repositories(plan: &Plan) -> Result<Tree> {
     }
     tree.extend(under(
         &format!("{CUDA}/cuda"),
-        cuda::starlark_files(plan, cuda, copies),
+        cuda::starlark_files(plan, cuda, copies)?,
     ));
     Ok(tree)
 }

@@ -10,7 +10,7 @@ use super::{
     libraries::{LINK_NAMES_FOLDER, Libraries},
     library_path,
     local::LocalCuda,
-    quote,
+    options, quote,
     template::fill,
     tree::Entry,
     view,
@@ -65,6 +65,7 @@ pub fn script(plan: &Plan, cuda: &LocalCuda) -> Result<Entry> {
         "run_path_folder": run_path_folder,
         "link_folder": format!("cuda/{LINK_NAMES_FOLDER}"),
         "arch_flags": arch_flags(cuda),
+        "debug_flags": options::debug_flags(cuda.compilers.device),
     });
     let mut unstaged = BTreeMap::new();
     for (name, folder) in view::unstaged_folders(cuda.toolkit) {

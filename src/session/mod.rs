@@ -2,11 +2,13 @@
 //! gives it answers, runs the trial, previews the files and writes them.
 
 mod answers;
+pub mod bazel_runner;
 mod commands;
 mod commit;
 mod completion;
 pub mod demo;
 mod download;
+mod editor;
 mod export;
 pub mod init;
 mod leftovers;
@@ -23,6 +25,7 @@ mod trial_commands;
 mod trial_memory;
 mod trust;
 
+pub use editor::EditorCommands;
 pub use export::Export;
 pub use next_steps::install_bazel;
 pub use preview::Preview;

@@ -240,7 +240,7 @@ impl Session {
         );
         let mut changes = diff::changes(disk, &trees, &edits)?;
         if let Some(text) = lock {
-            changes.replace_user_file(LOCK_FILE.into(), text);
+            changes.replace_user_file(LOCK_FILE.into(), Some(text));
         }
         Ok(changes)
     }

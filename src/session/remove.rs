@@ -13,11 +13,15 @@ use super::{
 use crate::{
     apply::{
         diff::{self, ChangeSet, Manifest, Owner},
+        disk::with_user_files,
         write::{Access, Lock},
     },
     base::{Finding, FindingId, Host, Result, text::listed, text_file::read_text},
     render::{self, Tree},
-    workspace::{layout::SAVED_FILE, read},
+    workspace::{
+        layout::{COMPILE_COMMANDS, SAVED_FILE},
+        read,
+    },
 };
 
 /// What removing one profile, or everything, would do. It holds the workspace's lock.
@@ -45,6 +49,8 @@ impl Removal {
                 && read_text(&root.join(&edit.path)).is_ok_and(|text| text.is_some())
         });
         let disk = read_workspace_disk(&root, &possible)?;
+        let of_editor = diff::has_compile_commands(&disk).then(|| COMPILE_COMMANDS.into());
+        let disk = with_user_files(disk, &root, of_editor)?;
         // An owner whose tree is empty loses all of its files.
         let mut trees: BTreeMap<_, _> = Manifest::of(&disk)?
             .owners()
@@ -64,7 +70,8 @@ impl Removal {
                 .into();
             }
         }
-        let changes = diff::changes(disk, &trees, &possible)?;
+        let mut changes = diff::changes(disk, &trees, &possible)?;
+        diff::remove_compile_commands(&mut changes);
         let profiles = request
             .profile
             .clone()

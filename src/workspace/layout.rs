@@ -14,6 +14,7 @@ pub const FRAGMENT: &str = "cuda.bazelrc";
 pub const SAVED_FILE: &str = "choices.toml";
 pub const TEAM_FILE: &str = "cudaconf.toml";
 pub const LOCK_FILE: &str = "cudaconf.lock";
+pub const COMPILE_COMMANDS: &str = "compile_commands.json";
 
 /// The package that `verify` builds. It is outside [`FOLDER`], because only `apply` writes there.
 pub const VERIFY_FOLDER: &str = ".cudaconf-verify";

@@ -10,6 +10,7 @@ mod choices;
 mod clones;
 mod cuda_sources;
 mod cutensor;
+mod daily_loop;
 mod declared_repositories;
 mod detect;
 mod doctor;

@@ -120,22 +120,25 @@ pub(super) fn digest(entry: &Entry) -> String {
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Owner {
     Shared,
+    /// What `cudaconf editor` writes.
+    Editor,
     /// The default configuration, or a profile.
     Configuration(Option<String>),
 }
 
 impl Owner {
     fn named(name: &str) -> Self {
-        if name == "shared" {
-            Self::Shared
-        } else {
-            Self::Configuration(name.strip_prefix("profile ").map(str::to_owned))
+        match name {
+            "shared" => Self::Shared,
+            "editor" => Self::Editor,
+            _ => Self::Configuration(name.strip_prefix("profile ").map(str::to_owned)),
         }
     }
 
     pub(super) fn name(&self) -> String {
         match self {
             Self::Shared => "shared".into(),
+            Self::Editor => "editor".into(),
             Self::Configuration(None) => "default".into(),
             Self::Configuration(Some(profile)) => format!("profile {profile}"),
         }

@@ -1,11 +1,13 @@
 //! Compares rendered files with the disk. The result is exactly what a write will do.
 
+mod compile_commands;
 mod edit;
 mod folder;
 mod manifest;
 mod statements;
 mod user_files;
 
+pub use compile_commands::{has_compile_commands, remove_compile_commands, with_compile_commands};
 pub use folder::changes;
 pub use manifest::{FILE as MANIFEST_FILE, Manifest, Owner};
 

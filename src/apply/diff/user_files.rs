@@ -66,9 +66,9 @@ pub(super) fn edit_user_files(
 }
 
 impl ChangeSet {
-    /// Also writes a whole file for the user to commit, which a removal leaves alone. `before` must have read it.
-    pub fn replace_user_file(&mut self, path: PathBuf, text: String) {
-        let new = Some(text.into_bytes());
+    /// Also writes or removes a whole file, which the manifest does not record. `before` must have read it.
+    pub fn replace_user_file(&mut self, path: PathBuf, text: Option<String>) {
+        let new = text.map(String::into_bytes);
         if let Some(change) = change(
             &path,
             self.before.user_files.get(&path).unwrap_or(&None),

@@ -4,6 +4,7 @@ pub mod api;
 pub mod breakages;
 pub mod components;
 pub mod distributions;
+pub mod editor;
 pub mod gpus;
 pub mod labels;
 pub mod nccl;

@@ -119,6 +119,8 @@ pub enum FindingId {
     DriverWrongForGpu,
     EditLeftInPlace,
     EditOutsideWorkspace,
+    EditorFileTaken,
+    EditorIncomplete,
     EnvironmentDisagrees,
     ExportNeedsSystemNccl,
     ExtensionBuildFailed,

@@ -3,10 +3,8 @@
 
 mod package;
 mod report;
-mod runner;
 
 pub use report::{StageStatus, TestReport, VerifyReport};
-pub use runner::Progress;
 
 use std::sync::atomic::AtomicBool;
 
@@ -19,10 +17,12 @@ use crate::{
     },
     explain::Diagnosis,
     plan::CudaState,
-    session::Session,
+    session::{
+        Session,
+        bazel_runner::{BazelOutput, BazelRunner, Progress},
+    },
 };
 use package::{Package, SmokeTest};
-use runner::{BazelOutput, BazelRunner};
 
 const SKIPPED_SHOWN: usize = 5;
 

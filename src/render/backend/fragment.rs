@@ -85,11 +85,43 @@ pub fn render(plan: &Plan, project: &ProjectSettings) -> Result<Entry> {
         configs.collect(),
     ));
 
+    sections.extend(debug_section(plan));
     sections.extend(remote_section(plan));
     if profile.is_none() && !is_export {
         sections.push(import_of_profiles());
     }
     Ok(rc_file::file(&title(plan), &sections))
+}
+
+/// A config that the project defines itself is left as it is.
+fn debug_section(plan: &Plan) -> Option<Section> {
+    let cuda = plan.own_cuda()?;
+    let configs = [
+        ("cuda_debug", "full", Some("--compilation_mode=dbg")),
+        ("cuda_lineinfo", "lines", None),
+        (
+            "cuda_memcheck",
+            "lines",
+            Some("--run_under=@local_config_cuda//cuda:memcheck"),
+        ),
+    ];
+    let mut all = Vec::new();
+    for (name, level, more) in configs
+        .into_iter()
+        .filter(|(name, ..)| !plan.workspace.defines_config(name))
+    {
+        let mut flags = vec![format!("--@local_config_cuda//cuda:debug_info={level}")];
+        // The wrapper also compiles the `.cu` files of a plain `cc_library`.
+        if !cuda.compilers.toolchain.is_the_projects() {
+            flags.push(format!("--per_file_copt=[.]cu$@--cuda_debug={level}"));
+        }
+        flags.extend(more.map(String::from));
+        all.extend(lines("build", Some(name), &flags));
+    }
+    Some(Section::new(
+        "For cuda-gdb, for profilers, and for tests under compute-sanitizer.",
+        all,
+    ))
 }
 
 /// Bazel's sandbox has a `/tmp` of its own, which would hide an install or a cache folder there.

@@ -2,6 +2,7 @@
 
 mod detect;
 mod doctor;
+mod editor;
 mod explain;
 mod export;
 mod flags;
@@ -45,6 +46,7 @@ enum Command {
     Doctor(doctor::Args),
     Explain(explain::Args),
     Verify(verify::Args),
+    Editor(editor::Args),
     Remove(remove::Args),
     Export(export::Args),
     Completions(manual::CompletionsArgs),
@@ -140,6 +142,7 @@ fn dispatch(host: &Host, cli: Cli) -> Result<ExitCode> {
         Command::Detect(args) => detect::run(host, &args),
         Command::Doctor(args) => doctor::run(host, &args),
         Command::Explain(args) => explain::run(host, &args),
+        Command::Editor(args) => editor::run(host, &args),
         Command::Verify(args) => verify::run(host, &args),
     }
 }

@@ -29,13 +29,19 @@ pub struct Args {
     workspace: WorkspaceFlags,
 }
 
-pub fn run(host: &Host, args: &Args) -> Result<ExitCode> {
-    let mut session = Session::open(host, &args.workspace.request())?;
-    session.scan()?;
+/// A flag that a signal sets, so that Bazel is stopped in good order.
+pub(super) fn cancel_on_signals() -> Result<Arc<AtomicBool>> {
     let cancel = Arc::new(AtomicBool::new(false));
     for signal in [SIGINT, SIGTERM, SIGHUP, SIGQUIT] {
         signal_hook::flag::register(signal, cancel.clone())?;
     }
+    Ok(cancel)
+}
+
+pub fn run(host: &Host, args: &Args) -> Result<ExitCode> {
+    let mut session = Session::open(host, &args.workspace.request())?;
+    session.scan()?;
+    let cancel = cancel_on_signals()?;
     let display = ProgressDisplay::new(host);
     let report = verify::run(&session, &args.targets, &cancel, &mut |progress| {
         display.show(progress)

@@ -5,7 +5,8 @@ use std::io::IsTerminal;
 use super::{BOLD, DIM, GOOD, findings, mark, paint, plain, report};
 use crate::{
     base::Host,
-    diagnose::verify::{Progress, StageStatus, VerifyReport},
+    diagnose::verify::{StageStatus, VerifyReport},
+    session::bazel_runner::Progress,
     ui::marks::Mark,
 };
 

@@ -6,7 +6,7 @@ use super::{Navigation, Prompter, print_details};
 use crate::{
     base::{Error, Result},
     diagnose::verify,
-    session::{Preview, SaveAs},
+    session::{Preview, SaveAs, bazel_runner::Progress},
     ui::{
         output::{
             self,
@@ -155,7 +155,7 @@ impl Prompter {
             &[],
             &self.signal_state.cancel,
             &mut |progress| {
-                if let verify::Progress::Stage(step) = progress {
+                if let Progress::Stage(step) = progress {
                     report(&format!("{}...\n", plain(step)));
                 }
             },

@@ -10,13 +10,10 @@ use super::{
 };
 use crate::{
     base::{Error, text::listed},
-    diagnose::{
-        doctor,
-        verify::{self, Progress},
-    },
+    diagnose::{doctor, verify},
     machine::Probed,
     plan::Step,
-    session::{Preview, SaveAs, Session},
+    session::{Preview, SaveAs, Session, bazel_runner::Progress},
     ui::{
         output::{self, findings::findings, summary},
         questions::{

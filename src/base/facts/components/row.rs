@@ -53,6 +53,8 @@ pub struct Recipe {
     pub(super) needs: Vec<String>,
     pub system: Vec<String>,
     pub relocatable: Vec<String>,
+    /// A static library of device functions, which is linked beside the shared library.
+    pub device_archive: Option<String>,
     pub flags: Vec<String>,
     pub whole: bool,
 }

@@ -4,18 +4,20 @@ use std::{path::PathBuf, sync::atomic::AtomicBool};
 
 use anyhow::Context;
 
+use super::{Session, install_bazel};
 use crate::{
     base::{
         Error, Finding, FindingId, Result,
         process::{self, OutputLimit, RunError},
         text::{joined, shell_word},
     },
-    session::{Session, install_bazel},
     workspace::layout::FOLDER,
 };
 
 /// How much of the end of Bazel's output is kept.
 const BYTES_KEPT: usize = 4 << 20;
+/// The answer to a query is needed whole.
+const QUERY_LIMIT: usize = 2 << 30;
 /// How much of the end of its output is searched for the latest line of progress.
 const BYTES_FOR_PROGRESS: usize = 2 << 10;
 
@@ -118,7 +120,11 @@ impl<'a> BazelRunner<'a> {
             }
         };
         let options = process::Options {
-            output_limit: OutputLimit::KeepEnd(BYTES_KEPT),
+            output_limit: if verb == "aquery" {
+                OutputLimit::Fail(QUERY_LIMIT)
+            } else {
+                OutputLimit::KeepEnd(BYTES_KEPT)
+            },
             cancel: Some(self.cancel),
             on_stderr: Some(&mut show_latest),
             ..Default::default()

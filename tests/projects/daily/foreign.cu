@@ -1,0 +1,1 @@
+__device__ int foreign() { return 2; }
