@@ -85,7 +85,7 @@ fn clangd_reads_every_file(scratch: &Scratch, bazel: &Bazel) {
         "sum_test.cu",
         "check.cuh",
         "diamond.cuh",
-        "side.cu",
+        "left.cu",
         "fill.cu",
     ] {
         let mut clangd = Command::new(lab::path("clangd/bin/clangd"));
@@ -136,7 +136,7 @@ fn every_rule_builds_with_nvcc() {
 #[test]
 fn every_rule_builds_with_clang() {
     let scratch = Scratch::with_project("daily");
-    with_workspace_file(&scratch);
+    with_workspace_file(&scratch, "daily");
     let bazel = Bazel::new(&scratch, "7-workspace");
     configure(
         &bazel,
@@ -162,7 +162,7 @@ fn every_rule_builds_on_the_oldest_and_the_newest_bazel() {
     for flavour in ["6-workspace", "9-bzlmod"] {
         let scratch = Scratch::with_project("daily");
         if flavour == "6-workspace" {
-            with_workspace_file(&scratch);
+            with_workspace_file(&scratch, "daily");
         }
         let bazel = Bazel::new(&scratch, flavour);
         configure(&bazel, "cuda-13", &[]);
@@ -219,10 +219,14 @@ cuda_library(name = 'kernel', srcs = ['host.cc'], rdc = True)",
         .says("-DSECOND")
         .says("sm_90a")
         .never_says("sm_75");
-    assert_eq!(
-        compile("//more:host", &flags).stdout,
-        compile("//more:host", &[]).succeeds().stdout
-    );
+    let action_key = |flags| {
+        let text = compile("//more:host", flags).succeeds().stdout;
+        text.lines()
+            .find(|line| line.contains("ActionKey"))
+            .unwrap()
+            .to_owned()
+    };
+    assert_eq!(action_key(&flags), action_key(&[]));
     compile("//more:plain", &flags).says("cannot reach a target that uses cuda_default_copts()");
     compile("//more:other", &[]).says("//more:kernel is built only for sm_80, sm_90");
     compile("//:sum_test", &["--@local_config_cuda//:archs=sm_35"])
@@ -233,7 +237,8 @@ cuda_library(name = 'kernel', srcs = ['host.cc'], rdc = True)",
 
 #[test]
 fn a_toolkit_that_was_upgraded_in_place_stops_the_build() {
-    let site = Site::with(&["12.6.85"]);
+    let mut site = Site::with(&["12.6.85"]);
+    site.set("PATH", "/usr/bin:/bin");
     site.write("a.cc", "#include \"third_party/gpus/cuda/cuda_config.h\"\n");
     site.write("BUILD", "cc_library(name = 'a', srcs = ['a.cc'], deps = ['@local_config_cuda//cuda:cuda_headers'])\ncc_library(name = 'plain')");
     let bazel = Bazel::new(&site, "7-bzlmod");

@@ -57,6 +57,14 @@ from_pip() {
   "$folder/bin/python3" -m pip install --quiet --no-cache-dir "$@"
 }
 
+# from_pip_for LAB FOLDER PLATFORM WHEEL...: wheels for another CPU, unpacked in FOLDER/site-packages.
+from_pip_for() {
+  local lab=$1 folder=$2 platform=$3
+  shift 3
+  from_pip "$lab" "$folder/installer" --target "$folder/site-packages" --platform "$platform" --no-deps "$@"
+  rm -rf "$folder/installer"
+}
+
 # The Debian mirror that this machine's apt uses.
 debian_mirror() {
   if [[ -n ${CUDACONF_LAB_DEBIAN_MIRROR:-} ]]; then

@@ -1,0 +1,3 @@
+#include "diamond.cuh"
+
+__device__ int right() { return base(); }

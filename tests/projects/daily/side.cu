@@ -1,3 +1,0 @@
-#include "diamond.cuh"
-
-__device__ int SIDE() { return base(); }
