@@ -97,3 +97,24 @@ pub enum Linker {
     Lld,
     Gold,
 }
+
+/// The CPUs that `--target` can name.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Display, EnumString, VariantNames)]
+pub enum Cpu {
+    #[strum(to_string = "x86_64", serialize = "amd64", serialize = "x86-64")]
+    X86_64,
+    #[strum(to_string = "aarch64", serialize = "arm64")]
+    Aarch64,
+}
+
+impl Cpu {
+    /// Whether `name`, as `uname -m` prints it, is this CPU.
+    pub fn is_called(self, name: &str) -> bool {
+        name.parse() == Ok(self)
+    }
+
+    /// Debian's name for its folders and its cross compiler.
+    pub fn triple(self) -> String {
+        format!("{self}-linux-gnu")
+    }
+}

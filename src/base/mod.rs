@@ -24,13 +24,14 @@ pub use error::{Error, Result};
 pub use facts::components::{Addon, Component, Library};
 pub use finding::{
     Finding, FindingId, Fix, GenerateCommand, Install, Installer, Package, PackageTools, PipTarget,
-    RootAccess, Severity,
+    RootAccess, Severity, TargetSupply,
 };
 pub use format::Format;
 pub use glob::Glob;
 pub use host::{Host, STRICT_PATH, UserFolders};
 pub use kinds::{
-    CcToolchain, CompilerKind, DeviceCompiler, Linkage, Linker, NcclMode, Origin, PackageManager,
+    CcToolchain, CompilerKind, Cpu, DeviceCompiler, Linkage, Linker, NcclMode, Origin,
+    PackageManager,
 };
 pub use package_set::{DownloadFolder, PackageFile, PackageSet, PinnedPackage, Platform, Supplier};
 pub use version::{PythonVersion, Version, zero_if_unknown};

@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     facts::components::Component,
+    kinds::Cpu,
     text::{joined, serde_as_text, sha256},
     version::Version,
 };
@@ -55,6 +56,7 @@ pub struct PinnedPackage {
     Deserialize,
     strum::Display,
     strum::EnumIter,
+    strum::EnumString,
 )]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
@@ -80,6 +82,36 @@ pub struct DownloadFolder {
     pub release: Version,
     /// The digest of the lock file's set. Such a folder never gains a package, so it is the same for the whole team.
     pub pin: Option<String>,
+    /// Set if it holds the files for another CPU than this machine's.
+    pub target: Option<Platform>,
+}
+
+impl Platform {
+    pub fn cpu(self) -> Cpu {
+        match self {
+            Self::X86_64 => Cpu::X86_64,
+            Self::Aarch64 | Self::Jetson => Cpu::Aarch64,
+        }
+    }
+}
+
+impl DownloadFolder {
+    /// The folder that `cudaconf install` fills.
+    pub fn unpinned(release: Version) -> Self {
+        Self {
+            release,
+            pin: None,
+            target: None,
+        }
+    }
+
+    /// The folder that has the same set for `target`, or for this machine.
+    pub fn for_target(&self, target: Option<Platform>) -> Self {
+        Self {
+            target,
+            ..self.clone()
+        }
+    }
 }
 
 impl PackageSet {
@@ -91,6 +123,17 @@ impl PackageSet {
         DownloadFolder {
             release: self.release.clone(),
             pin: Some(sha256(joined(files.map(|file| &file.sha256), " "))[..12].into()),
+            target: None,
+        }
+    }
+
+    /// The platform whose files `target` gets. From CUDA 13 on, Jetson has none of its own.
+    pub fn platform_for(&self, target: Platform) -> Platform {
+        let has_own = |package: &PinnedPackage| package.files.contains_key(&target);
+        if target == Platform::Jetson && !self.packages.iter().any(has_own) {
+            Platform::Aarch64
+        } else {
+            target
         }
     }
 
@@ -149,16 +192,18 @@ impl PackageFile {
 /// 12 and 12.0.0 are equal as versions, but are two folders.
 impl PartialEq for DownloadFolder {
     fn eq(&self, other: &Self) -> bool {
-        (self.release.parts(), &self.pin) == (other.release.parts(), &other.pin)
+        (self.release.parts(), &self.pin, self.target)
+            == (other.release.parts(), &other.pin, other.target)
     }
 }
 
 impl fmt::Display for DownloadFolder {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match &self.pin {
-            Some(pin) => write!(f, "{}-{pin}", self.release),
-            None => self.release.fmt(f),
-        }
+        self.release.fmt(f)?;
+        self.pin.iter().try_for_each(|pin| write!(f, "-{pin}"))?;
+        self.target
+            .iter()
+            .try_for_each(|target| write!(f, "+{target}"))
     }
 }
 
@@ -166,12 +211,24 @@ impl FromStr for DownloadFolder {
     type Err = String;
 
     fn from_str(name: &str) -> Result<Self, String> {
+        let (name, target) = match name.split_once('+') {
+            Some((name, target)) => (
+                name,
+                Some(
+                    target
+                        .parse()
+                        .map_err(|_| format!("`{target}` is not a CPU"))?,
+                ),
+            ),
+            None => (name, None),
+        };
         let (release, pin) = name
             .split_once('-')
             .map_or((name, None), |(release, pin)| (release, Some(pin.into())));
         Ok(Self {
             release: release.parse()?,
             pin,
+            target,
         })
     }
 }

@@ -39,6 +39,19 @@ impl Layers {
             .overridden_by(&self.chosen())
     }
 
+    pub fn all_mut(&mut self) -> [&mut Choices; 7] {
+        let Self {
+            given,
+            variables,
+            inherited,
+            saved,
+            team,
+            project,
+            user,
+        } = self;
+        [given, variables, inherited, saved, team, project, user]
+    }
+
     /// What the planner is given.
     pub fn wishes(&self) -> Wishes {
         let mut wishes = self.effective().wishes();

@@ -21,6 +21,7 @@ fn explain(log: impl AsRef<[u8]>) -> Vec<Finding> {
         last: &Default::default(),
         failed_trials: &[],
         is_export: false,
+        default_target: None,
     };
     Diagnosis::read(log.as_ref())
         .unwrap()

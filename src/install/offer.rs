@@ -44,7 +44,7 @@ impl Offer {
         store: Store,
         selector: &Selector,
     ) -> Result<Self, Finding> {
-        let platform = selector.platform;
+        let platform = folder.target.unwrap_or(selector.platform);
         let mut missing = Vec::new();
         for package in &set.packages {
             let file = package.file_for(platform).ok_or_else(|| {

@@ -78,7 +78,9 @@ impl Store {
         let mut folders: Vec<DownloadFolder> = entries
             .filter_map(|entry| files::name(&entry.path()).parse().ok())
             .collect();
-        folders.sort_by(|a, b| (a.release.parts(), &a.pin).cmp(&(b.release.parts(), &b.pin)));
+        folders.sort_by(|a, b| {
+            (a.release.parts(), &a.pin, a.target).cmp(&(b.release.parts(), &b.pin, b.target))
+        });
         folders
     }
 

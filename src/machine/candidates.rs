@@ -9,7 +9,8 @@ use std::{
 
 use super::{
     files,
-    inventory::{Attempt, ENVIRONMENT_RANK, FoundBy, Hint, Outcome, Provenance, Sought},
+    inventory::{Attempt, ENVIRONMENT_RANK, FoundBy, Hint, Hints, Outcome, Provenance, Sought},
+    prefix,
     probe_context::{ProbeContext, QUERY_TIME_LIMIT},
 };
 use crate::base::{
@@ -215,40 +216,15 @@ pub fn common(context: &ProbeContext, workspace: Option<&Path>) -> Vec<Candidate
                 .map(|path| incidental(path, FoundBy::Variable(variable.clone()))),
         );
     }
-    let main_libraries = Addon::all().map(Addon::library).chain([Library::CUDART]);
-    let soname_prefixes: Vec<_> = main_libraries
-        .map(|library| format!("lib{}.so.", library.recipe().shared))
-        .collect();
-    let is_cuda = |soname: &str| {
-        soname_prefixes
-            .iter()
-            .any(|start| soname.starts_with(start))
-    };
-    let cached = context
-        .cache
-        .entries
-        .iter()
-        .filter(|(soname, _)| is_cuda(soname));
-    candidates
-        .extend(cached.map(|(_, path)| trusted(context.system_path(path), FoundBy::LoaderCache)));
-
-    // The first two are listed even if they do not exist, because users expect to see them tried.
-    let expected = SEARCH
-        .places
-        .system
-        .iter()
-        .take(2)
-        .map(|place| context.system_path(place));
-    let usual = files::distinct(expected.chain(context.places(&SEARCH.places.system)));
-    candidates.extend(
-        usual
-            .into_iter()
-            .map(|path| trusted(path, FoundBy::UsualPlace)),
-    );
+    candidates.extend(of_system(context));
     let users = context
         .places(&SEARCH.places.user)
         .into_iter()
-        .filter(|path| path.is_dir());
+        .filter(|path| path.is_dir())
+        .filter(|path| {
+            context.is_cross()
+                || prefix::download_folder(path).is_none_or(|folder| folder.target.is_none())
+        });
     candidates.extend(users.map(|path| incidental(path, FoundBy::UsualPlace)));
     for record in &SEARCH.records {
         candidates.extend(
@@ -268,8 +244,62 @@ pub fn common(context: &ProbeContext, workspace: Option<&Path>) -> Vec<Candidate
     candidates
 }
 
+/// The places that belong to the system, and to no user or shell.
+pub fn of_system(context: &ProbeContext) -> Vec<Candidate> {
+    let trusted = |path, source| Candidate::new(path, source, Confidence::Trusted);
+    let main_libraries = Addon::all().map(Addon::library).chain([Library::CUDART]);
+    let soname_prefixes: Vec<_> = main_libraries
+        .map(|library| format!("lib{}.so.", library.recipe().shared))
+        .collect();
+    let is_cuda = |soname: &str| {
+        soname_prefixes
+            .iter()
+            .any(|start| soname.starts_with(start))
+    };
+    let cached = context
+        .cache
+        .entries
+        .iter()
+        .filter(|(soname, _)| is_cuda(soname));
+    let cached = cached.map(|(_, path)| trusted(context.system_path(path), FoundBy::LoaderCache));
+
+    // The first two are listed even if they do not exist, because users expect to see them tried.
+    let expected = SEARCH
+        .places
+        .system
+        .iter()
+        .take(2)
+        .map(|place| context.system_path(place));
+    let usual = files::distinct(expected.chain(context.places(&SEARCH.places.system)));
+    cached
+        .chain(
+            usual
+                .into_iter()
+                .map(|path| trusted(path, FoundBy::UsualPlace)),
+        )
+        .collect()
+}
+
+/// Every place where `addon` may be, in order of preference.
+pub fn for_addon(
+    context: &ProbeContext,
+    hints: &Hints,
+    addon: Addon,
+    common: &[Candidate],
+    beside_toolkits: &[Candidate],
+) -> Vec<Candidate> {
+    let explicit = explicit(context, hints.of_addon(addon), &addon.facts().variables);
+    [
+        &explicit,
+        common,
+        &named_after(context, addon),
+        beside_toolkits,
+    ]
+    .concat()
+}
+
 /// The folders that are named after `addon`.
-pub fn named_after(context: &ProbeContext, addon: Addon) -> Vec<Candidate> {
+fn named_after(context: &ProbeContext, addon: Addon) -> Vec<Candidate> {
     let patterns = SEARCH
         .places
         .addon

@@ -10,16 +10,14 @@ use log::debug;
 
 use super::{
     addon,
-    candidates::{self, Candidate, Confidence},
-    compiler, driver,
-    files::{self, up},
-    frameworks, gpu,
-    inventory::{AddonInstalls, Attempt, FoundBy, FoundInstalls, Hints, Inventory, Sought},
+    candidates::{self, Candidate},
+    compiler, cross, driver, files, frameworks, gpu,
+    inventory::{AddonInstalls, Attempt, FoundInstalls, Hints, Inventory, Sought},
     probe_context::ProbeContext,
     toolkit::{self, LocatedToolkit},
 };
 use crate::base::{
-    Addon, Finding, FindingId, Format, Host, Origin, Version, facts::places::SEARCH, parallel::wait,
+    Addon, Finding, FindingId, Format, Host, Version, facts::places::SEARCH, parallel::wait,
 };
 
 /// Finds every toolkit, add-on, compiler, GPU and driver. A probe that fails adds a finding, so
@@ -43,6 +41,23 @@ pub fn detect_and_report(
     report: &(dyn Fn(Probed) + Sync),
 ) -> Inventory {
     let context = &ProbeContext::new(host);
+    let own = of_this_machine(context, hints, report);
+    match hints
+        .target
+        .as_ref()
+        .filter(|target| !target.cpu.is_called(&own.system.cpu))
+    {
+        Some(target) => cross::inventory(host, hints, target, own),
+        None => own,
+    }
+}
+
+fn of_this_machine(
+    context: &ProbeContext,
+    hints: &Hints,
+    report: &(dyn Fn(Probed) + Sync),
+) -> Inventory {
+    let host = context.host;
     thread::scope(|scope| {
         let survey = scope.spawn(|| {
             let survey = gpu::find(context);
@@ -75,21 +90,17 @@ pub fn detect_and_report(
             .map(|toolkit| toolkit.root().join("bin"))
             .collect();
         let _ = send_folders.send(beside_nvcc);
-        let beside_toolkits: Vec<Candidate> = located.iter().map(beside_toolkit).collect();
+        let beside_toolkits: Vec<Candidate> = located
+            .iter()
+            .map(LocatedToolkit::place_of_addons)
+            .collect();
         let releases: Vec<_> = located
             .iter()
             .filter_map(|toolkit| Some((toolkit.root().into(), toolkit.release()?)))
             .collect();
         let search_for = |addon: Addon| {
-            let explicit =
-                candidates::explicit(context, hints.of_addon(addon), &addon.facts().variables);
-            let candidates = [
-                explicit,
-                common.clone(),
-                candidates::named_after(context, addon),
-                beside_toolkits.clone(),
-            ]
-            .concat();
+            let candidates =
+                candidates::for_addon(context, hints, addon, &common, &beside_toolkits);
             let releases = releases.clone();
             scope.spawn(move || {
                 let (installs, found) = addon::find(context, addon, &candidates, &releases);
@@ -188,27 +199,6 @@ fn untrusted_folders(host: &Host, hints: &Hints) -> Vec<PathBuf> {
         .chain([&host.current_dir])
         .filter_map(files::real);
     folders.filter(|folder| !home.starts_with(folder)).collect()
-}
-
-/// Where a toolkit's own cuDNN and NCCL would be.
-fn beside_toolkit(toolkit: &LocatedToolkit) -> Candidate {
-    let levels = match toolkit.provenance.origin {
-        Origin::Pip | Origin::Download | Origin::Archives => 1,
-        Origin::HpcSdk => 2,
-        _ => 0,
-    };
-    let rank = toolkit
-        .provenance
-        .environment_rank
-        .filter(|_| toolkit.provenance.origin != Origin::Distribution);
-    Candidate {
-        rank,
-        ..Candidate::new(
-            up(toolkit.root(), levels),
-            FoundBy::BesideToolkit,
-            Confidence::Incidental,
-        )
-    }
 }
 
 struct FinishedSearch {

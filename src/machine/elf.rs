@@ -5,7 +5,10 @@ use std::{collections::BTreeMap, path::Path};
 
 use object::{
     Endianness, FileKind, ReadCache, ReadRef, elf,
-    read::elf::{FileHeader, SectionTable},
+    read::{
+        archive::ArchiveFile,
+        elf::{FileHeader, SectionTable},
+    },
 };
 
 use super::files;
@@ -44,6 +47,20 @@ pub fn read(path: &Path) -> Result<Elf, ElfError> {
         _ => return Err(ElfError::NotElf),
     }
     .map_err(|_| ElfError::Damaged)
+}
+
+/// The CPU that the first object in a static library is built for.
+pub fn cpu_of_archive(path: &Path) -> Option<String> {
+    let data = ReadCache::new(files::open(path)?);
+    let (start, _) = ArchiveFile::parse(&data)
+        .ok()?
+        .members()
+        .next()?
+        .ok()?
+        .file_range();
+    let header: &elf::FileHeader64<Endianness> = data.read_at(start).ok()?;
+    let endian = header.endian().ok().filter(|_| header.is_supported())?;
+    Some(cpu_name(header.e_machine(endian), endian))
 }
 
 /// The newest symbol version of each family, such as 3.4.32 for `GLIBCXX`.

@@ -101,6 +101,11 @@ pub fn scan(context: &ProbeContext, folders: &[PathBuf], wanted: impl Fn(&str) -
                 if let Some(archive) = fs::metadata(folder.join(file))
                     .ok()
                     .filter(fs::Metadata::is_file)
+                    .filter(|_| {
+                        !context.is_cross()
+                            || elf::cpu_of_archive(&folder.join(file))
+                                .is_none_or(|cpu| cpu == context.system.cpu)
+                    })
                 {
                     let archive = Archive {
                         path: folder.join(file),
@@ -169,12 +174,15 @@ fn read(context: &ProbeContext, path: &Path) -> Result<(SharedLibrary, Elf), (Fi
         return Err((
             FindingId::WrongCpu,
             format!(
-                "is built for {}, but this machine is {}",
-                file.cpu, context.system.cpu
+                "is built for {}, but {} is {}",
+                file.cpu,
+                context.system.title(),
+                context.system.cpu
             ),
         ));
     }
-    if name(up(&real, 1)) == "stubs" {
+    let is_stub = name(up(&real, 1)) == "stubs";
+    if is_stub && !context.is_cross() {
         return Err((
             FindingId::LibraryIsStub,
             "points to a stub library, which is only for linking".into(),
@@ -196,6 +204,7 @@ fn read(context: &ProbeContext, path: &Path) -> Result<(SharedLibrary, Elf), (Fi
         needed: file.needed.clone(),
         needs_versions: elf::newest_by_family(file.needs_versions.values().flatten()),
         defines_versions: BTreeMap::new(),
+        is_stub,
     };
     Ok((library, file))
 }

@@ -91,6 +91,11 @@ impl<'a> Loader<'a> {
         }
     }
 
+    /// Whether `file` is for this machine's CPU.
+    pub fn is_for(&self, file: &Elf) -> bool {
+        file.cpu == self.context.system.cpu
+    }
+
     /// What a program with no run path would get for `soname`.
     pub fn lookup(&self, soname: &str) -> Dependency {
         let cpu = &self.context.system.cpu;

@@ -4,6 +4,7 @@
 mod addon;
 mod candidates;
 mod compiler;
+mod cross;
 mod detect;
 mod driver;
 pub mod elf;
@@ -23,6 +24,7 @@ mod prefix;
 mod probe_context;
 pub mod python;
 pub mod symbols;
+mod sysroot;
 mod system;
 mod toolkit;
 

@@ -47,8 +47,7 @@ impl<T: Clone> ByPath<T> {
 
 impl<'a> ProbeContext<'a> {
     /// Leaves `system` empty, because detecting it needs a context. See [`ProbeContext::new`].
-    pub(super) fn without_system(host: &'a Host) -> Self {
-        let root = host.system_root();
+    pub(super) fn without_system(host: &'a Host, root: PathBuf) -> Self {
         Self {
             host,
             system: System::default(),
@@ -57,6 +56,11 @@ impl<'a> ProbeContext<'a> {
             listings: ByPath::default(),
             real_folders: ByPath::default(),
         }
+    }
+
+    /// Whether the search is for another CPU's files, whose programs can't be run.
+    pub fn is_cross(&self) -> bool {
+        self.system.cross.is_some()
     }
 
     /// Maps a system path, such as `/usr/local`, into the sysroot.

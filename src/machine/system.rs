@@ -1,13 +1,30 @@
 //! The machine itself: its CPU, distribution and C library.
 
+use std::path::{Path, PathBuf};
+
 use super::{elf, files, inventory::System, package_tools, probe_context::ProbeContext};
-use crate::base::{Host, PackageManager, Version};
+use crate::base::{Cpu, Host, PackageManager, Version};
 
 impl<'a> ProbeContext<'a> {
     pub fn new(host: &'a Host) -> Self {
-        let mut context = Self::without_system(host);
+        let mut context = Self::without_system(host, host.system_root());
         context.system.cpu = context.cpu();
         context.system = context.describe_system();
+        context
+    }
+
+    /// The system whose root file system has been copied to `root`.
+    pub fn of_sysroot(host: &'a Host, root: &Path, cpu: Cpu) -> Self {
+        let mut context = Self::without_system(host, root.into());
+        context.system.cpu = cpu.to_string();
+        context.system = context.describe_system();
+        context
+    }
+
+    /// Searches under `root` for the files of `system`.
+    pub fn for_system(host: &'a Host, root: PathBuf, system: System) -> Self {
+        let mut context = Self::without_system(host, root);
+        context.system = system;
         context
     }
 
@@ -62,6 +79,10 @@ impl<'a> ProbeContext<'a> {
                 .or_else(|| Some(programs.into_iter().find(|(path, _)| exists(path))?.1)),
             package_tools: package_tools::find(self, field("ID"), field("VERSION_ID")),
             glibc: self.glibc(),
+            libstdcxx_versions: self
+                .system_library("libstdc++.so.6")
+                .map(|(_, file)| elf::newest_by_family(&file.defines_versions))
+                .unwrap_or_default(),
             wsl: self.host.var("WSL_DISTRO_NAME").is_some()
                 || exists("/dev/dxg")
                 || exists("/usr/lib/wsl/lib"),
@@ -69,6 +90,7 @@ impl<'a> ProbeContext<'a> {
                 || read("/proc/device-tree/compatible")
                     .is_some_and(|chips| chips.contains("nvidia,tegra")),
             libraries: Vec::new(),
+            cross: None,
         }
     }
 

@@ -299,7 +299,10 @@ pub fn addon_verdict(
     if let (Some(needed), Some(glibc)) = (needed, &inventory.system.glibc)
         && needed > glibc
     {
-        let summary = format!("{name} needs glibc {needed}, but this machine has {glibc}");
+        let summary = format!(
+            "{name} needs glibc {needed}, but {} has {glibc}",
+            inventory.system.title()
+        );
         findings
             .push(error(FindingId::GlibcTooOld, summary).brief(format!("needs glibc {needed}")));
     }

@@ -84,8 +84,14 @@ impl Resolution {
         match step {
             Step::Toolkit => self.cuda_answer(|draft| match &draft.toolkit.supply {
                 Supply::Installed(toolkit) => format!(
-                    "CUDA {} ({})",
+                    "CUDA {}{} ({})",
                     draft.toolkit.version.release(),
+                    listed(
+                        toolkit
+                            .target
+                            .iter()
+                            .map(|parts| format!(" for {}", parts.platform.cpu()))
+                    ),
                     toolkit.provenance.origin
                 ),
                 Supply::Downloaded => format!("CUDA {} (download)", draft.toolkit.version),
@@ -137,7 +143,18 @@ impl Resolution {
 
     /// The project's flags for kernels, and what the generated toolchain takes over from Bazel's detection.
     pub fn toolchain_settings(&self) -> Vec<Explained> {
-        let mut settings = self.detected_settings();
+        let parts = self
+            .toolkit()
+            .and_then(|toolkit| toolkit.installed()?.target.as_ref());
+        let mut settings = Vec::from_iter(parts.map(|parts| Explained {
+            text: format!(
+                "the {} libraries in {}",
+                parts.platform.cpu(),
+                parts.root.display()
+            ),
+            reason: parts.origin.to_string(),
+        }));
+        settings.extend(self.detected_settings());
         let flags = self.draft().map_or(&[][..], |draft| &draft.kernel_flags);
         let standard = kernel_flags::standard(flags)
             .map(|standard| standard.with(standard.value.flag.clone()));

@@ -3,6 +3,7 @@
 use super::{
     arch_table::{ArchTable, Fit, fit},
     context::{Context, Pick},
+    cross,
     cuda::{Compilers, Draft},
     driver,
     selected::Selected,
@@ -128,10 +129,19 @@ pub(super) fn pick(
         ..picker
     };
     let native = draft.arch_table.native.clone();
+    let (system, common) = (
+        &context.inventory.system,
+        common_archs(&for_defaults.table.supported),
+    );
     let pick = match &wishes.arch {
         Some(choice) => picker.chosen(choice, &native),
+        None if let Some(archs) =
+            cross::default_archs(system, toolkit, &for_defaults.table.supported, &common) =>
+        {
+            Pick::of(archs, "the common GPUs of Arm machines")
+        }
         None if native.is_empty() => Pick::of(
-            common_archs(&for_defaults.table.supported),
+            common,
             if gpus.is_empty() {
                 "common GPUs, because this machine has none"
             } else {
@@ -160,6 +170,7 @@ pub(super) fn pick(
                 .filter_map(|gpu| for_defaults.coverage_warning(context, archs, *gpu));
             warnings
                 .chain(gpus_dropped_by_addons(draft, gpus))
+                .chain(cross::gpus_need_arm(system, wishes))
                 .collect()
         }
         None => Vec::new(),

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::cuda::Compilers;
 use crate::{
-    base::{DeviceCompiler, Finding, FindingId, Glob, Version, setting::Wishes},
+    base::{Cpu, DeviceCompiler, Finding, FindingId, Glob, Version, setting::Wishes},
     choices::Record,
     machine::inventory::{Inventory, Provenance},
     workspace::Workspace,
@@ -20,6 +20,8 @@ pub struct Context<'a> {
     pub failed_trials: &'a [FailedTrial],
     /// Whether the plan is for `cudaconf export`.
     pub is_export: bool,
+    /// For a profile, the `--target` of the default configuration.
+    pub default_target: Option<Cpu>,
 }
 
 /// Tools that passed every rule, and then could not build a kernel together.

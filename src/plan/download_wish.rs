@@ -175,7 +175,11 @@ pub fn is_pinned(context: &Context, wishes: &Wishes) -> bool {
 /// Whether an install is one of those that the lock file pins for this configuration.
 pub fn is_locked(context: &Context, provenance: &Provenance) -> bool {
     let set = context.workspace.lock.set_for(context.profile);
-    provenance.download.is_some() && provenance.download == set.map(PackageSet::pinned_folder)
+    let folder = provenance
+        .download
+        .as_ref()
+        .map(|folder| folder.for_target(None));
+    folder.is_some() && folder == set.map(PackageSet::pinned_folder)
 }
 
 /// Whether `addon` comes from this machine although the toolkit is pinned.

@@ -62,6 +62,9 @@ pub fn release_past_tables(cuda: &Version) -> Option<String> {
 
 /// This is only a warning, because the build may be for another machine.
 pub fn driver_too_old(inventory: &Inventory, cuda: &Version) -> Option<Finding> {
+    if inventory.system.jetson {
+        return jetson_too_old(inventory, cuda);
+    }
     let driver = driver_version(inventory)?;
     let release = releases::at_or_before(cuda).filter(|release| *driver < release.floor)?;
     let need = format!("driver {} or newer", release.floor);
@@ -90,6 +93,27 @@ pub fn driver_too_old(inventory: &Inventory, cuda: &Version) -> Option<Finding> 
         Some(other) => finding.choose(Setting::Cuda(toolkit_selector(inventory, other))),
         None => finding.fix(upgrade(inventory, &release.driver)),
     })
+}
+
+/// A Jetson's driver is a part of its Linux. An upgrade package brings a newer one.
+fn jetson_too_old(inventory: &Inventory, cuda: &Version) -> Option<Finding> {
+    let driver = inventory
+        .driver
+        .as_ref()
+        .filter(|driver| driver.compat_version.is_none())?;
+    let linux = driver.version.as_ref()?;
+    let newest = releases::newest_major_on_jetson(linux).filter(|newest| *newest < cuda.major())?;
+    let summary = format!(
+        "programs built with CUDA {} don't run on Jetson Linux {linux}, whose driver is for CUDA {newest}",
+        cuda.release()
+    );
+    Some(
+        Finding::warning(FindingId::DriverTooOld, summary)
+            .brief("needs a newer JetPack")
+            .advice(format!(
+                "build with CUDA {newest}, or upgrade the board's JetPack"
+            )),
+    )
 }
 
 /// The driver that this release's PTX needs, if the machine's is older.

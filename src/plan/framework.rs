@@ -3,11 +3,11 @@
 use super::context::Distance;
 use crate::{
     base::{
-        Component, Finding, FindingId, Library, Version,
+        Finding, FindingId, Library, Version,
         facts::python::Framework,
         setting::{InstallWish, Setting, Wishes},
     },
-    machine::inventory::{HeaderDir, InstalledFramework, Inventory, Toolkit},
+    machine::inventory::{InstalledFramework, Inventory, Toolkit},
 };
 
 /// The framework that steers the default.
@@ -86,25 +86,8 @@ pub(super) fn own_wheels<'a>(
 
 /// `compiler`, with the headers and libraries of `wheels` in place of its own.
 pub(super) fn combined(wheels: &Toolkit, compiler: &Toolkit) -> Toolkit {
-    let goes_with_compiler = |name: &str| {
-        [Some(Component::NVCC), Some(Component::CCCL)].contains(&Component::with_header(name))
-    };
-    let only = |folders: &[HeaderDir], is_kept: &dyn Fn(&str) -> bool| -> Vec<HeaderDir> {
-        let mut folders = folders.to_vec();
-        folders
-            .iter_mut()
-            .for_each(|folder| folder.entries.retain(|name| is_kept(name)));
-        folders.retain(|folder| !folder.entries.is_empty());
-        folders
-    };
     let mut files = compiler.files.clone();
-    files.headers = [
-        only(&wheels.files.headers, &|name| !goes_with_compiler(name)),
-        only(&files.headers, &|name| {
-            goes_with_compiler(name) || wheels.files.header(name).is_none()
-        }),
-    ]
-    .concat();
+    files.headers = compiler.headers_for(&wheels.files);
     files.libraries.extend(wheels.files.libraries.clone());
     files.archives.extend(wheels.files.archives.clone());
     Toolkit {

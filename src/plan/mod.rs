@@ -11,6 +11,7 @@ mod arch_table;
 mod compiler;
 mod config_repo;
 mod context;
+mod cross;
 mod cuda;
 mod download_wish;
 mod downloads;
@@ -44,6 +45,7 @@ pub use arch::{common_archs, supported_archs};
 pub use arch_table::{Fit, fit, renamed_target};
 pub use compiler::compiler_verdict;
 pub use context::{Context, FailedTrial};
+pub use cross::{can_cross_compile, target_platform};
 pub use cuda::{Cuda, Draft, Nccl, NcclSource, SourceOrigin};
 pub use download_wish::{DownloadWish, is_locked, is_pinned, pinned_wish};
 pub use driver::{
@@ -74,6 +76,7 @@ pub fn resolve(context: &Context, wishes: &Wishes) -> Resolution {
         Scope::Workspace,
         project_limits::workspace_findings(context, wishes),
     );
+    resolution.add_findings(Scope::Workspace, cross::workspace_findings(context, wishes));
     if !wishes.cuda_is_off() {
         resolution.add_findings(
             Scope::Workspace,

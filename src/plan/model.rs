@@ -7,7 +7,7 @@ use super::{
     selected::Selected,
 };
 use crate::{
-    base::{Finding, FindingId, PackageSet, PythonVersion, Result, setting::PathList},
+    base::{Cpu, Finding, FindingId, PackageSet, PythonVersion, Result, setting::PathList},
     machine::inventory::{Compiler, System},
     workspace::{Python, Workspace, layout},
 };
@@ -24,6 +24,8 @@ pub struct Plan {
     pub setup: Setup,
     /// Set if the generated files cannot be symlinks to this machine: for remote execution, and in an export.
     pub image: Option<Image>,
+    /// For a profile, the CPU that the default configuration beneath it is for, if one was chosen.
+    pub default_target: Option<Cpu>,
     /// The folder that an export uses in place of `.cudaconf`, relative to the workspace's root.
     pub exported_to: Option<PathBuf>,
     /// Set for an export from which Bazel downloads the toolkit.

@@ -65,7 +65,7 @@ impl Resolution {
             steps: Step::applicable(context, wishes),
             reasons: BTreeMap::new(),
             findings: Vec::new(),
-            gpus: if gpus.is_empty() {
+            gpus: if gpus.is_empty() && context.inventory.system.cross.is_none() {
                 context.last.gpus.clone()
             } else {
                 gpus
@@ -175,6 +175,7 @@ impl Resolution {
             cuda,
             setup: self.setup.clone(),
             image: self.image.clone(),
+            default_target: context.default_target,
             exported_to: None,
             bazel_downloads: None,
         })

@@ -56,6 +56,7 @@ impl Case {
                 last,
                 failed_trials,
                 is_export: false,
+                default_target: None,
             },
             wishes,
         )

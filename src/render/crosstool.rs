@@ -74,12 +74,17 @@ pub fn package(plan: &Plan, cuda: Option<&LocalCuda>) -> Result<Tree> {
         }
         .files()?,
         None => {
-            let build = fill!("local_config_cuda/crosstool/project.BUILD.j2", { "machine": plan.system.cpu });
+            let build = fill!("local_config_cuda/crosstool/project.BUILD.j2", { "machine": plan.system.builder().cpu, "target": cross_target(plan) });
             Tree::from([("BUILD".into(), Entry::text(build))])
         }
     };
     tree.insert(wrapper::PATH.into(), wrapper::script(plan, cuda)?);
     Ok(tree)
+}
+
+/// The CPU that a cross build is for.
+pub fn cross_target(plan: &Plan) -> Option<&str> {
+    plan.system.cross.as_ref().map(|_| &*plan.system.cpu)
 }
 
 /// The value of `--cpu` on this processor.
@@ -117,7 +122,8 @@ impl ToolchainPackage<'_> {
         let mut build = fill!("local_config_cuda/crosstool/BUILD.j2", {
             "in_image": plan.image.is_some(),
             "compilers": cuda.compilers.to_string(),
-            "machine": plan.system.cpu,
+            "machine": plan.system.builder().cpu,
+            "target": cross_target(plan),
             "cpu": bazel_cpu(&plan.system.cpu),
             "kind": host.kind,
             "attributes": self.attributes(&flags)?,

@@ -46,6 +46,7 @@ pub fn repository(plan: &Plan, cuda: Option<&LocalCuda>) -> Result<Repository> {
     tree.extend(under("crosstool", crosstool::package(plan, cuda)?));
     let build = fill!("local_config_cuda/BUILD.j2", {
         "compiler": compiler,
+        "target": crosstool::cross_target(plan),
         "in_image": plan.image.is_some(),
         "forwards_to_root": forwards_to_root(plan),
     });
@@ -205,6 +206,7 @@ fn package(plan: &Plan, cuda: Option<&LocalCuda>) -> Result<Repository> {
         }
     };
     let build = fill!("local_config_cuda/cuda/BUILD.j2", {
+        "target": crosstool::cross_target(plan),
         "title": title(plan.own_cuda()),
         "in_image": plan.image.is_some(),
         "is_downloaded": plan.bazel_downloads.is_some(),

@@ -198,6 +198,7 @@ pub fn of_toolkit(cuda: &LocalCuda, libraries: &Libraries, in_image: bool) -> Ta
         "aggregate": sorted(aggregate.map(|name| format!(":{name}"))),
         "libraries": libraries::starlark(libraries.of_toolkit(), ""),
         "stubs": stubs,
+        "target": cuda.system.cross.as_ref().map(|_| &cuda.system.cpu),
         "aliases": aliases,
         "file_sets": file_groups(Some(cuda)),
         "compiler_files": compiler_files(cuda.compilers.device),
@@ -211,7 +212,7 @@ pub fn of_toolkit(cuda: &LocalCuda, libraries: &Libraries, in_image: bool) -> Ta
     if !in_image && cuda.downloads.is_none() {
         rules.push("digest");
     }
-    if !stubs.is_empty() {
+    if !stubs.is_empty() || libraries.of_toolkit().any(Target::links_stubs) {
         rules.push("link_stub");
     }
     if !absent.list.is_empty() {

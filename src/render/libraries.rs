@@ -34,6 +34,8 @@ pub struct Target {
     relocatable: Vec<String>,
     /// Archives that are linked whole.
     imports: Vec<Import>,
+    /// Link-time stubs, for libraries that only the target of a cross build has.
+    stubs: Vec<Import>,
     pub linkopts: Vec<String>,
     /// What a dependent may write after `-l`. It is filled in when the target is written.
     link_names: Vec<String>,
@@ -72,6 +74,10 @@ impl Target {
 
     pub fn imports_archives(&self) -> bool {
         !self.imports.is_empty()
+    }
+
+    pub fn links_stubs(&self) -> bool {
+        !self.stubs.is_empty()
     }
 
     pub fn needs_device_link(&self) -> bool {
@@ -275,7 +281,14 @@ impl<'a> Libraries<'a> {
             |other: &str| other == name || recipe.is_some_and(|recipe| recipe.has_sibling(other));
         let toolkit = &self.cuda.toolkit.files.libraries;
         let mut loads: Vec<&String> = recipe.iter().flat_map(|recipe| &recipe.opens).collect();
-        for (_, member) in files.libraries.iter().filter(|(other, _)| is_member(other)) {
+        for (own, member) in files.libraries.iter().filter(|(other, _)| is_member(other)) {
+            if member.is_stub {
+                target.stubs.push(Import {
+                    name: format!("{own}_stub"),
+                    file: format!("{folder}/lib{own}.so"),
+                });
+                continue;
+            }
             target.shared.push(format!("{folder}/{}", member.soname));
             let needed = toolkit
                 .iter()
@@ -406,6 +419,7 @@ pub fn starlark<'t>(targets: impl IntoIterator<Item = &'t Target>, package: &str
         let imports = target
             .imports
             .iter()
+            .chain(&target.stubs)
             .map(|import| format!(":{}", import.name));
         let others = sorted(target.deps.iter().map(|name| format!("{package}:{name}")));
         Target {

@@ -41,7 +41,17 @@ pub fn tools_file(plan: &Plan, cuda: &LocalCuda, path: &str) -> Result<String> {
     let (dialect, in_image) = (Dialect::of(&plan.workspace), plan.image.is_some());
     let mut host_flags = Vec::new();
     if let Some((_, host)) = cuda.generated_toolchain() {
-        host_flags = vec!["-ccbin".into(), shell_word(&host.path).replace('$', "$$")];
+        let own = host
+            .flags
+            .iter()
+            .filter(|_| plan.system.cross.is_some())
+            .map(|flag| format!("-Xcompiler={flag}"));
+        let words = ["-ccbin".into(), host.path.display().to_string()]
+            .into_iter()
+            .chain(own);
+        host_flags = words
+            .map(|word| shell_word(word).replace('$', "$$"))
+            .collect();
     }
     let installed = cuda
         .toolkit

@@ -50,6 +50,9 @@ impl ToolchainFlags {
                 .list(FlagList::Link)
                 .insert(0, format!("-fuse-ld={linker}"));
         }
+        flags
+            .list(FlagList::Link)
+            .extend_from_slice(&host.link_flags);
         for (variable, value) in &toolchain.variables {
             let words = split_flags(&value.text)
                 .into_iter()

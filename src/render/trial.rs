@@ -153,8 +153,10 @@ pub fn trial(plan: &Plan) -> Result<(Tree, Vec<TrialPart>)> {
         [
             stand_in.clone(),
             // A toolchain of the project's picks its own linker.
-            cuda.generated_toolchain()
-                .map_or_else(Vec::new, |_| flags.joined(&[FlagList::Link])),
+            cuda.generated_toolchain().map_or_else(
+                || host.link_flags.clone(),
+                |_| flags.joined(&[FlagList::Link]),
+            ),
             inputs,
             flags.joined(&[FlagList::Libraries]),
             // The project may name its C++ library in flags that the trial leaves out.
@@ -232,7 +234,10 @@ pub fn trial(plan: &Plan) -> Result<(Tree, Vec<TrialPart>)> {
         part(
             TrialSubject::Libraries,
             None,
-            vec![step("link", link(library_inputs.concat())), load],
+            [step("link", link(library_inputs.concat()))]
+                .into_iter()
+                .chain(plan.system.cross.is_none().then_some(load))
+                .collect(),
         ),
     ];
     Ok((tree, parts))

@@ -6,6 +6,7 @@ use crate::{
         Result,
         setting::{Key, Setting, Source},
     },
+    plan::Resolution,
     workspace::read,
 };
 
@@ -26,12 +27,41 @@ impl Session {
     pub fn with_scanned(&self, answers: &[Setting]) -> Result<Self> {
         let mut session = self.with(answers);
         let affects_scan = |answer: &Setting| {
-            !answer.paths().is_empty() || matches!(answer.key(), Key::Machine | Key::BazelVersion)
+            !answer.paths().is_empty()
+                || answer.key().changes_machine()
+                || answer.key() == Key::BazelVersion
         };
         if answers.iter().any(affects_scan) {
             session.scan()?;
         }
         Ok(session)
+    }
+
+    /// This session without a cross build's choices. It is scanned again if it had any.
+    pub fn for_this_cpu(&self) -> Result<Self> {
+        let wishes = self.layers.wishes();
+        let chosen = [Key::Target, Key::Sysroot, Key::TargetCuda]
+            .into_iter()
+            .filter(|key| wishes.source(*key).is_some());
+        let mut session = self.clone();
+        for key in chosen {
+            for layer in session.layers.all_mut() {
+                layer.remove(key);
+            }
+        }
+        if session.layers != self.layers {
+            session.scan()?;
+        }
+        Ok(session)
+    }
+
+    /// What the planner would say with `answers`. Only an answer about another machine is worth a new scan.
+    pub(super) fn resolve_with(&self, answers: &[Setting]) -> Resolution {
+        let needs_scan = answers.iter().any(|answer| answer.key().changes_machine());
+        let scanned = needs_scan
+            .then(|| self.with_scanned(answers).ok())
+            .flatten();
+        scanned.unwrap_or_else(|| self.with(answers)).resolve()
     }
 
     /// Parses what the user typed as a value for `key`.

@@ -36,8 +36,7 @@ impl Session {
         let finding = self.with_complete_fix(finding);
         let settings = finding.fixing_settings().to_vec();
         let blocker = (!settings.is_empty()).then(|| {
-            self.with(&settings)
-                .resolve()
+            self.resolve_with(&settings)
                 .errors()
                 .find(|error| !error.awaits_download())
                 .cloned()
@@ -65,7 +64,7 @@ impl Session {
             return error;
         }
         for _ in 0..FIX_ROUNDS {
-            let resolution = self.with(&settings).resolve();
+            let resolution = self.resolve_with(&settings);
             let Some(next) = resolution.errors().find(|error| !error.awaits_download()) else {
                 return error.fix(GenerateCommand::choosing(settings));
             };

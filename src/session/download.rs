@@ -4,12 +4,17 @@ use std::{collections::BTreeMap, path::PathBuf, sync::Arc};
 
 use super::Session;
 use crate::{
-    base::{DownloadFolder, Error, Finding, FindingId, PackageSet, Result, Version},
+    base::{
+        DownloadFolder, Error, Finding, FindingId, PackageSet, Platform, Result, Version,
+        setting::Requirement,
+    },
     install::{Offer, Selector, Store},
+    machine::inventory::{TargetOrigin, Toolkit},
     plan::{self, BazelDownloads, DownloadWish, ReleaseRank},
 };
 
-/// A framework's compiler comes first, and the add-ons for it in a second round.
+/// A framework's compiler comes first, and the add-ons for it in a second round. So it is with the tools
+/// of a cross build, and the libraries for its target.
 const ROUNDS: usize = 2;
 
 impl Session {
@@ -26,10 +31,71 @@ impl Session {
         };
         let offer = self.offer_for(wish)?;
         let is_recorded = offer.folder.pin.is_none() || self.locked_set() == Some(&offer.set);
-        Ok((!offer.is_complete || !is_recorded).then_some(offer))
+        let Some(target) = self.target_to_download() else {
+            return Ok((!offer.is_complete || !is_recorded).then_some(offer));
+        };
+        if offer.set.has_toolkit() && !(offer.is_complete && is_recorded) {
+            return Ok(Some(offer));
+        }
+        Ok(Some(self.offer_for_target(offer, target)?).filter(|offer| !offer.is_complete))
     }
 
-    pub fn offer_for(&self, wish: DownloadWish) -> Result<Offer> {
+    /// None unless this is a cross build whose libraries come from no folder of the user's.
+    fn target_to_download(&self) -> Option<Platform> {
+        let is_users = |toolkit: &Toolkit| {
+            toolkit
+                .target
+                .as_ref()
+                .is_some_and(|parts| parts.origin < TargetOrigin::SameInstall)
+        };
+        let resolution = self.resolve();
+        let has_all = resolution.download.is_none()
+            && resolution
+                .toolkit()
+                .and_then(|toolkit| toolkit.installed())
+                .is_some_and(is_users);
+        plan::target_platform(&self.context(), &self.layers.wishes()).filter(|_| !has_all)
+    }
+
+    /// The same packages as in `offer`, with the files for another CPU.
+    fn offer_for_target(&self, offer: Offer, target: Platform) -> Result<Offer> {
+        let selector = Selector::new(&self.host, self.inventory.system.builder())?;
+        let folder = offer
+            .folder
+            .for_target(Some(offer.set.platform_for(target)));
+        Ok(Offer::of(offer.set, folder, offer.store, &selector)?)
+    }
+
+    /// For `cudaconf install`. A `target` needs this machine's tools too, unless its release is installed.
+    pub fn offers_to_install(
+        &self,
+        wish: DownloadWish,
+        target: Option<Platform>,
+    ) -> Result<Vec<Offer>> {
+        let offer = self.offer_for(wish)?;
+        let Some(target) =
+            target.filter(|target| !target.cpu().is_called(&self.inventory.system.builder().cpu))
+        else {
+            return Ok(vec![offer]);
+        };
+        let release = offer.set.release.clone();
+        let has_tools = |toolkit: &Toolkit| {
+            toolkit
+                .version
+                .as_ref()
+                .is_some_and(|version| version.release() == release.release())
+        };
+        let mut offers = Vec::new();
+        if offer.set.has_toolkit() && !self.inventory.usable_toolkits().any(has_tools) {
+            offers.push(self.offer_for(DownloadWish::toolkit(Some(
+                Requirement::starting_with(release),
+            )))?);
+        }
+        offers.push(self.offer_for_target(offer, target)?);
+        Ok(offers)
+    }
+
+    fn offer_for(&self, wish: DownloadWish) -> Result<Offer> {
         if self.host.demo.is_some() {
             return Err(Error::usage(
                 "the demo downloads nothing",
@@ -37,7 +103,7 @@ impl Session {
             ));
         }
         let (store, wish) = (Store::of(&self.host)?, wish.fitted_to_gpus(&self.inventory));
-        let selector = Selector::new(&self.host, &self.inventory.system)?;
+        let selector = Selector::new(&self.host, self.inventory.system.builder())?;
         let (context, wishes) = (self.context(), self.layers.wishes());
         let rank = |release: &Version| plan::release_rank(&context, &wishes, release);
         let set = match self
@@ -67,10 +133,7 @@ impl Session {
         let folder = if wish.is_pinned {
             set.pinned_folder()
         } else {
-            DownloadFolder {
-                release: set.release.clone(),
-                pin: None,
-            }
+            DownloadFolder::unpinned(set.release.clone())
         };
         let mut offer = Offer::of(set, folder, store, &selector)?;
         offer.warnings.extend(misfit);
@@ -92,16 +155,16 @@ impl Session {
             self.adopt(&offer)?;
         }
         for index in 0..self.team_profiles.len() {
-            let profile = self.team_profiles[index].clone();
-            let Some(offer) = profile.offer()? else {
-                continue;
-            };
-            match carry_out(&offer) {
-                Err(Error::Cancelled | Error::Usage { .. }) => continue,
-                outcome => outcome?,
+            for _ in 0..ROUNDS {
+                let profile = self.team_profiles[index].clone();
+                let Some(offer) = profile.offer()? else { break };
+                match carry_out(&offer) {
+                    Err(Error::Cancelled | Error::Usage { .. }) => break,
+                    outcome => outcome?,
+                }
+                self.pin(profile.profile.as_deref(), &offer);
+                self.scan()?;
             }
-            self.pin(profile.profile.as_deref(), &offer);
-            self.scan()?;
         }
         Ok(())
     }

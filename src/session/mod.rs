@@ -41,7 +41,7 @@ use std::{
 use crate::{
     apply::write::{self, Access, Lock},
     base::{
-        Error, Finding, GenerateCommand, Host, Result,
+        Cpu, Error, Finding, GenerateCommand, Host, Result,
         setting::{Key, Setting, Source},
     },
     choices::{Choices, Layers, Record},
@@ -85,6 +85,8 @@ pub struct Session {
     is_team_profile: bool,
     /// Where the workspace's other configurations have their installs, which are searched too.
     other_installs: Vec<(Key, PathBuf)>,
+    /// For a profile, the `--target` of the default configuration.
+    default_target: Option<Cpu>,
     failed_trials: Vec<FailedTrial>,
     /// The profiles in the team's file, which are written along with the default configuration.
     team_profiles: Vec<Session>,
@@ -198,6 +200,7 @@ impl Session {
             has_changed_lock: false,
             is_team_profile: false,
             other_installs: Vec::new(),
+            default_target: None,
             failed_trials: Vec::new(),
             team_profiles: Vec::new(),
         }
@@ -224,6 +227,7 @@ impl Session {
             last: &self.last,
             failed_trials: &self.failed_trials,
             is_export: false,
+            default_target: self.default_target,
         }
     }
 

@@ -8,7 +8,7 @@ use std::{
 use super::{Request, Session, scan::find_bazel, trust};
 use crate::{
     base::{
-        Error, Host, Result,
+        Cpu, Error, Host, Result,
         setting::{Chosen, InstallWish, Key, Setting, Source, Wishes},
         text_file::{read_text, read_text_if_in_reach},
     },
@@ -156,6 +156,7 @@ impl SharedSources<'_> {
             reset: request.reset,
             is_team_profile: profile.is_some_and(|name| self.team.profiles.contains_key(name)),
             other_installs: profile.map(|_| self.default_installs()).unwrap_or_default(),
+            default_target: profile.and_then(|_| self.default_target()),
             ..Session::blank(self.host)
         };
         session.saved_file = Arc::new(session.read_saved_file(profile).into());
@@ -169,6 +170,20 @@ impl SharedSources<'_> {
             trust::objection(self.host, &self.workspace.checkout, &choice.value).is_none()
         });
         defaults
+    }
+
+    fn default_target(&self) -> Option<Cpu> {
+        let saved = load_saved(self.host, self.workspace, None)
+            .ok()
+            .flatten()
+            .unwrap_or_default();
+        let choices = self
+            .user
+            .choices
+            .clone()
+            .overridden_by(&self.team.choices)
+            .overridden_by(&saved.choices);
+        choices.wishes().target.map(|target| target.value)
     }
 
     fn default_installs(&self) -> Vec<(Key, PathBuf)> {

@@ -15,7 +15,7 @@ use crate::{
     fetch,
     machine::{
         self, Probed,
-        inventory::{FoundBy, Hint, Hints, Inventory},
+        inventory::{FoundBy, Hint, Hints, Inventory, TargetHints},
     },
     workspace::{
         BazelSource, Checkout, NamedBazel, Workspace, bazel_version, declared::Part,
@@ -62,9 +62,10 @@ impl Session {
         }
 
         self.failed_trials.clear();
-        let named = self.named_paths();
+        let (named, target) = (self.named_paths(), self.layers.wishes().target);
         for profile in &mut self.team_profiles {
             profile.other_installs.extend(named.clone());
+            profile.default_target = target.as_ref().map(|target| target.value);
             profile.workspace = self.workspace.clone();
             let profile_inputs = profile.scan_inputs();
             profile.inventory = if profile_inputs == inputs {
@@ -97,6 +98,11 @@ impl Session {
     /// The file that stands in for this machine, if there is one.
     pub fn machine_file(&self) -> Option<PathBuf> {
         self.layers.wishes().machine.map(|file| file.value.0)
+    }
+
+    /// Whether the programs that this configuration builds run elsewhere.
+    pub fn is_for_another_machine(&self) -> bool {
+        self.machine_file().is_some() || self.inventory.system.cross.is_some()
     }
 
     pub(super) fn find_bazel(&self) -> Result<Option<NamedBazel>> {
@@ -144,10 +150,23 @@ impl Session {
         paths
     }
 
+    fn target_hints(&self) -> Option<TargetHints> {
+        let wishes = self.layers.wishes();
+        Some(TargetHints {
+            cpu: wishes.target?.value,
+            sysroot: wishes.sysroot.map(|root| root.value.0),
+            cuda: wishes.target_cuda.map(|named| Hint {
+                path: named.value.0,
+                source: FoundBy::Choice(named.source),
+            }),
+        })
+    }
+
     fn scan_inputs(&self) -> ScanInputs {
         let mut hints = Hints {
             workspace: self.workspace.root.clone(),
             checkout: self.workspace.checkout.top.clone(),
+            target: self.target_hints(),
             ..Hints::default()
         };
         for (key, choice) in self.layers.effective().iter() {

@@ -73,7 +73,8 @@ impl Checkout {
 
     /// Why `path` may not be used for `key` unasked, if a file of the checkout's names it.
     pub fn objection_to(&self, host: &Host, key: Key, path: &Path) -> Option<Objection> {
-        if !key.kind().can_name_programs() {
+        // A compiler looks for its own programs in a sysroot.
+        if !key.kind().can_name_programs() && key != Key::Sysroot {
             return None;
         }
         let is_bare_name = path.file_name() == Some(path.as_os_str());

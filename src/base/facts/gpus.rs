@@ -10,6 +10,7 @@ use crate::base::arch::Sm;
 struct Table {
     qualifiers: Vec<String>,
     no_forward_compatibility: Vec<String>,
+    beside_arm_cpu: Vec<String>,
     gpus: Vec<GpuClass>,
 }
 
@@ -35,6 +36,20 @@ pub fn all() -> &'static [GpuClass] {
 /// The GPUs that `sm` is the target for, whatever its suffix.
 pub fn class_of(sm: Sm) -> Option<&'static GpuClass> {
     all().iter().find(|class| class.sm.number == sm.number)
+}
+
+pub fn is_jetson(sm: Sm) -> bool {
+    class_of(sm).is_some_and(|class| !class.socs.is_empty())
+}
+
+/// Whether the GPU that has this name in the table is sold only together with an Arm CPU.
+pub fn comes_with_arm(name: &str) -> bool {
+    by_name(name).is_some_and(is_jetson) || TABLE.beside_arm_cpu.iter().any(|own| own == name)
+}
+
+/// Whether that is so for every GPU that `sm` is the target for.
+pub fn all_come_with_arm(sm: Sm) -> bool {
+    class_of(sm).is_some_and(|class| class.names.iter().all(|name| comes_with_arm(name)))
 }
 
 /// The compute capability of a GPU with a name such as "NVIDIA A100-SXM4-80GB", "rtx4090" or "4090".

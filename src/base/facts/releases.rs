@@ -8,6 +8,7 @@ use crate::base::{arch::Sm, version::Version};
 
 #[derive(Deserialize)]
 struct Table {
+    jetson: Vec<JetsonRelease>,
     releases: Vec<Release>,
     clang: Vec<ClangRelease>,
 }
@@ -38,6 +39,23 @@ const FIRST_MAJOR_WITHOUT_IMAGE_FLAG: u32 = 13;
 
 static TABLE: LazyLock<Table> =
     LazyLock::new(|| super::table(include_str!("../../../assets/facts/releases.toml")));
+
+#[derive(Deserialize)]
+struct JetsonRelease {
+    linux: u32,
+    cuda: u32,
+}
+
+/// Whether Jetson boards and Arm servers each need their own build of this release's libraries.
+pub fn has_separate_jetson_build(cuda: &Version) -> bool {
+    cuda.major() < 13
+}
+
+/// The newest major version of CUDA that runs on a Jetson with this release of its Linux. None if it is not known.
+pub fn newest_major_on_jetson(linux: &Version) -> Option<u32> {
+    let row = TABLE.jetson.iter().find(|row| row.linux == linux.major())?;
+    Some(row.cuda)
+}
 
 /// Every known release, oldest first.
 pub fn all() -> &'static [Release] {

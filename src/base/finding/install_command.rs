@@ -5,8 +5,8 @@ use std::{fmt, path::PathBuf};
 use super::package_tools::{Package, PackageTools, PipTarget};
 use crate::base::{
     facts::components::{Component, wheel_suffix},
-    kinds::{CompilerKind, Linkage, Origin, PackageManager},
-    package_set::DownloadFolder,
+    kinds::{CompilerKind, Cpu, Linkage, Origin, PackageManager},
+    package_set::{DownloadFolder, Platform},
     text::joined,
     version::Version,
 };
@@ -24,6 +24,15 @@ pub struct Installer {
     pub pip: PipTarget,
     /// The folder of cudaconf's cache that the install is in.
     pub download: Option<DownloadFolder>,
+    /// In a cross build, where the libraries come from.
+    pub target: Option<TargetSupply>,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum TargetSupply {
+    Download(Platform),
+    /// A folder that the user named.
+    Folder(Cpu, PathBuf),
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -39,6 +48,13 @@ pub enum Install {
         tools: PackageTools,
         manager: Option<PackageManager>,
         kind: CompilerKind,
+        major: Option<u32>,
+    },
+    /// A gcc for another CPU, of at most this major version.
+    CrossCompiler {
+        tools: PackageTools,
+        manager: Option<PackageManager>,
+        cpu: Cpu,
         major: Option<u32>,
     },
 }
@@ -95,7 +111,7 @@ impl Installer {
                 .install(Component::TOOLKIT)
             }
             (Origin::Download, _) => Self {
-                download: Some(DownloadFolder { release, pin: None }),
+                download: Some(DownloadFolder::unpinned(release)),
                 ..self.clone()
             }
             .install(Component::TOOLKIT),
@@ -162,10 +178,46 @@ impl ComponentInstall {
         self.component
             .as_addon()
             .filter(|_| !self.is_repair && self.major.is_none())?;
-        self.download_command(&DownloadFolder {
-            release: Version::new(&[self.installer.cuda.major()]),
-            pin: None,
-        })
+        self.download_command(&DownloadFolder::unpinned(Version::new(&[self
+            .installer
+            .cuda
+            .major()])))
+    }
+
+    /// This machine's package manager would install a library for the wrong CPU. Tools still come from it.
+    fn for_target(&self) -> Option<String> {
+        let Installer {
+            cuda,
+            download,
+            target,
+            ..
+        } = &self.installer;
+        let is_tool = self.component.header.is_none() && self.component.stub.is_none()
+            || self.component.is_core();
+        let (cpu, place) = match target.as_ref().filter(|_| !is_tool)? {
+            TargetSupply::Folder(cpu, folder) => (*cpu, folder.display().to_string()),
+            TargetSupply::Download(platform) => {
+                let unpinned = DownloadFolder::unpinned(
+                    download
+                        .as_ref()
+                        .map_or(cuda, |folder| &folder.release)
+                        .clone(),
+                );
+                let pinned = download.as_ref().filter(|folder| folder.pin.is_some());
+                match self.download_command(pinned.unwrap_or(&unpinned)) {
+                    Some(command) if pinned.is_some() => return Some(command),
+                    Some(command) => return Some(format!("{command} --target {platform}")),
+                    None => (
+                        platform.cpu(),
+                        "a root file system that you give with --sysroot".into(),
+                    ),
+                }
+            }
+        };
+        Some(format!(
+            "add {} for CUDA {cuda} on {cpu} to {place}",
+            self.component.title().replace("The ", "the ")
+        ))
     }
 
     fn download_command(&self, folder: &DownloadFolder) -> Option<String> {
@@ -372,11 +424,43 @@ fn compiler_command(
     system.unwrap_or_else(|| tools.conda_install(None, &versioned(name, "="), false))
 }
 
+fn cross_compiler_command(
+    tools: &PackageTools,
+    manager: Option<PackageManager>,
+    cpu: Cpu,
+    major: Option<u32>,
+) -> String {
+    let triple = cpu.triple().replace('_', "-");
+    let package = match (manager, major, tools.packaged_gcc) {
+        (Some(PackageManager::Apt), None, _) => Some(format!("g++-{triple}")),
+        (Some(PackageManager::Apt), Some(limit), Some([oldest, newest])) if limit >= oldest => {
+            Some(format!("g++-{}-{triple}", limit.min(newest)))
+        }
+        (Some(PackageManager::Pacman), None, _) if cpu == Cpu::Aarch64 => {
+            Some(format!("{triple}-gcc"))
+        }
+        // Fedora's cross compilers have no C++ library.
+        _ => None,
+    };
+    let system = manager
+        .zip(package)
+        .and_then(|(manager, package)| tools.system_command(manager, &package, false));
+    let platform = if cpu == Cpu::Aarch64 { "aarch64" } else { "64" };
+    let version = major.map(|major| format!("={major}")).unwrap_or_default();
+    system.unwrap_or_else(|| {
+        tools.conda_install(None, &format!("gxx_impl_linux-{platform}{version}"), false)
+    })
+}
+
 impl fmt::Display for Install {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Component(install) => {
-                match install.command().or_else(|| install.separate_download()) {
+                match install
+                    .for_target()
+                    .or_else(|| install.command())
+                    .or_else(|| install.separate_download())
+                {
                     Some(command) => f.write_str(&command),
                     None if (install.is_repair || install.major.is_some())
                         && let Some(prefix) = &install.installer.prefix =>
@@ -441,6 +525,12 @@ impl fmt::Display for Install {
                 kind,
                 major,
             } => f.write_str(&compiler_command(tools, *manager, *kind, *major)),
+            Self::CrossCompiler {
+                tools,
+                manager,
+                cpu,
+                major,
+            } => f.write_str(&cross_compiler_command(tools, *manager, *cpu, *major)),
         }
     }
 }
@@ -459,6 +549,7 @@ mod tests {
             tools: PackageTools::default(),
             pip: PipTarget::default(),
             download: None,
+            target: None,
         }
     }
 

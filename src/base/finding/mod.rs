@@ -7,7 +7,7 @@ mod package_tools;
 
 pub use fix::{Fix, GenerateCommand};
 pub use id::FindingId;
-pub use install_command::{Install, Installer};
+pub use install_command::{Install, Installer, TargetSupply};
 pub use package_tools::{Package, PackageTools, PipTarget, RootAccess};
 
 use serde::{Deserialize, Serialize};

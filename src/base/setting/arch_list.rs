@@ -22,6 +22,16 @@ pub enum ArchWish {
     AllMajor,
 }
 
+impl ArchWish {
+    /// None for a wish that stands for several.
+    pub fn sm(&self) -> Option<Sm> {
+        match *self {
+            Self::Target(Arch { sm, .. }) | Self::Gpu(sm, _) => Some(sm),
+            Self::Native | Self::AllMajor => None,
+        }
+    }
+}
+
 impl ArchList {
     pub fn of(archs: impl IntoIterator<Item = Arch>) -> Self {
         Self(

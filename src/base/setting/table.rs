@@ -15,8 +15,11 @@ use super::{
     },
 };
 use crate::base::{
-    facts::components::{Addon, Component},
-    kinds::{CcToolchain, DeviceCompiler, NcclMode},
+    facts::{
+        components::{Addon, Component},
+        gpus,
+    },
+    kinds::{CcToolchain, Cpu, DeviceCompiler, NcclMode},
     text::shell_word,
     version::{PythonVersion, Version},
 };
@@ -198,10 +201,16 @@ settings! {
         "The SHA-256 checksum of the archive that --nccl-source names";
     NcclFuncs(String) nccl_funcs "nccl-funcs" "PATTERN" Libraries
         "Build only these NCCL functions (NCCL's ONLY_FUNCS). The others will do nothing at run time";
+    Target(Cpu) target "target" "x86_64|aarch64" OtherMachines
+        "Cross-compile for this CPU, as for a Jetson or an Arm server [default: this machine's]";
+    Sysroot(FilePath) sysroot "sysroot" "DIR" OtherMachines
+        "A copy of the target's root file system, for its C library, CUDA and add-ons";
+    TargetCuda(FilePath) target_cuda "target-cuda" "DIR" OtherMachines
+        "The CUDA headers and libraries for --target [default: those of the toolkit's release]";
     Machine(FilePath) machine "machine" "FILE" OtherMachines
         "Configure for another machine, described by the output of `cudaconf detect --json`";
     Remote(bool) remote "remote" "BOOL" OtherMachines
-        "Build by remote execution in the image that --machine describes. This machine needs no toolkit";
+        "Build by remote execution, so that this machine needs no toolkit. Without --machine, cudaconf asks the farm what its image has";
     ContainerImage(String) container_image "container-image" "IMAGE" OtherMachines
         "The container image for --remote, preferably named by its digest";
     ExecProperties(Pairs) exec_properties "exec-properties" "NAME=VALUE,..." OtherMachines
@@ -297,6 +306,14 @@ impl Key {
     /// Whether this describes the workspace, and so holds for all of its configurations.
     pub fn is_for_every_profile(self) -> bool {
         matches!(self, Self::BazelVersion | Self::Project | Self::Python)
+    }
+
+    /// Whether this decides which machine's installs are searched.
+    pub fn changes_machine(self) -> bool {
+        matches!(
+            self,
+            Self::Machine | Self::Target | Self::Sysroot | Self::TargetCuda
+        )
     }
 
     fn position(self) -> Option<usize> {
@@ -457,6 +474,12 @@ impl Wishes {
         self.cuda
             .as_ref()
             .is_some_and(|cuda| cuda.value == InstallWish::Off)
+    }
+
+    /// Whether `--arch` asks for the GPU of a Jetson board.
+    pub fn names_jetson(&self) -> bool {
+        let mut named = self.arch.iter().flat_map(|list| &list.value.0);
+        named.any(|wish| wish.sm().is_some_and(gpus::is_jetson))
     }
 
     pub fn is_remote(&self) -> bool {

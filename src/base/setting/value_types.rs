@@ -10,7 +10,7 @@ use strum::VariantNames;
 use super::value::{Kind, PathBase, Problem, Value};
 use crate::base::{
     facts::projects::{self, Script},
-    kinds::{CcToolchain, DeviceCompiler, NcclMode},
+    kinds::{CcToolchain, Cpu, DeviceCompiler, NcclMode},
     text::joined,
     version::{PythonVersion, Version},
 };
@@ -293,6 +293,17 @@ impl Value for DeviceCompiler {
     fn parse(text: &str, _: &PathBase) -> Result<Self, Problem> {
         let compiler = text.trim().to_lowercase().parse();
         compiler.map_err(|_| Problem::not_one_of(text, "a CUDA compiler", Self::VARIANTS))
+    }
+}
+
+impl Value for Cpu {
+    fn kind() -> Kind {
+        Kind::OneOf(Self::VARIANTS.to_vec())
+    }
+
+    fn parse(text: &str, _: &PathBase) -> Result<Self, Problem> {
+        let cpu = text.trim().to_lowercase().parse();
+        cpu.map_err(|_| Problem::not_one_of(text, "a CPU that cudaconf builds for", Self::VARIANTS))
     }
 }
 

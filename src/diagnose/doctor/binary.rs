@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::{
-    kernels, libraries,
+    kernels, libraries, other_machine,
     report::{Check, DoctorReport},
     symbols,
 };
@@ -21,24 +21,32 @@ use crate::{
 
 /// `session` need not have been scanned.
 pub fn examine(session: &Session, given: &Path) -> Result<DoctorReport> {
+    let session = &session.for_this_cpu()?;
     let host = &session.host;
     let mut path = host.current_dir.join(given);
     if !path.exists() && given.components().count() == 1 {
         path = host.which(given).unwrap_or(path);
     }
-    let process = Loader::new(host)
+    let loader = Loader::new(host);
+    let process = loader
         .follow(&path)
         .map_err(|error| unreadable(given, &path, &error))?;
     let inventory = session.inventory_with(&hints(&process))?;
     let name = files::name(&path);
     if process.elf.cpu != inventory.system.cpu {
         let summary = format!(
-            "{name} is built for {}, but this machine is {}",
-            process.elf.cpu, inventory.system.cpu
+            "{name} is built for {}, but {} machine is {}",
+            process.elf.cpu,
+            if session.machine_file().is_some() {
+                "that"
+            } else {
+                "this"
+            },
+            inventory.system.cpu
         );
         let finding = Finding::error(FindingId::WrongCpu, summary).evidence(path.display());
         let check = Check::ok("cpu", &process.elf.cpu)
-            .with([finding.advice("run doctor on the machine that the file was built for")]);
+            .with([finding.advice("on the machine that the file was built for, run `cudaconf detect --json > board.json`; then add --machine board.json here")]);
         let modules = [(name, fatbin::modules(&path))];
         let no_gpu = Inventory::default();
         return Ok(DoctorReport {
@@ -72,8 +80,16 @@ pub fn examine(session: &Session, given: &Path) -> Result<DoctorReport> {
         || lookup::is_cuda_library(name)
         || process.dependencies.iter().any(needs_cuda);
 
-    let mut checks = libraries::checks(&process, name, uses_cuda, &inventory);
-    checks.push(symbols::check(&process, &path, &inventory));
+    let mut not_checked = vec!["running the program".into()];
+    // This machine's libraries say nothing about a program for another CPU.
+    let mut checks = if loader.is_for(&process.elf) {
+        let mut checks = libraries::checks(&process, name, uses_cuda, &inventory);
+        checks.push(symbols::check(&process, &path, &inventory));
+        checks
+    } else {
+        not_checked.push("whether that machine's loader finds its CUDA libraries".into());
+        other_machine::checks(&process, name, &inventory)
+    };
     if uses_cuda {
         let linked_major = process
             .dependencies
@@ -100,7 +116,7 @@ pub fn examine(session: &Session, given: &Path) -> Result<DoctorReport> {
     }
     Ok(DoctorReport {
         checks,
-        not_checked: vec!["running the program".into()],
+        not_checked,
     })
 }
 

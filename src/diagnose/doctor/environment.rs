@@ -12,7 +12,7 @@ use crate::{
 const NAME: &str = "loader";
 
 pub fn check(session: &Session, resolution: &Resolution) -> Check {
-    if session.machine_file().is_some() {
+    if session.is_for_another_machine() {
         return Check::skipped(NAME, "the libraries are on another machine");
     }
     let (inventory, loader) = (&session.inventory, Loader::new(&session.host));

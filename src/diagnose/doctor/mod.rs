@@ -6,6 +6,7 @@ mod configuration;
 mod environment;
 mod kernels;
 mod libraries;
+mod other_machine;
 mod overrides;
 mod project;
 mod python;

@@ -9,8 +9,9 @@ use crate::{
 };
 
 pub fn check(session: &Session) -> Option<Check> {
-    let environment = Environment::active(&session.host)
-        .filter(|environment| !environment.wheels.is_empty() && session.machine_file().is_none())?;
+    let environment = Environment::active(&session.host).filter(|environment| {
+        !environment.wheels.is_empty() && !session.is_for_another_machine()
+    })?;
     let PythonContext {
         environment,
         frameworks,

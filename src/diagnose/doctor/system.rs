@@ -29,6 +29,12 @@ fn system(system: &System) -> Check {
     );
     facts.extend(system.wsl.then(|| "WSL2".into()));
     facts.extend(system.jetson.then(|| "Jetson".into()));
+    facts.extend(
+        system
+            .cross
+            .as_ref()
+            .map(|cross| format!("cross-compiled on {}", cross.builder.cpu)),
+    );
     Check::ok(
         "system",
         listed(facts.iter().filter(|fact| !fact.is_empty())),

@@ -260,7 +260,7 @@ impl Verifier<'_> {
         if report.link == StageStatus::Failed {
             return Ok(report);
         }
-        if self.session.machine_file().is_some() {
+        if self.session.is_for_another_machine() {
             report.detail = "built for another machine".into();
             return Ok(report);
         }

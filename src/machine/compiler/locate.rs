@@ -127,10 +127,10 @@ fn compilers_in(context: &ProbeContext, folder: &Path) -> Vec<PathBuf> {
         let Some((start, end)) = file.split_once("gcc").or_else(|| file.split_once("clang")) else {
             return false;
         };
-        let is_native = start.starts_with(&context.system.cpu)
+        let is_for_this_cpu = start.starts_with(&context.system.cpu)
             && start.contains("-linux-")
             && !start.contains("musl");
-        (start.is_empty() || is_native)
+        (start.is_empty() && (!context.is_cross() || file.contains("clang")) || is_for_this_cpu)
             && (end.is_empty() || end.trim_start_matches('-').parse::<Version>().is_ok())
     };
     let names = context.list(folder);

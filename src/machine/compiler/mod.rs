@@ -1,5 +1,6 @@
 //! Finds each gcc and clang, removes duplicates, and runs them to learn their versions and files.
 
+mod cross;
 mod locate;
 mod parts;
 mod query;
@@ -17,7 +18,10 @@ use super::{
     inventory::{Attempt, Compiler, Hint, Outcome, Provenance, Sought},
     probe_context::{ProbeContext, QUERY_TIME_LIMIT},
 };
-use crate::base::{CompilerKind, Finding, FindingId, Suffix, Version, parallel};
+use crate::base::{
+    CompilerKind, Cpu, Finding, FindingId, Suffix, Version, parallel, setting::Setting,
+};
+pub use cross::find_for_target;
 use query::CompilerOutput;
 
 /// The last clang whose driver refuses the family targets that its backend lists.
@@ -209,7 +213,12 @@ fn read(context: &ProbeContext, path: &Path, time_limit: Duration) -> Option<Com
             output = new_output;
         }
     }
+    compiler.triple = output.values("Target: ").next().unwrap_or_default().into();
     parts::fill(context, &mut compiler, &output);
+    compiler
+        .health
+        .findings
+        .extend(for_wrong_cpu(context, &compiler));
     if !output.succeeded() || !has_cxx_library(&output) {
         let major = major.filter(|_| compiler.kind == CompilerKind::Gcc);
         let lacking = if output.succeeded() {
@@ -228,6 +237,27 @@ fn read(context: &ProbeContext, path: &Path, time_limit: Duration) -> Option<Com
             .push(Finding::error(FindingId::CompilerLacksCxx, summary).fix(fix));
     }
     Some(compiler)
+}
+
+/// A clang can be told to compile for the target of a cross build.
+fn for_wrong_cpu(context: &ProbeContext, compiler: &Compiler) -> Option<Finding> {
+    let system = &context.system;
+    let cpu: Cpu = compiler.triple.split('-').next()?.parse().ok()?;
+    if cpu.is_called(&system.cpu) || context.is_cross() && compiler.kind == CompilerKind::Clang {
+        return None;
+    }
+    let summary = format!(
+        "{} compiles for {cpu}, but {} is {}",
+        compiler.path.display(),
+        system.title(),
+        system.cpu
+    );
+    let finding = Finding::error(FindingId::WrongCpu, summary).brief(format!("compiles for {cpu}"));
+    Some(if context.is_cross() {
+        finding.fix(system.install_compiler(CompilerKind::Gcc, None))
+    } else {
+        finding.choose(Setting::Target(cpu))
+    })
 }
 
 fn broken(context: &ProbeContext, mut compiler: Compiler, what: &str) -> Compiler {

@@ -57,17 +57,15 @@ pub fn fill(context: &ProbeContext, compiler: &mut Compiler, output: &CompilerOu
         return;
     };
     compiler.libstdcxx_versions = elf::newest_by_family(&library.defines_versions);
-    let system = context
-        .system_library("libstdc++.so.6")
-        .map(|(_, file)| elf::newest_by_family(&file.defines_versions));
-    let system = system.unwrap_or_default();
+    let system = &context.system.libstdcxx_versions;
     let is_newer = compiler
         .libstdcxx_versions
         .iter()
         .any(|(family, own)| system.get(family).is_none_or(|v| v < own));
     let by_soname = Some(path.with_file_name("libstdc++.so.6"))
         .filter(|link| files::real(link).as_ref() == Some(&path));
-    compiler.own_libstdcxx = is_newer.then(|| by_soname.unwrap_or(path));
+    // A path on this machine means nothing on the target.
+    compiler.own_libstdcxx = (is_newer && !context.is_cross()).then(|| by_soname.unwrap_or(path));
 }
 
 /// The headers that clang uses under `-stdlib=libc++`.

@@ -33,6 +33,8 @@ const UTILITIES: [&str; 4] = ["awk", "grep", "readlink", "sed"];
 struct ToolFinder<'a> {
     beside: &'a Path,
     target: &'a str,
+    /// Whether a program with a plain name is for the wrong CPU, unless it is in a folder of the target's.
+    is_cross: bool,
     folders: Vec<PathBuf>,
 }
 
@@ -42,13 +44,25 @@ impl ToolFinder<'_> {
         names
             .iter()
             .map(|name| self.beside.join(name))
-            .find(|path| files::is_program(path))
+            .find(|path| self.fits(path))
+    }
+
+    fn fits(&self, path: &Path) -> bool {
+        let names_target = |path: &Path| {
+            name(path).starts_with(self.target)
+                || name(path).starts_with("llvm-")
+                || name(path).starts_with("clang-")
+        };
+        files::is_program(path)
+            && (!self.is_cross
+                || path.ancestors().any(names_target)
+                || UTILITIES.contains(&name(path)))
     }
 
     fn find(&self, tool: &str) -> Option<PathBuf> {
         let mut elsewhere = self.folders.iter().map(|folder| folder.join(tool));
         self.beside(tool)
-            .or_else(|| elsewhere.find(|path| files::is_program(path)))
+            .or_else(|| elsewhere.find(|path| self.fits(path)))
     }
 }
 
@@ -62,6 +76,7 @@ pub fn fill(context: &ProbeContext, compiler: &mut Compiler, output: &CompilerOu
     let finder = ToolFinder {
         beside: up(&path, 1),
         target: output.values("Target: ").next().unwrap_or_default(),
+        is_cross: context.is_cross(),
         folders: files::real_folders(folders.chain(context.host.path_list("PATH"))),
     };
     let mut tools = Vec::new();
@@ -83,6 +98,9 @@ pub fn fill(context: &ProbeContext, compiler: &mut Compiler, output: &CompilerOu
     compiler
         .more_path
         .retain(|folder| !standard.contains(folder));
+    if context.is_cross() {
+        return;
+    }
     let libc = libc_of_clang(context, compiler, output);
     compiler.linker =
         Linker::iter().find(|linker| can_link_with(compiler, *linker, libc.as_deref()));

@@ -49,6 +49,12 @@ pub struct Compiler {
     pub architectures: Vec<Sm>,
     /// Flags that it needs on this machine, such as clang's `--gcc-install-dir`.
     pub flags: Vec<String>,
+    /// Those that only a link needs.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub link_flags: Vec<String>,
+    /// The kind of machine that it compiles for, such as `aarch64-linux-gnu`.
+    #[serde(skip)]
+    pub triple: String,
 }
 
 impl fmt::Display for Compiler {

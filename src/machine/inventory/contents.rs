@@ -48,6 +48,9 @@ pub struct SharedLibrary {
     /// For a bundled library, the newest symbol version of each family that it defines.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub defines_versions: BTreeMap<String, Version>,
+    /// NVIDIA's cross packages have only link-time stubs of the large libraries.
+    #[serde(skip)]
+    pub is_stub: bool,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]

@@ -7,9 +7,17 @@ use std::{
 
 use serde::{Deserialize, Serialize};
 
-use super::{contents::Files, health::Health, search::Provenance, system::System};
+use super::{
+    contents::{Files, HeaderDir},
+    health::Health,
+    search::Provenance,
+    system::System,
+};
 use crate::base::facts::nvcc;
-use crate::base::{Component, Installer, Library, Sm, Version, zero_if_unknown};
+use crate::base::{
+    Component, DownloadFolder, Installer, Library, Platform, Sm, TargetSupply, Version,
+    zero_if_unknown,
+};
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -46,6 +54,33 @@ pub struct Toolkit {
     /// The options in this nvcc's help that `nvcc.toml` lacks.
     #[serde(skip_serializing_if = "nvcc::Options::is_empty")]
     pub new_nvcc_options: nvcc::Options,
+    /// In a cross build, where `files` and `stubs` are from.
+    #[serde(skip)]
+    pub target: Option<TargetParts>,
+}
+
+/// The headers and libraries of a toolkit for another CPU.
+#[derive(Debug, Clone, PartialEq)]
+pub struct TargetParts {
+    pub root: PathBuf,
+    pub origin: TargetOrigin,
+    pub platform: Platform,
+    /// Whether they are known to be for only Jetson boards, or for only Arm servers.
+    pub is_for_one_platform: bool,
+    pub download: Option<DownloadFolder>,
+}
+
+/// Why they go with the toolkit's programs, starting with the strongest reason.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, strum::Display)]
+pub enum TargetOrigin {
+    #[strum(to_string = "--target-cuda names them")]
+    Named,
+    #[strum(to_string = "the sysroot has them")]
+    Sysroot,
+    #[strum(to_string = "they came with the toolkit")]
+    SameInstall,
+    #[strum(to_string = "they are of the toolkit's release")]
+    SameRelease,
 }
 
 /// An install of an add-on, such as cuDNN: a library that is installed apart from the toolkit and built for one CUDA major.
@@ -122,7 +157,43 @@ impl Toolkit {
 
     /// How to add components to this toolkit.
     pub fn installer(&self, system: &System) -> Installer {
-        system.installer(&self.provenance, &self.root, self.version.as_ref())
+        let installer = system.installer(&self.provenance, &self.root, self.version.as_ref());
+        let Some(parts) = &self.target else {
+            return installer;
+        };
+        let supply = match parts.origin {
+            TargetOrigin::Named | TargetOrigin::Sysroot if parts.download.is_none() => {
+                TargetSupply::Folder(parts.platform.cpu(), parts.root.clone())
+            }
+            _ => TargetSupply::Download(parts.platform),
+        };
+        Installer {
+            target: Some(supply),
+            download: parts.download.clone().or(installer.download),
+            ..installer
+        }
+    }
+
+    /// The headers of `libraries`, with this toolkit's own for the compiler and for whatever `libraries` lacks.
+    pub fn headers_for(&self, libraries: &Files) -> Vec<HeaderDir> {
+        let goes_with_compiler = |name: &str| {
+            [Some(Component::NVCC), Some(Component::CCCL)].contains(&Component::with_header(name))
+        };
+        let only = |folders: &[HeaderDir], is_kept: &dyn Fn(&str) -> bool| -> Vec<HeaderDir> {
+            let mut folders = folders.to_vec();
+            folders
+                .iter_mut()
+                .for_each(|folder| folder.entries.retain(|name| is_kept(name)));
+            folders.retain(|folder| !folder.entries.is_empty());
+            folders
+        };
+        [
+            only(&libraries.headers, &|name| !goes_with_compiler(name)),
+            only(&self.files.headers, &|name| {
+                goes_with_compiler(name) || libraries.header(name).is_none()
+            }),
+        ]
+        .concat()
     }
 }
 

@@ -14,12 +14,13 @@ pub use compiler::Compiler;
 pub use contents::{Archive, Files, HeaderDir, Missing, SharedLibrary};
 pub use framework::InstalledFramework;
 pub use health::Health;
-pub use install::{AddonInstall, Toolkit};
+pub use install::{AddonInstall, TargetOrigin, TargetParts, Toolkit};
 pub use nccl_sources::{LocalSource, NcclSources};
 pub use search::{
     Attempt, ENVIRONMENT_RANK, FoundBy, FoundInstalls, Hint, Hints, Outcome, Provenance, Sought,
+    TargetHints,
 };
-pub use system::{Driver, Gpu, System};
+pub use system::{CrossBuild, Driver, Gpu, System};
 
 use std::{collections::BTreeMap, path::Path};
 

@@ -9,7 +9,7 @@ use std::{
 use serde::{Deserialize, Serialize};
 
 use crate::base::{
-    Addon, CompilerKind, DownloadFolder, Origin, PipTarget, Version,
+    Addon, CompilerKind, Cpu, DownloadFolder, Origin, PipTarget, Version,
     setting::{Key, Source},
     text::listed,
 };
@@ -26,6 +26,15 @@ pub struct Hints {
     pub workspace: Option<PathBuf>,
     /// The repository around the workspace. Programs in either are run only if a hint names them.
     pub checkout: Option<PathBuf>,
+    pub target: Option<TargetHints>,
+}
+
+/// The CPU to build for, which may be this machine's own.
+#[derive(Debug, Clone, PartialEq)]
+pub struct TargetHints {
+    pub cpu: Cpu,
+    pub sysroot: Option<PathBuf>,
+    pub cuda: Option<Hint>,
 }
 
 /// A path that the user named, or that the last run used. Whatever is found there lists the path,

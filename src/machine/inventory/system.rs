@@ -1,13 +1,16 @@
 //! The operating system, the GPUs and their driver.
 
-use std::path::{Path, PathBuf};
+use std::{
+    collections::BTreeMap,
+    path::{Path, PathBuf},
+};
 
 use serde::{Deserialize, Serialize};
 
 use super::search::Provenance;
 use crate::base::{
-    CompilerKind, Install, Installer, Origin, PackageManager, PackageTools, PipTarget, Platform,
-    Sm, Version, zero_if_unknown,
+    CompilerKind, Cpu, Finding, Install, Installer, Origin, PackageManager, PackageTools,
+    PipTarget, Platform, Sm, TargetSupply, Version, zero_if_unknown,
 };
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -21,10 +24,26 @@ pub struct System {
     #[serde(skip_serializing_if = "PackageTools::is_unlimited")]
     pub package_tools: PackageTools,
     pub glibc: Option<Version>,
+    /// The newest symbol version of each family in its libstdc++.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub libstdcxx_versions: BTreeMap<String, Version>,
     pub wsl: bool,
     pub jetson: bool,
     /// The sonames of the installs' bundled libraries that the system also has.
     pub libraries: Vec<String>,
+    /// Set if this describes the target of a cross build.
+    #[serde(skip)]
+    pub cross: Option<Box<CrossBuild>>,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct CrossBuild {
+    pub target: Cpu,
+    /// The machine that runs the build.
+    pub builder: System,
+    pub sysroot: Option<PathBuf>,
+    /// What is wrong with the sysroot.
+    pub problems: Vec<Finding>,
 }
 
 /// The release to suggest if no particular release is required.
@@ -47,6 +66,29 @@ impl System {
             tools: self.package_tools.clone(),
             pip: PipTarget::default(),
             download: None,
+            target: self.target_supply(),
+        }
+    }
+
+    fn target_supply(&self) -> Option<TargetSupply> {
+        let cross = self.cross.as_ref()?;
+        Some(match &cross.sysroot {
+            Some(sysroot) => TargetSupply::Folder(cross.target, sysroot.clone()),
+            None => TargetSupply::Download(self.platform()?),
+        })
+    }
+
+    /// The machine that runs the build.
+    pub fn builder(&self) -> &Self {
+        self.cross.as_ref().map_or(self, |cross| &cross.builder)
+    }
+
+    /// What messages call it.
+    pub fn title(&self) -> &'static str {
+        if self.cross.is_some() {
+            "the target"
+        } else {
+            "this machine"
         }
     }
 
@@ -87,6 +129,14 @@ impl System {
 
     /// How to get a C++ compiler, of one major version if `major` is given.
     pub fn install_compiler(&self, kind: CompilerKind, major: Option<u32>) -> Install {
+        if let (Some(cross), CompilerKind::Gcc) = (&self.cross, kind) {
+            return Install::CrossCompiler {
+                tools: self.package_tools.clone(),
+                manager: self.package_manager,
+                cpu: cross.target,
+                major,
+            };
+        }
         Install::Compiler {
             tools: self.package_tools.clone(),
             manager: self.package_manager,

@@ -32,6 +32,9 @@ pub struct ToolkitCheck<'a> {
 
 impl ToolkitCheck<'_> {
     pub fn findings(&self) -> Vec<Finding> {
+        if self.context.is_cross() {
+            return self.findings_without_tools();
+        }
         if let Some(finding) = self.nvcc_problem() {
             return vec![finding];
         }
@@ -42,6 +45,18 @@ impl ToolkitCheck<'_> {
         findings.extend(self.libraries_disagree());
         findings.sort_by_key(|finding| finding.severity);
         findings
+    }
+
+    /// The programs come from another toolkit, which may also have put its own libraries here.
+    fn findings_without_tools(&self) -> Vec<Finding> {
+        let faults = self
+            .faults
+            .iter()
+            .filter(|fault| fault.id != FindingId::WrongCpu);
+        faults
+            .map(|fault| self.fault(fault))
+            .chain(self.libraries_disagree())
+            .collect()
     }
 
     fn installer(&self) -> Installer {

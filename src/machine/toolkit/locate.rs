@@ -27,7 +27,7 @@ pub fn toolkits(context: &ProbeContext, candidate: &Candidate) -> Vec<Layout> {
     };
     let search = ToolkitFinder {
         context,
-        may_run: candidate.confidence != Confidence::Incidental,
+        may_run: candidate.confidence != Confidence::Incidental && !context.is_cross(),
     };
     if !real.is_dir() {
         return search.by_file(&files::in_real_folder(&candidate.path).unwrap_or(real));

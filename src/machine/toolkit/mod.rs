@@ -15,13 +15,13 @@ use std::{
 
 use super::{
     candidates::{Candidate, Confidence},
-    files, headers,
+    elf, files, headers,
     inventory::{Files, FoundBy, FoundInstalls, Provenance, SharedLibrary, Sought, Toolkit},
     libraries, prefix,
     probe_context::ProbeContext,
 };
 use crate::base::{
-    Component, Sm, Version,
+    Component, Origin, Sm, Version,
     facts::{components::is_toolkit_library, releases},
     parallel,
 };
@@ -48,6 +48,27 @@ impl LocatedToolkit {
 
     pub fn may_run(&self) -> bool {
         self.may_run
+    }
+
+    /// Where its own cuDNN and NCCL would be.
+    pub fn place_of_addons(&self) -> Candidate {
+        let origin = self.provenance.origin;
+        let levels = match origin {
+            Origin::Pip | Origin::Download | Origin::Archives => 1,
+            Origin::HpcSdk => 2,
+            _ => 0,
+        };
+        Candidate {
+            rank: self
+                .provenance
+                .environment_rank
+                .filter(|_| origin != Origin::Distribution),
+            ..Candidate::new(
+                files::up(self.root(), levels),
+                FoundBy::BesideToolkit,
+                Confidence::Incidental,
+            )
+        }
     }
 }
 
@@ -143,10 +164,16 @@ fn read(context: &ProbeContext, place: &LocatedToolkit) -> Toolkit {
     let outputs = layout
         .nvcc
         .as_ref()
-        .filter(|_| place.may_run)
+        .filter(|_| place.may_run && !context.is_cross())
         .map(|nvcc| self_report::query(nvcc, &tools, place.time_limit, layout.has_hung));
     let header_release = layout.release();
-    let scan = libraries::scan(context, &layout.libraries, is_toolkit_library);
+    let mut library_folders = layout.libraries.clone();
+    if context.is_cross() {
+        library_folders.extend_from_slice(&layout.stubs);
+    }
+    let scan = libraries::scan(context, &library_folders, |name| {
+        is_toolkit_library(name) && !(context.is_cross() && is_drivers(name))
+    });
 
     let runtime = scan.shared.get("cudart").and_then(|choices| {
         choices[0]
@@ -183,9 +210,16 @@ fn read(context: &ProbeContext, place: &LocatedToolkit) -> Toolkit {
         .map(|text| compiler_limits(&text))
         .unwrap_or_default();
     let stub = |name: &str| {
+        let fits = |path: &PathBuf| {
+            !context.is_cross() || elf::read(path).is_ok_and(|file| file.cpu == context.system.cpu)
+        };
+        let mut files = layout
+            .stubs
+            .iter()
+            .map(|folder| folder.join(format!("lib{name}.so")));
         Some((
             name.to_owned(),
-            first(&layout.stubs, &format!("lib{name}.so"))?,
+            files.find(|path| path.is_file() && fits(path))?,
         ))
     };
 
@@ -231,6 +265,16 @@ fn read(context: &ProbeContext, place: &LocatedToolkit) -> Toolkit {
     };
     toolkit.health.findings = check.findings();
     toolkit
+}
+
+/// Whether `lib<name>.so` comes with the driver, so that a toolkit has only its stub.
+fn is_drivers(name: &str) -> bool {
+    Component::of_toolkit().any(|component| {
+        component
+            .stub
+            .as_ref()
+            .is_some_and(|stub| stub.library == name)
+    })
 }
 
 /// The targets that nvcc `listed`. Suffixed targets are added from the release table if needed,

@@ -326,10 +326,15 @@ impl Picker<'_> {
     }
 
     pub fn none_found(&self) -> Finding {
+        let is_cross = self.context.inventory.system.cross.is_some();
         let (id, summary, kind) = match self.device {
             DeviceCompiler::Nvcc => (
                 FindingId::NoHostCompiler,
-                "no C++ compiler was found",
+                if is_cross {
+                    "no C++ compiler for the target was found"
+                } else {
+                    "no C++ compiler was found"
+                },
                 CompilerKind::Gcc,
             ),
             DeviceCompiler::Clang => (

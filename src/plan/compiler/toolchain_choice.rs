@@ -42,6 +42,10 @@ pub(super) fn pick(
         ))
     } else if wishes.is_remote() || context.is_export {
         Some("a configuration for an image needs the generated C++ toolchain".to_owned())
+    } else if context.inventory.system.cross.is_some()
+        && (cc.registration.is_none() || wishes.cc_toolchain.is_none())
+    {
+        Some("Bazel detects no cross compiler by itself".to_owned())
     } else {
         None
     };
@@ -128,7 +132,7 @@ fn generated(context: &Context, wishes: &Wishes) -> GeneratedToolchain {
         let origin = match &found.source {
             Source::Project { .. } => VariableOrigin::RcFile(found.source.clone()),
             // This shell says nothing about another machine.
-            _ if wishes.machine.is_some() => continue,
+            _ if wishes.machine.is_some() || context.inventory.system.cross.is_some() => continue,
             _ => VariableOrigin::Shell,
         };
         variables.insert(

@@ -13,6 +13,7 @@ use crate::{
     machine::inventory::{Compiler, System, Toolkit},
     plan::{
         context::{Context, cannot_honour},
+        cross,
         selected::Selected,
     },
     workspace::hermetic,
@@ -39,6 +40,7 @@ pub fn compiler_verdict(
         }
     }
     findings.extend(project_verdict(context, host));
+    findings.extend(cross::newer_than_target(system, host));
     if let (CompilerKind::Clang, Some(version)) = (host.kind, &host.version) {
         findings.extend(rejected_by_rules(context, toolkit, version));
     }

@@ -9,7 +9,7 @@ use log::debug;
 
 use super::{
     context::{Context, Pick, in_cuda_paths},
-    download_wish, downloads,
+    cross, download_wish, downloads,
     driver::driver_too_old,
     framework, project_limits,
     resolution::{CudaState, Resolution},
@@ -46,7 +46,7 @@ pub(super) fn resolve(context: &Context, wishes: &Wishes) -> Resolution {
         let concerns = pick
             .value
             .as_ref()
-            .map(|toolkit| concerns(context, toolkit))
+            .map(|toolkit| concerns(context, wishes, toolkit))
             .unwrap_or_default();
         resolution.record(Step::Toolkit, pick.with(concerns));
         resolution.download = download;
@@ -98,17 +98,22 @@ fn pick_installed(context: &Context, wishes: &Wishes) -> Pick<Selected<Toolkit>>
         findings.extend(passed_over(context, wishes, toolkit, &selected.version));
     }
     findings.extend(disagreements::findings(context.inventory, wishes, toolkit));
-    findings.extend(concerns(context, &selected));
+    findings.extend(concerns(context, wishes, &selected));
     Pick::of(selected, reason).with(findings)
 }
 
 /// The warnings and notes about a toolkit that is used, however it was chosen.
-fn concerns(context: &Context, toolkit: &Selected<Toolkit>) -> Vec<Finding> {
+fn concerns(context: &Context, wishes: &Wishes, toolkit: &Selected<Toolkit>) -> Vec<Finding> {
     let mut findings = toolkit
         .installed()
         .map(|toolkit| toolkit.health.findings.clone())
         .unwrap_or_default();
     findings.extend(driver_too_old(context.inventory, &toolkit.version));
+    findings.extend(
+        toolkit
+            .installed()
+            .and_then(|toolkit| cross::for_other_boards(context, wishes, toolkit)),
+    );
     findings.extend(newer_than_tables(&toolkit.version));
     findings.extend(framework::differs(context.inventory, &toolkit.version));
     findings
@@ -238,7 +243,7 @@ fn passed_over(
         .find(|toolkit| ranking::was_used_last(context, toolkit));
     let expected =
         used_last.or(pointed_at.min_by_key(|toolkit| toolkit.provenance.environment_rank))?;
-    if expected == picked {
+    if (&expected.root, &expected.nvcc) == (&picked.root, &picked.nvcc) {
         return None;
     }
     let summary = format!(

@@ -6,9 +6,10 @@ use log::debug;
 
 use crate::{
     base::{Version, setting::Wishes},
-    machine::inventory::{Inventory, Toolkit},
+    machine::inventory::{Inventory, TargetOrigin, Toolkit},
     plan::{
         context::{Context, Distance, EnvironmentRank},
+        cross,
         driver::{driver_for_ptx, driver_too_old},
         framework, project_limits,
         selected::Selected,
@@ -22,6 +23,7 @@ use crate::{
 struct Rank {
     /// Another step has an error with this toolkit, such as a compiler that is too new for it.
     other_steps_fail: bool,
+    is_for_other_boards: bool,
     differs_from_last_run: bool,
     /// The driver is too old for it, or it no longer supports one of the GPUs.
     programs_would_not_run: bool,
@@ -32,6 +34,7 @@ struct Rank {
     environment: EnvironmentRank,
     /// How many problems the project would have with it, such as missing libraries.
     project_drawbacks: usize,
+    target_parts: Option<TargetOrigin>,
     lacks_machine_code_for_a_gpu: bool,
     ptx_too_new_for_driver: bool,
     /// `cudaconf install` can't add a library to the toolkit of a lock file.
@@ -97,6 +100,7 @@ fn rank(
     };
     Rank {
         other_steps_fail: !resolve_with(context, wishes_to_meet, selected.clone()).works(),
+        is_for_other_boards: cross::for_other_boards(context, wishes, toolkit).is_some(),
         differs_from_last_run: !was_used_last,
         programs_would_not_run: why_programs_would_not_run(inventory, toolkit).is_some(),
         from_expected: distance_from_expected(context, toolkit),
@@ -104,6 +108,7 @@ fn rank(
         from_framework: framework::distance(inventory, &selected.version),
         environment: EnvironmentRank::of(&toolkit.provenance),
         project_drawbacks: project_limits::count_drawbacks(context, wishes, selected),
+        target_parts: toolkit.target.as_ref().map(|parts| parts.origin),
         lacks_machine_code_for_a_gpu: !inventory
             .gpus
             .iter()

@@ -6,9 +6,10 @@ use crate::{
         Finding, FindingId, PackageSet,
         setting::{InstallWish, Requirement, Wishes},
     },
-    machine::inventory::Toolkit,
+    machine::inventory::{TargetOrigin, Toolkit},
     plan::{
         context::{Context, Pick},
+        cross,
         download_wish::{self, DownloadWish},
         framework,
         selected::Selected,
@@ -78,7 +79,8 @@ fn pinned(context: &Context, wishes: &Wishes, wish: DownloadWish) -> Supplied {
         .inventory
         .toolkits
         .iter()
-        .find(|toolkit| download_wish::is_locked(context, &toolkit.provenance));
+        .filter(|toolkit| download_wish::is_locked(context, &toolkit.provenance))
+        .min_by_key(|toolkit| lacks_target(context, wishes, toolkit));
     let summary = match (context.workspace.lock.set_for(context.profile), toolkit) {
         (None, _) => "the toolkit has not been downloaded yet".into(),
         (Some(set), _) if !wish.is_met_by(set) => {
@@ -88,9 +90,30 @@ fn pinned(context: &Context, wishes: &Wishes, wish: DownloadWish) -> Supplied {
             "CUDA {}, which {LOCK_FILE} pins, has not been downloaded yet",
             set.release
         ),
+        (Some(set), Some(toolkit)) if lacks_target(context, wishes, toolkit) => format!(
+            "the target's libraries of CUDA {} have not been downloaded yet",
+            set.release
+        ),
         (Some(set), Some(toolkit)) => return downloaded(set, toolkit, wish),
     };
     (Pick::refused(download_wish::needed(summary)), Some(wish))
+}
+
+/// Whether a cross build needs the pinned files for its target, and does not have them.
+fn lacks_target(context: &Context, wishes: &Wishes, toolkit: &Toolkit) -> bool {
+    match &toolkit.target {
+        Some(parts) => {
+            parts.origin == TargetOrigin::SameInstall
+                && cross::for_other_boards(context, wishes, toolkit).is_some()
+        }
+        None => {
+            wishes.target_cuda.is_none()
+                && toolkit
+                    .health
+                    .first_error()
+                    .is_some_and(|error| error.id == FindingId::TargetCudaMissing)
+        }
+    }
 }
 
 fn downloaded(set: &PackageSet, toolkit: &Toolkit, wish: DownloadWish) -> Supplied {
@@ -108,6 +131,19 @@ fn downloaded(set: &PackageSet, toolkit: &Toolkit, wish: DownloadWish) -> Suppli
             );
             (
                 Pick::refused(Finding::error(FindingId::LockConflict, summary).advice(restore)),
+                None,
+            )
+        }
+        None if let Some(error) = toolkit.health.first_error().filter(|error| {
+            [FindingId::TargetCudaMismatch, FindingId::TargetCudaMissing].contains(&error.id)
+        }) =>
+        {
+            (
+                Pick::refused(
+                    error
+                        .clone()
+                        .advice("pin the target's release, with --cuda download:VERSION"),
+                ),
                 None,
             )
         }

@@ -14,6 +14,7 @@ use crate::{
 };
 
 const ENABLE: &str = "--@local_config_cuda//:enable_cuda";
+const RESOLUTION: &str = "incompatible_enable_cc_toolchain_resolution";
 pub const CROSSTOOL: &str = "@local_config_cuda//crosstool";
 
 pub fn render(plan: &Plan, project: &ProjectSettings) -> Result<Entry> {
@@ -62,6 +63,7 @@ pub fn render(plan: &Plan, project: &ProjectSettings) -> Result<Entry> {
     flags.extend(sandbox_flag(plan));
     flags.extend(declare_headers_flag(plan));
     sections.push(Section::new(comment, lines("build", profile, &flags)));
+    sections.extend(platform_section(plan));
     sections.extend(settings::later_sections(plan, &project.configs, &flags)?);
 
     let mut cuda_config = on;
@@ -91,6 +93,36 @@ pub fn render(plan: &Plan, project: &ProjectSettings) -> Result<Entry> {
         sections.push(import_of_profiles());
     }
     Ok(rc_file::file(&title(plan), &sections))
+}
+
+/// A profile comes on top of the default configuration, so it also takes back that one's target.
+fn platform_section(plan: &Plan) -> Option<Section> {
+    let (workspace, system) = (&plan.workspace, &plan.system);
+    let (comment, platform) = if system.cross.is_some() {
+        (
+            "Everything is cross-compiled, except the tools that run during the build.",
+            format!("{CROSSTOOL}:target_platform"),
+        )
+    } else {
+        plan.default_target
+            .filter(|target| !target.is_called(&system.cpu) && plan.image.is_none())?;
+        (
+            "Unlike the default configuration, this is for this machine's CPU.",
+            workspace.last_value("platforms").unwrap_or_default(),
+        )
+    };
+    let mut flags = vec![format!("--platforms={platform}")];
+    let oldest = *workspace.bazel.majors().start();
+    if oldest < 9 {
+        flags.push(format!("--cpu={}", crosstool::bazel_cpu(&system.cpu)));
+    }
+    if oldest < 7 || workspace.switch(RESOLUTION) == Some(false) {
+        flags.push(format!("--{RESOLUTION}"));
+    }
+    Some(Section::new(
+        comment,
+        lines("build", plan.profile.as_deref(), &flags),
+    ))
 }
 
 /// A config that the project defines itself is left as it is.
@@ -207,7 +239,7 @@ pub fn switch_on(plan: &Plan) -> Vec<String> {
     }
     flags.push(format!(
         "--extra_toolchains={CROSSTOOL}:toolchain-linux-{}",
-        plan.system.cpu
+        plan.system.builder().cpu
     ));
     if may_use_crosstool_top(workspace) {
         flags.push(format!("--crosstool_top={CROSSTOOL}:toolchain"));
@@ -291,6 +323,6 @@ fn own_crosstool_top(workspace: &Workspace) -> Option<String> {
 /// Bazel 6 picks the toolchain by `--crosstool_top`. So does Bazel 7 if toolchain resolution is turned off.
 fn may_use_crosstool_top(workspace: &Workspace) -> bool {
     let majors = workspace.bazel.majors();
-    let unresolved = workspace.switch("incompatible_enable_cc_toolchain_resolution") == Some(false);
+    let unresolved = workspace.switch(RESOLUTION) == Some(false);
     *majors.start() < 8 && (*majors.end() < 9 || unresolved)
 }

@@ -4,11 +4,11 @@ use indicatif::DecimalBytes;
 
 use crate::{
     base::{
-        Component, DownloadFolder, Error, Host, Linkage, Result, Version,
+        Component, DownloadFolder, Error, Host, Linkage, Platform, Result, Version,
         setting::{ComponentList, Key, Requirement, Setting, Source},
         text::{listed, shell_word},
     },
-    install::Store,
+    install::{Offer, Store},
     plan::DownloadWish,
     session::{Request, Session},
     ui::{
@@ -25,7 +25,9 @@ use crate::{
   # CUDA 13.0, with two libraries.
   cudaconf install 13.0 --with cublas,cudnn
   # Only cuDNN, for a CUDA 12 that is installed already.
-  cudaconf install 12 --with cudnn --no-toolkit")]
+  cudaconf install 12 --with cudnn --no-toolkit
+  # CUDA 13.0 for a cross build.
+  cudaconf install 13.0 --target aarch64")]
 pub struct Args {
     /// A release, such as 13 or 13.0.2
     #[arg(id = "release", value_name = "VERSION", value_parser = version)]
@@ -39,8 +41,11 @@ pub struct Args {
     /// Get only add-on libraries, such as cuDNN or NCCL
     #[arg(long, requires_all = ["release", "with"])]
     no_toolkit: bool,
+    /// Get the libraries for a cross build: x86_64, aarch64, or jetson for a Jetson before CUDA 13
+    #[arg(long, value_name = "CPU", value_parser = platform)]
+    target: Option<Platform>,
     /// List the downloaded toolkits
-    #[arg(long, conflicts_with_all = ["release", "with", "dry_run", "is_static"])]
+    #[arg(long, conflicts_with_all = ["release", "with", "dry_run", "is_static", "target"])]
     list: bool,
     /// Show the parts, and download none
     #[arg(long)]
@@ -63,6 +68,12 @@ pub struct UninstallArgs {
 fn version(text: &str) -> Result<Version, String> {
     text.parse()
         .map_err(|_| "write a version such as 13 or 13.0.2".into())
+}
+
+fn platform(text: &str) -> Result<Platform, String> {
+    text.replace("arm64", "aarch64")
+        .parse()
+        .map_err(|_| "write x86_64, aarch64 or jetson".into())
 }
 
 impl Args {
@@ -112,10 +123,16 @@ pub fn run(host: &Host, args: &Args) -> Result<ExitCode> {
         output::print(&list(&Store::of(host)?))?;
         return Ok(ExitCode::SUCCESS);
     }
-    let session = Session::for_explaining(host, &Request::default());
-    let offer = session.offer_for(args.wish(host, &session)?)?;
+    let session = Session::for_explaining(host, &Request::default()).for_this_cpu()?;
+    for offer in session.offers_to_install(args.wish(host, &session)?, args.target)? {
+        install(&offer, args)?;
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn install(offer: &Offer, args: &Args) -> Result<()> {
     let (title, path) = (
-        download::title(&offer),
+        download::title(offer),
         plain(offer.store.path(&offer.folder).display()),
     );
     if offer.is_complete || args.dry_run {
@@ -125,16 +142,18 @@ pub fn run(host: &Host, args: &Args) -> Result<ExitCode> {
             (false, true) => {
                 format!("{title} needs no download, because the cache has its files.\n")
             }
-            (false, false) => download::offer(&offer),
+            (false, false) => download::offer(offer),
         })?;
-        return Ok(ExitCode::SUCCESS);
+        return Ok(());
     }
-    confirm_and_run(&offer, args.yes, output::print)?;
+    confirm_and_run(offer, args.yes, output::print)?;
     let toolkit = offer
         .store
         .packages_path(&offer.folder)
         .join(offer.set.folder_of(Component::TOOLKIT));
-    let next = if offer.set.has_toolkit() {
+    let next = if let Some(target) = offer.folder.target {
+        format!("cudaconf --target {}", target.cpu())
+    } else if offer.set.has_toolkit() {
         format!("cudaconf --cuda {}", shell_word(toolkit))
     } else {
         "cudaconf".into()
@@ -144,7 +163,7 @@ pub fn run(host: &Host, args: &Args) -> Result<ExitCode> {
         paint(GOOD.bold(), "Installed"),
         paint(ACCENT, next)
     ))?;
-    Ok(ExitCode::SUCCESS)
+    Ok(())
 }
 
 fn list(store: &Store) -> String {
@@ -185,7 +204,8 @@ pub fn uninstall(host: &Host, args: &UninstallArgs) -> Result<ExitCode> {
         .iter()
         .any(|folder| folder.release.parts() == named.release.parts());
     folders.retain(|folder| match (&named.pin, is_whole_name) {
-        (Some(_), _) => folder == named,
+        _ if named.target.is_some() && named.target != folder.target => false,
+        (Some(_), _) => folder.for_target(None) == named.for_target(None),
         (None, true) => folder.release.parts() == named.release.parts(),
         (None, false) => folder.release.starts_with(&named.release),
     });

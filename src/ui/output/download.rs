@@ -13,11 +13,12 @@ pub fn megabytes(bytes: u64) -> String {
 /// Such as "CUDA 13.0.2".
 pub fn title(offer: &Offer) -> String {
     let set = &offer.set;
+    let target = listed(offer.folder.target.map(|target| format!(" ({target})")));
     if set.has_toolkit() {
-        format!("CUDA {}", set.release)
+        format!("CUDA {}{target}", set.release)
     } else {
         format!(
-            "{} for CUDA {}",
+            "{} for CUDA {}{target}",
             listed(set.with.iter().map(|component| component.title())),
             set.release
         )

@@ -5,18 +5,19 @@ use std::{cmp::Reverse, collections::BTreeSet};
 use super::{
     builder::MenuBuilder,
     detail::{Detail, Tone},
+    form::{Field, Form},
     item::{Action, MenuItem, Switch},
     search::SearchTerms,
     state::State,
 };
 use crate::{
     base::{
-        Arch, Sm,
+        Arch, Cpu, Sm,
         facts::gpus::{self, GpuClass},
         setting::{ArchList, ArchWish, Key, Setting},
         text::{joined, listed},
     },
-    plan::{Fit, common_archs, fit, renamed_target, supported_archs},
+    plan::{Fit, can_cross_compile, common_archs, fit, renamed_target, supported_archs},
 };
 
 pub const LESSON: &str = "sm_86 is machine code for GPUs of compute capability 8.6. compute_86 adds PTX, so newer GPUs work too.";
@@ -100,7 +101,41 @@ pub fn presets(menu: &MenuBuilder) -> Vec<MenuItem> {
             .detail("", "Tick the GPUs in a list. Press / to search it by name."),
     );
     items.push(menu.typed_item("Type a list...", &[Key::Arch], &[]));
+    items.extend(other_cpu(menu));
     items
+}
+
+/// The item that starts or ends a cross build.
+fn other_cpu(menu: &MenuBuilder) -> Option<MenuItem> {
+    let session = &menu.now.session;
+    let system = &session.inventory.system;
+    let (label, target) = match &system.cross {
+        Some(_) => ("This machine's CPU...", None),
+        None if session.machine_file().is_some()
+            || Cpu::Aarch64.is_called(&system.cpu)
+            || !can_cross_compile(&session.workspace) =>
+        {
+            return None;
+        }
+        None => ("A Jetson or an Arm server...", Some(Cpu::Aarch64)),
+    };
+    let fixed = match target {
+        Some(cpu) => vec![Setting::Target(cpu)],
+        None => [Key::Target, Key::Sysroot, Key::TargetCuda]
+            .map(Setting::Auto)
+            .into(),
+    };
+    let form = Form {
+        fixed,
+        ..Form::of(Field::Setting(Key::Arch))
+    };
+    let effect = match target {
+        Some(_) => {
+            "Cross-compiles everything for aarch64. Name the GPU, such as Orin, Thor, GH200 or GB10. To keep building for this machine too, choose a profile first."
+        }
+        None => "Ends the cross build. Name the GPUs, or type auto.",
+    };
+    Some(MenuItem::new(label, Action::Ask(form)).detail("", effect))
 }
 
 /// The names of this machine's GPUs for which `is_wanted` holds.

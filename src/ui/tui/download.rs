@@ -88,8 +88,13 @@ impl App {
             |app, answered: Result<Session, Error>| match answered {
                 Ok(answered) => {
                     app.typed_ahead.clear();
-                    app.set_session(answered);
-                    app.leave_step(1);
+                    app.set_session(answered.clone());
+                    // The tools of a cross build are followed by the target's libraries.
+                    if answered.is_for_another_machine() {
+                        app.take_answer(answered);
+                    } else {
+                        app.leave_step(1);
+                    }
                     app.notify(Tone::Good, done);
                 }
                 Err(error) => app.notify_error(&error),
