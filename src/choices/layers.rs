@@ -79,7 +79,7 @@ impl Layers {
 
     /// A lock file is the team's choice of `cuda = "download"`, unless the team's file or a machine file says otherwise.
     pub fn default_to_download(&mut self, lock_file: Source) {
-        if !self.team.decides(Key::Cuda) && !self.effective().decides(Key::Machine) {
+        if !self.team.decides(Key::Cuda) && !self.wishes().describes_another_machine() {
             self.team
                 .insert(Setting::Cuda(InstallWish::Download(None)), lock_file);
         }

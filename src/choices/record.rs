@@ -107,7 +107,7 @@ impl Record {
             }
             Key::Python => self.python = None,
             Key::BazelVersion => self.bazel_version = None,
-            Key::Machine | Key::Target => *self = Self::default(),
+            Key::Machine | Key::Remote | Key::Target => *self = Self::default(),
             _ => {}
         }
     }

@@ -170,6 +170,7 @@ fn of_this_machine(
             .chain(search_warnings)
             .collect();
         Inventory {
+            image: None,
             format: Format::MachineFile.version(),
             system,
             toolkits,

@@ -28,7 +28,11 @@ pub fn read_machine_file(path: &Path) -> Result<Inventory> {
             format!("{HOW_TO_RECORD}, or use --machine auto"),
         ));
     };
-    let text = decode(&bytes);
+    parse_machine_file(path, &decode(&bytes))
+}
+
+/// `path` is only for messages.
+pub fn parse_machine_file(path: &Path, text: &str) -> Result<Inventory> {
     let malformed = |error: serde_json::Error| {
         let position = format!(" at line {} column {}", error.line(), error.column());
         let cause = error.to_string().replace(&position, "");
@@ -41,14 +45,14 @@ pub fn read_machine_file(path: &Path) -> Result<Inventory> {
             HOW_TO_RECORD,
         )
     };
-    let Header { format } = serde_json::from_str(&text).map_err(malformed)?;
+    let Header { format } = serde_json::from_str(text).map_err(malformed)?;
     if format > Format::MachineFile.version() {
         return Err(Error::NewerFormat {
             place: path.display().to_string(),
             format,
         });
     }
-    let mut inventory: Inventory = serde_json::from_str(&text).map_err(malformed)?;
+    let mut inventory: Inventory = serde_json::from_str(text).map_err(malformed)?;
     for toolkit in &mut inventory.toolkits {
         fill_in_limits(toolkit);
         require_version(toolkit.version.as_ref(), &mut toolkit.health);

@@ -18,6 +18,7 @@ mod libraries;
 pub mod loader;
 pub mod loader_cache;
 mod machine_file;
+pub mod own_program;
 mod owners;
 mod package_tools;
 mod prefix;
@@ -29,5 +30,5 @@ mod system;
 mod toolkit;
 
 pub use detect::{Probed, detect, detect_and_report};
-pub use machine_file::read_machine_file;
+pub use machine_file::{parse_machine_file, read_machine_file};
 pub use prefix::{DOWNLOAD_PACKAGES, DOWNLOAD_RECORD};

@@ -285,7 +285,7 @@ fn of_project(context: &Context) -> Vec<Component> {
 /// Why the toolkit can't be pinned as wished, whatever is downloaded.
 pub(super) fn obstacle(context: &Context, wishes: &Wishes, wish: &DownloadWish) -> Option<Finding> {
     let cuda = wishes.cuda.as_ref()?;
-    if wishes.machine.is_some() || wishes.is_remote() {
+    if wishes.describes_another_machine() {
         let finding = cannot_honour("cudaconf can download a toolkit only for this machine")
             .origin(&cuda.source);
         return Some(

@@ -54,6 +54,7 @@ pub use driver::{
 pub use model::{BazelDownloads, ConfigRepo, CudaPlan, Plan};
 pub use nccl_source::{checksum_mismatch, release_verdict};
 pub use release_rank::{ReleaseRank, release_misfit, release_rank};
+pub use remote::{describe_image, image_to_record};
 pub use resolution::{CudaState, Resolution};
 pub use selected::{Selected, toolkit_selector};
 pub use step::{Scope, Step};
@@ -62,6 +63,11 @@ pub use toolchain::{GeneratedToolchain, Toolchain};
 use crate::base::setting::Wishes;
 
 pub fn resolve(context: &Context, wishes: &Wishes) -> Resolution {
+    if let Some(finding) = remote::image_unknown(context, wishes) {
+        let mut resolution = Resolution::new(context, wishes, CudaState::Failed);
+        resolution.add_findings(Scope::Workspace, [finding]);
+        return resolution;
+    }
     let mut resolution = match config_repo::pick(context, wishes) {
         Some(pick) => {
             let mut resolution = Resolution::new(context, wishes, CudaState::Failed);

@@ -24,6 +24,8 @@ const BYTES_FOR_PROGRESS: usize = 2 << 10;
 pub struct BazelRunner<'a> {
     session: &'a Session,
     program: PathBuf,
+    /// The `--config` of every command. It starts as the session's profile.
+    pub config: Option<String>,
     cancel: &'a AtomicBool,
 }
 
@@ -60,6 +62,7 @@ impl<'a> BazelRunner<'a> {
         Ok(Self {
             session,
             program,
+            config: session.profile.clone(),
             cancel,
         })
     }
@@ -70,11 +73,7 @@ impl<'a> BazelRunner<'a> {
         targets: &[String],
         progress: &mut dyn FnMut(Progress),
     ) -> Result<BazelOutput> {
-        let config = self
-            .session
-            .profile
-            .iter()
-            .map(|name| format!("--config={name}"));
+        let config = self.config.iter().map(|name| format!("--config={name}"));
         let arguments: Vec<String> = [verb.to_owned()]
             .into_iter()
             .chain(config)

@@ -10,16 +10,19 @@ pub mod demo;
 mod download;
 mod editor;
 mod export;
+mod farm;
 pub mod init;
 mod leftovers;
 mod next_steps;
 mod open;
 mod prepare;
 mod preview;
+mod recorded_image;
 mod remove;
 mod save;
 mod scan;
 mod team_profiles;
+pub mod temporary_package;
 mod trial;
 mod trial_commands;
 mod trial_memory;
@@ -29,6 +32,7 @@ pub use editor::EditorCommands;
 pub use export::Export;
 pub use next_steps::install_bazel;
 pub use preview::Preview;
+pub use recorded_image::Occasion;
 pub use remove::Removal;
 pub use save::SaveAs;
 pub use trial::Trial;
@@ -82,6 +86,8 @@ pub struct Session {
     saved_file: Arc<Mutex<Option<String>>>,
     /// Whether `workspace.lock` has a change that is not written yet.
     has_changed_lock: bool,
+    /// The text of the machine file that the farm has just given, if it differs from the recorded one.
+    new_image_file: Option<Arc<str>>,
     is_team_profile: bool,
     /// Where the workspace's other configurations have their installs, which are searched too.
     other_installs: Vec<(Key, PathBuf)>,
@@ -159,10 +165,12 @@ impl Session {
             session
         });
         if session.machine_file().is_some() && request.flags.wishes().machine.is_none() {
-            session.layers.given.insert(
-                Setting::Auto(Key::Machine),
-                Source::Flag(Key::Machine.name()),
-            );
+            for key in [Key::Machine, Key::Remote] {
+                session
+                    .layers
+                    .given
+                    .insert(Setting::Auto(key), Source::Flag(key.name()));
+            }
         }
         for profile in session.profiles() {
             let opened = session.open_profile(Some(&profile));
@@ -198,6 +206,7 @@ impl Session {
             reset: false,
             saved_file: Arc::default(),
             has_changed_lock: false,
+            new_image_file: None,
             is_team_profile: false,
             other_installs: Vec::new(),
             default_target: None,

@@ -210,11 +210,13 @@ impl Session {
             .iter()
             .flat_map(|configuration| configuration.rendered.edits.clone())
             .collect();
-        let (root, lock) = (self.workspace.require_root()?, self.lock_to_write());
+        let root = self.workspace.require_root()?;
+        let lock = self.lock_to_write().map(|text| (LOCK_FILE.into(), text));
+        let teams_files: Vec<_> = lock.into_iter().chain(self.image_file_to_write()).collect();
         let disk = with_user_files(
             read_workspace_disk(root, &edits)?,
             root,
-            lock.iter().map(|_| LOCK_FILE.into()),
+            teams_files.iter().map(|(path, _)| path.clone()),
         )?;
         let mut trees = BTreeMap::new();
         let mut profiles = self.profiles();
@@ -239,8 +241,8 @@ impl Session {
             render::shared(&self.workspace, &profiles, has_default),
         );
         let mut changes = diff::changes(disk, &trees, &edits)?;
-        if let Some(text) = lock {
-            changes.replace_user_file(LOCK_FILE.into(), Some(text));
+        for (path, text) in teams_files {
+            changes.replace_user_file(path, Some(text));
         }
         Ok(changes)
     }

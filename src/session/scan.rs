@@ -27,8 +27,19 @@ use crate::{
 #[derive(PartialEq)]
 struct ScanInputs {
     hints: Hints,
-    machine_file: Option<PathBuf>,
+    machine: Described,
     nccl_source: Option<PathBuf>,
+}
+
+/// Where the description of the machine comes from.
+#[derive(PartialEq)]
+enum Described {
+    ByDetection,
+    InFile(PathBuf),
+    /// The farm's answer, with the file that it will be saved in.
+    ByFarm(PathBuf, Arc<str>),
+    /// The farm has not been asked, which the planner reports.
+    NotYet,
 }
 
 impl Session {
@@ -97,7 +108,8 @@ impl Session {
 
     /// The file that stands in for this machine, if there is one.
     pub fn machine_file(&self) -> Option<PathBuf> {
-        self.layers.wishes().machine.map(|file| file.value.0)
+        let named = self.layers.wishes().machine.map(|file| file.value.0);
+        named.or_else(|| self.image_file())
     }
 
     /// Whether the programs that this configuration builds run elsewhere.
@@ -162,7 +174,20 @@ impl Session {
         })
     }
 
-    fn scan_inputs(&self) -> ScanInputs {
+    fn described(&self) -> Described {
+        let Some(file) = self.machine_file() else {
+            return Described::ByDetection;
+        };
+        match &self.new_image_file {
+            _ if !self.layers.wishes().needs_recorded_image() => Described::InFile(file),
+            Some(text) => Described::ByFarm(file, text.clone()),
+            None if file.exists() => Described::InFile(file),
+            None => Described::NotYet,
+        }
+    }
+
+    /// The places to search.
+    pub(super) fn hints(&self) -> Hints {
         let mut hints = Hints {
             workspace: self.workspace.root.clone(),
             checkout: self.workspace.checkout.top.clone(),
@@ -214,6 +239,10 @@ impl Session {
             }),
             _ => {}
         }
+        hints
+    }
+
+    fn scan_inputs(&self) -> ScanInputs {
         let nccl_source = match self.layers.wishes().nccl_source {
             Some(Chosen {
                 value: SourceLocation::Path(path),
@@ -222,8 +251,8 @@ impl Session {
             _ => None,
         };
         ScanInputs {
-            hints,
-            machine_file: self.machine_file(),
+            hints: self.hints(),
+            machine: self.described(),
             nccl_source,
         }
     }
@@ -287,9 +316,11 @@ fn add_projects_places(hints: &mut Hints, host: &Host, workspace: &Workspace) {
 
 impl ScanInputs {
     fn inventory(&self, host: &Host, report: &(dyn Fn(Probed) + Sync)) -> Result<Arc<Inventory>> {
-        let mut inventory = match &self.machine_file {
-            Some(file) => machine::read_machine_file(file)?,
-            None => machine::detect_and_report(host, &self.hints, report),
+        let mut inventory = match &self.machine {
+            Described::ByDetection => machine::detect_and_report(host, &self.hints, report),
+            Described::InFile(file) => machine::read_machine_file(file)?,
+            Described::ByFarm(file, text) => machine::parse_machine_file(file, text)?,
+            Described::NotYet => Inventory::default(),
         };
         inventory.nccl_sources = fetch::inspect_sources(host, self.nccl_source.as_deref());
         Ok(Arc::new(inventory))

@@ -73,8 +73,18 @@ impl Session {
         let needs_proof = chosen
             .iter()
             .any(|(_, choice)| self.objection(&choice.value).is_some())
+            || chosen.wishes().is_remote() && self.layers.wishes().needs_recorded_image()
             || record.paths().iter().any(is_objected_to);
         needs_proof.then(|| checkout_stamp(root))
+    }
+
+    /// Whether the saved choices were made in this checkout, and did not come with the clone.
+    pub(super) fn are_saved_choices_stamped(&self) -> bool {
+        let stamp = self
+            .written
+            .as_ref()
+            .and_then(|record| record.checkout.clone());
+        stamp.is_some() && stamp == self.workspace.root.as_deref().map(checkout_stamp)
     }
 
     fn objection(&self, setting: &Setting) -> Option<Objection> {

@@ -16,7 +16,7 @@ pub const TEAM_FILE: &str = "cudaconf.toml";
 pub const LOCK_FILE: &str = "cudaconf.lock";
 pub const COMPILE_COMMANDS: &str = "compile_commands.json";
 
-/// The package that `verify` builds. It is outside [`FOLDER`], because only `apply` writes there.
+/// The package that `verify` builds, and that asks a farm about its image. It is outside [`FOLDER`], because only `apply` writes there.
 pub const VERIFY_FOLDER: &str = ".cudaconf-verify";
 
 /// No Bazel package can have this name in its path, so `//...` finds none below such a folder, whatever
@@ -27,6 +27,14 @@ const GENERATED_PREFIX: &str = "local_config_";
 pub const PROFILES_FOLDER: &str = "profiles";
 /// The configs that every fragment defines.
 pub const TAKEN_CONFIGS: [&str; 3] = ["cuda", "nocuda", "nonccl"];
+
+/// The machine file of a farm's image, relative to the workspace's root.
+pub fn image_file(profile: Option<&str>) -> PathBuf {
+    match profile {
+        Some(name) => format!("cudaconf-image.{name}.json").into(),
+        None => "cudaconf-image.json".into(),
+    }
+}
 
 /// A configuration's folder, relative to [`FOLDER`].
 pub fn subfolder(profile: Option<&str>) -> PathBuf {

@@ -35,6 +35,7 @@ pub use recognise::{NCCL_SOURCES, recognise};
 
 use std::{
     collections::BTreeMap,
+    collections::BTreeSet,
     path::{Path, PathBuf},
     sync::Arc,
 };
@@ -177,6 +178,19 @@ impl Workspace {
         self.rc
             .iter()
             .any(|line| line.config.as_deref() == Some(name))
+    }
+
+    /// Each `--config` whose own lines name a remote executor. None stands for the lines of every build.
+    pub fn configs_with_remote_executor(&self) -> BTreeSet<Option<&str>> {
+        let is_executor = |option: rc::RcOption| {
+            option.name == "remote_executor"
+                && option.value.is_some_and(|address| !address.is_empty())
+        };
+        let lines = self
+            .rc
+            .iter()
+            .filter(|line| line.options().into_iter().any(is_executor));
+        lines.map(|line| line.config.as_deref()).collect()
     }
 
     /// The value that the project's rc files give repository rules for `variable`, under this `--config`.

@@ -312,7 +312,7 @@ impl Key {
     pub fn changes_machine(self) -> bool {
         matches!(
             self,
-            Self::Machine | Self::Target | Self::Sysroot | Self::TargetCuda
+            Self::Machine | Self::Remote | Self::Target | Self::Sysroot | Self::TargetCuda
         )
     }
 
@@ -484,6 +484,16 @@ impl Wishes {
 
     pub fn is_remote(&self) -> bool {
         self.remote.as_ref().is_some_and(|remote| remote.value)
+    }
+
+    /// Whether the machine file is one that a build farm was asked for.
+    pub fn needs_recorded_image(&self) -> bool {
+        self.is_remote() && self.machine.is_none()
+    }
+
+    /// Whether a machine file stands in for this machine.
+    pub fn describes_another_machine(&self) -> bool {
+        self.is_remote() || self.machine.is_some()
     }
 
     pub fn device_compiler(&self) -> DeviceCompiler {

@@ -22,7 +22,7 @@ use crate::{
         bazel_runner::{BazelOutput, BazelRunner, Progress},
     },
 };
-use package::{Package, SmokeTest};
+use package::SmokeTest;
 
 const SKIPPED_SHOWN: usize = 5;
 
@@ -161,7 +161,7 @@ struct Verifier<'a> {
 
 impl Verifier<'_> {
     fn smoke_tests(&mut self, tests: &[&SmokeTest]) -> Result<Vec<TestReport>> {
-        let _package = Package::write(&self.session.workspace, tests)?;
+        let _package = package::write(&self.session.workspace, tests)?;
         // One build is enough if it passes. Only a failure has to be traced to its test and stage.
         (self.progress)(Progress::Stage(format!(
             "Building {}",

@@ -5,6 +5,7 @@ mod compiler;
 mod contents;
 mod framework;
 mod health;
+mod image;
 mod install;
 mod nccl_sources;
 mod search;
@@ -14,6 +15,7 @@ pub use compiler::Compiler;
 pub use contents::{Archive, Files, HeaderDir, Missing, SharedLibrary};
 pub use framework::InstalledFramework;
 pub use health::Health;
+pub use image::RecordedImage;
 pub use install::{AddonInstall, TargetOrigin, TargetParts, Toolkit};
 pub use nccl_sources::{LocalSource, NcclSources};
 pub use search::{
@@ -34,6 +36,8 @@ use crate::base::{Addon, Finding};
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Inventory {
     pub format: u32,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub image: Option<RecordedImage>,
     #[serde(default)]
     pub system: System,
     /// Each list of installs is sorted by version, newest first, and then by path.

@@ -129,6 +129,14 @@ pub enum Outcome {
 }
 
 impl Hints {
+    /// The choices whose flags `detect` has too.
+    pub fn keys() -> impl Iterator<Item = Key> {
+        [Key::Cuda]
+            .into_iter()
+            .chain(Addon::all().map(Key::of_addon))
+            .chain([Key::HostCompiler, Key::Clang])
+    }
+
     /// Adds `hint` to the searches that `key` is about.
     pub fn add(&mut self, key: Key, hint: Hint) {
         for addon in

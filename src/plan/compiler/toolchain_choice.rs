@@ -132,7 +132,9 @@ fn generated(context: &Context, wishes: &Wishes) -> GeneratedToolchain {
         let origin = match &found.source {
             Source::Project { .. } => VariableOrigin::RcFile(found.source.clone()),
             // This shell says nothing about another machine.
-            _ if wishes.machine.is_some() || context.inventory.system.cross.is_some() => continue,
+            _ if wishes.describes_another_machine() || context.inventory.system.cross.is_some() => {
+                continue;
+            }
             _ => VariableOrigin::Shell,
         };
         variables.insert(

@@ -33,7 +33,7 @@ pub struct Args {
     #[arg(short, long)]
     verbose: bool,
     /// Describe the built-in sample machine
-    #[arg(long, conflicts_with_all = place_keys().map(Key::name))]
+    #[arg(long, conflicts_with_all = Hints::keys().map(Key::name))]
     demo: bool,
     #[command(flatten)]
     places: ExtraPlaces,
@@ -74,13 +74,6 @@ pub fn run(host: &Host, args: &Args) -> Result<ExitCode> {
 
 /// The paths that the user adds to the search. Each flag has the name that `generate` uses for it.
 struct ExtraPlaces(Vec<(Key, PathBuf)>);
-
-fn place_keys() -> impl Iterator<Item = Key> {
-    [Key::Cuda]
-        .into_iter()
-        .chain(Addon::all().map(Key::of_addon))
-        .chain([Key::HostCompiler, Key::Clang])
-}
 
 fn place_help(key: Key) -> String {
     match Addon::all().find(|addon| Key::of_addon(*addon) == key) {
@@ -132,7 +125,7 @@ impl clap::FromArgMatches for ExtraPlaces {
                 .flatten()
                 .map(move |path| (key, path.clone()))
         };
-        Ok(Self(place_keys().flat_map(paths_of).collect()))
+        Ok(Self(Hints::keys().flat_map(paths_of).collect()))
     }
 
     fn update_from_arg_matches(&mut self, matches: &clap::ArgMatches) -> Result<(), clap::Error> {
@@ -143,7 +136,7 @@ impl clap::FromArgMatches for ExtraPlaces {
 
 impl clap::Args for ExtraPlaces {
     fn augment_args(command: clap::Command) -> clap::Command {
-        command.args(place_keys().map(|key| {
+        command.args(Hints::keys().map(|key| {
             clap::Arg::new(key.name())
                 .long(key.name())
                 .value_name("PATH")

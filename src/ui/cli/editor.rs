@@ -1,6 +1,6 @@
 use std::process::ExitCode;
 
-use super::{flags::WorkspaceFlags, verify::cancel_on_signals};
+use super::{flags::WorkspaceFlags, signals::cancel_on_signals};
 use crate::{
     base::{Host, Result, text::counted},
     session::{EditorCommands, Session},

@@ -3,10 +3,10 @@ use std::{
     process::ExitCode,
 };
 
-use super::{flags::ChoiceFlags, success_if};
+use super::{farm, flags::ChoiceFlags, signals::end_on_signals, success_if};
 use crate::{
     base::{Host, Result},
-    session::Session,
+    session::{Occasion, Session},
     ui::download,
     ui::output::{
         self,
@@ -59,6 +59,18 @@ pub fn run(host: &Host, args: &Args) -> Result<ExitCode> {
         .then(|| request.take_turn(host))
         .transpose()?;
     let mut session = Session::open(host, &request)?;
+    let occasion = if args.check {
+        Occasion::Checking
+    } else {
+        Occasion::Configuring
+    };
+    if farm::ask_if_due(host, &mut session, occasion)? {
+        end_on_signals()?;
+    } else if args.check && session.layers.wishes().needs_recorded_image() {
+        output::progress(
+            "The farm was not asked whether its image has changed. Add --remote to ask it.",
+        );
+    }
     session.scan()?;
     let Some(turn) = turn else {
         if !args.check && download::stops_dry_run(&mut session)? {

@@ -5,6 +5,7 @@ mod doctor;
 mod editor;
 mod explain;
 mod export;
+mod farm;
 mod flags;
 mod generate;
 mod help;
@@ -13,6 +14,7 @@ mod init;
 mod install;
 mod manual;
 mod remove;
+mod signals;
 mod verify;
 mod wizard;
 

@@ -1,11 +1,6 @@
-use std::{
-    process::ExitCode,
-    sync::{Arc, atomic::AtomicBool},
-};
+use std::process::ExitCode;
 
-use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
-
-use super::{flags::WorkspaceFlags, success_if};
+use super::{flags::WorkspaceFlags, signals::cancel_on_signals, success_if};
 use crate::{
     base::{Host, Result},
     diagnose::verify,
@@ -27,15 +22,6 @@ pub struct Args {
     json: bool,
     #[command(flatten)]
     workspace: WorkspaceFlags,
-}
-
-/// A flag that a signal sets, so that Bazel is stopped in good order.
-pub(super) fn cancel_on_signals() -> Result<Arc<AtomicBool>> {
-    let cancel = Arc::new(AtomicBool::new(false));
-    for signal in [SIGINT, SIGTERM, SIGHUP, SIGQUIT] {
-        signal_hook::flag::register(signal, cancel.clone())?;
-    }
-    Ok(cancel)
 }
 
 pub fn run(host: &Host, args: &Args) -> Result<ExitCode> {

@@ -3,10 +3,10 @@ use std::{
     process::ExitCode,
 };
 
-use super::flags::ChoiceFlags;
+use super::{farm, flags::ChoiceFlags};
 use crate::{
     base::{Error, Host, Result},
-    session::Session,
+    session::{Occasion, Session},
     ui::{prompt, tui},
 };
 
@@ -63,10 +63,14 @@ pub fn run(real: &Host, args: &Args) -> Result<ExitCode> {
         );
         return Err(Error::usage("the wizard needs a terminal", fix));
     }
+    let open = |for_session: &Host| -> Result<Session> {
+        let mut session = Session::open_anywhere(for_session, &request)?;
+        farm::ask_if_due(host, &mut session, Occasion::Configuring)?;
+        Ok(session)
+    };
     if is_plain {
-        let session = Session::open_anywhere(host, &request)?;
         prompt::run(
-            session,
+            open(host)?,
             prompt::PromptOptions {
                 numbered: is_dumb,
                 skip_trial: args.skip_trial,
@@ -86,6 +90,6 @@ pub fn run(real: &Host, args: &Args) -> Result<ExitCode> {
             show_progress: None,
             ..host.clone()
         };
-        tui::run(Session::open_anywhere(&silent, &request)?, options)
+        tui::run(open(&silent)?, options)
     }
 }
