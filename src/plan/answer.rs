@@ -141,20 +141,19 @@ impl Resolution {
         }
     }
 
+    /// In a cross build, where the target's headers and libraries are, and why those.
+    pub fn target_libraries(&self) -> Option<(Explained, &Path)> {
+        let parts = self.toolkit()?.installed()?.target.as_ref()?;
+        let explained = Explained {
+            text: format!("libraries for {}", parts.platform.cpu()),
+            reason: parts.origin.to_string(),
+        };
+        Some((explained, &parts.root))
+    }
+
     /// The project's flags for kernels, and what the generated toolchain takes over from Bazel's detection.
     pub fn toolchain_settings(&self) -> Vec<Explained> {
-        let parts = self
-            .toolkit()
-            .and_then(|toolkit| toolkit.installed()?.target.as_ref());
-        let mut settings = Vec::from_iter(parts.map(|parts| Explained {
-            text: format!(
-                "the {} libraries in {}",
-                parts.platform.cpu(),
-                parts.root.display()
-            ),
-            reason: parts.origin.to_string(),
-        }));
-        settings.extend(self.detected_settings());
+        let mut settings = self.detected_settings();
         let flags = self.draft().map_or(&[][..], |draft| &draft.kernel_flags);
         let standard = kernel_flags::standard(flags)
             .map(|standard| standard.with(standard.value.flag.clone()));

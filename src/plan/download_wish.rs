@@ -380,6 +380,9 @@ pub(super) fn hint(
     };
     Some(format!(
         "to download {what}, with no root access: {}",
-        GenerateCommand::choosing(settings)
+        GenerateCommand {
+            profile: context.profile.map(str::to_owned),
+            ..GenerateCommand::choosing(settings)
+        }
     ))
 }

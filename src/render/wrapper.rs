@@ -18,7 +18,10 @@ use super::{
 use crate::{
     base::{
         DeviceCompiler, Result, Version,
-        facts::nvcc::{self, names},
+        facts::{
+            nvcc::{self, names},
+            releases,
+        },
         text::{joined, shell_word},
     },
     machine::inventory::Compiler,
@@ -47,7 +50,9 @@ pub fn script(plan: &Plan, cuda: &LocalCuda) -> Result<Entry> {
     let options = NvccOptions::of(cuda);
     let device_functions = match cuda.compilers.device {
         DeviceCompiler::Nvcc => nvcc_functions(cuda.version, &options),
-        DeviceCompiler::Clang => fill!("local_config_cuda/crosstool/clang.awk.j2", {}),
+        DeviceCompiler::Clang => {
+            fill!("local_config_cuda/crosstool/clang.awk.j2", { "ptx": ptx_for_clang(cuda) })
+        }
     };
     let mut link_prefixes = BTreeSet::new();
     if !in_image && !cuda.keeps_toolchain() {
@@ -95,6 +100,14 @@ pub fn script(plan: &Plan, cuda: &LocalCuda) -> Result<Entry> {
         text,
         executable: true,
     })
+}
+
+/// A clang that is newer than the table knows its own PTX versions.
+fn ptx_for_clang(cuda: &LocalCuda) -> Option<u32> {
+    let major = cuda.compilers.host.as_ref()?.version.major();
+    releases::clang(major)
+        .filter(|release| release.version == major)?
+        .ptx_to_ask_for(cuda.version)
 }
 
 /// The flags that `host` always needs, as words of a script, each with a space after it.

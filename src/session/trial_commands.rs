@@ -2,6 +2,8 @@
 
 use std::{path::Path, time::Duration};
 
+use anstream::adapter::strip_str;
+
 use crate::{
     base::{
         Host,
@@ -34,7 +36,10 @@ pub fn run(root: &Path, part: &TrialPart) -> Result<(), CommandFailure> {
         }
         let (output, is_noexec) = match process::run(&mut command, LIMIT) {
             Ok(output) if output.succeeded() => continue,
-            Ok(output) => (output.stderr + &output.stdout, false),
+            Ok(output) => (
+                strip_str(&(output.stderr + &output.stdout)).to_string(),
+                false,
+            ),
             Err(error) => {
                 let denied = matches!(&error, RunError::Start(cause) if cause.kind() == std::io::ErrorKind::PermissionDenied);
                 (format!("error: {} {error}", step.program.display()), denied)

@@ -33,6 +33,7 @@ pub struct ClangRelease {
     pub knows: Version,
     pub major: u32,
     targets: Version,
+    ptx: Option<u32>,
 }
 
 const FIRST_MAJOR_WITHOUT_IMAGE_FLAG: u32 = 13;
@@ -124,6 +125,11 @@ pub fn range_of(sm: Sm) -> Option<(&'static Release, &'static Release)> {
 }
 
 impl ClangRelease {
+    /// The PTX version, such as 90, that clang must be told to use with this toolkit.
+    pub fn ptx_to_ask_for(&self, toolkit: &Version) -> Option<u32> {
+        self.ptx.filter(|_| *toolkit >= self.targets)
+    }
+
     pub fn has_target(&self, sm: Sm) -> bool {
         range_of(sm).is_some_and(|(first, _)| first.version <= self.targets)
     }

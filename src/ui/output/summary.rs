@@ -104,6 +104,15 @@ fn rows(resolution: &Resolution) -> Vec<Row> {
             path: resolution.place(*step).map(PathBuf::from),
             ..Row::new(step.title(), resolution.answer(*step), reason)
         });
+        if let Some((libraries, root)) = resolution
+            .target_libraries()
+            .filter(|_| *step == Step::Toolkit)
+        {
+            rows.push(Row {
+                path: Some(root.into()),
+                ..Row::new("", libraries.text, libraries.reason)
+            });
+        }
         if *step == Step::Compiler {
             let settings = resolution.toolchain_settings().into_iter();
             rows.extend(settings.map(|setting| Row::new("", setting.text, setting.reason)));
