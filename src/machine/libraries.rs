@@ -104,7 +104,7 @@ pub fn scan(context: &ProbeContext, folders: &[PathBuf], wanted: impl Fn(&str) -
                     .filter(|_| {
                         !context.is_cross()
                             || elf::cpu_of_archive(&folder.join(file))
-                                .is_none_or(|cpu| cpu == context.system.cpu)
+                                .is_some_and(|cpu| cpu == context.system.cpu)
                     })
                 {
                     let archive = Archive {

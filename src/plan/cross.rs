@@ -6,7 +6,7 @@ use super::{
 };
 use crate::{
     base::{
-        Arch, Cpu, Finding, FindingId, Platform, Sm,
+        Arch, Cpu, Finding, FindingId, Platform, Severity, Sm,
         facts::{gpus, rule_sets::Backend},
         setting::{ArchWish, InstallWish, Key, Setting, Wishes},
         text::listed,
@@ -28,6 +28,14 @@ pub fn target_platform(context: &Context, wishes: &Wishes) -> Option<Platform> {
 /// Other rules choose the toolchain and the libraries themselves.
 pub fn can_cross_compile(workspace: &Workspace) -> bool {
     workspace.capabilities().backend == Backend::Repositories
+}
+
+pub(super) fn unusable_sysroot(context: &Context) -> Option<Finding> {
+    let problems = &context.inventory.system.cross.as_ref()?.problems;
+    problems
+        .iter()
+        .find(|problem| problem.severity == Severity::Error)
+        .cloned()
 }
 
 pub(super) fn workspace_findings(context: &Context, wishes: &Wishes) -> Vec<Finding> {

@@ -63,7 +63,10 @@ pub use toolchain::{GeneratedToolchain, Toolchain};
 use crate::base::setting::Wishes;
 
 pub fn resolve(context: &Context, wishes: &Wishes) -> Resolution {
-    if let Some(finding) = remote::image_unknown(context, wishes) {
+    // Without a sound description of the other machine, every further error would only be a consequence.
+    if let Some(finding) =
+        remote::image_unknown(context, wishes).or_else(|| cross::unusable_sysroot(context))
+    {
         let mut resolution = Resolution::new(context, wishes, CudaState::Failed);
         resolution.add_findings(Scope::Workspace, [finding]);
         return resolution;

@@ -25,9 +25,12 @@ use crate::{
 
 const RULE: &str = include_str!("../../assets/templates/farm/detect.bzl");
 
-/// What Bazel says when a `--config` does not exist, and when no remote executor is set.
-const NO_CONFIG: &str = "is not defined in any .rc file";
-const NO_EXECUTOR: &str = "no strategy with that identifier was registered";
+/// What Bazel says when a `--config` does not exist, and in two ways when no remote executor is set.
+const NO_FARM_IN_CONFIG: [&str; 3] = [
+    "is not defined in any .rc file",
+    "no strategy with that identifier was registered",
+    "cannot be executed with any of the available strategies",
+];
 
 pub(super) fn detect(
     session: &Session,
@@ -55,7 +58,7 @@ pub(super) fn detect(
         if output.success {
             return machine::parse_machine_file(Path::new("the farm's answer"), &output.stdout);
         }
-        if ![NO_CONFIG, NO_EXECUTOR]
+        if !NO_FARM_IN_CONFIG
             .iter()
             .any(|text| output.stderr.contains(text))
         {
@@ -116,10 +119,7 @@ fn failure(image: &RecordedImage, output: &BazelOutput) -> Finding {
             "the farm refused the credentials",
             "sign in, or set the farm's credentials in your rc file".into(),
         )
-    } else if said(&[
-        "Failed to query remote execution capabilities",
-        "UNAVAILABLE",
-    ]) {
+    } else if said(&["UNAVAILABLE", "DEADLINE_EXCEEDED"]) {
         (
             "the farm can't be reached",
             "check the address in --remote_executor, and the network".into(),

@@ -48,7 +48,7 @@ pub fn checks(
     if gpus.is_empty() {
         checks.push(Check::skipped(
             "gpu",
-            "this machine has no GPU to check the kernels against",
+            "no GPU was found to check the kernels against",
         ));
     }
     if files.is_empty() {
@@ -98,7 +98,7 @@ fn driver_check(
     too_old: Option<Finding>,
 ) -> Check {
     let Some(driver) = &inventory.driver else {
-        return Check::skipped("driver", "not found on this machine");
+        return Check::skipped("driver", "none was found");
     };
     let driver = Version::or_unknown(driver.version.as_ref());
     let Some(release) = release else {

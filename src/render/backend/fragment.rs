@@ -14,6 +14,7 @@ use crate::{
 };
 
 const ENABLE: &str = "--@local_config_cuda//:enable_cuda";
+const ENABLED: [&str; 2] = [ENABLE, "--define=using_cuda=true"];
 const RESOLUTION: &str = "incompatible_enable_cc_toolchain_resolution";
 pub const CROSSTOOL: &str = "@local_config_cuda//crosstool";
 
@@ -66,7 +67,12 @@ pub fn render(plan: &Plan, project: &ProjectSettings) -> Result<Entry> {
     sections.extend(platform_section(plan));
     sections.extend(settings::later_sections(plan, &project.configs, &flags)?);
 
-    let mut cuda_config = on;
+    // Every fragment adds to `--config=cuda`, so a profile must keep its toolchain out of it.
+    let mut cuda_config = if profile.is_some() {
+        ENABLED.map(String::from).to_vec()
+    } else {
+        on
+    };
     // The project's own `--config=cuda` may set a compiler, which would win if it is typed on the command line.
     if let Some(cuda) = plan.own_cuda()
         && profile.is_none()
@@ -225,7 +231,7 @@ fn remote_section(plan: &Plan) -> Option<Section> {
 
 pub fn switch_on(plan: &Plan) -> Vec<String> {
     let workspace = &plan.workspace;
-    let mut flags = vec![ENABLE.into(), "--define=using_cuda=true".into()];
+    let mut flags = ENABLED.map(String::from).to_vec();
     if plan
         .own_cuda()
         .is_some_and(|cuda| cuda.compilers.toolchain.is_the_projects())

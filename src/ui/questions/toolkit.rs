@@ -149,6 +149,15 @@ fn install_item(menu: &MenuBuilder, toolkit: &Toolkit) -> MenuItem {
         "Path",
         menu.now.where_found(&toolkit.root, &toolkit.provenance),
     )
+    .detail(
+        "Target",
+        listed(
+            toolkit
+                .target
+                .iter()
+                .map(|parts| menu.now.short(&parts.root)),
+        ),
+    )
     .detail("Includes", titles(&present))
     .detail("Missing", titles(&missing))
     .details(Detail::list("Install", Tone::Command, install))
