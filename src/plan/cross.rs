@@ -111,7 +111,12 @@ fn without_cross_build(context: &Context, wishes: &Wishes) -> Vec<Finding> {
         } else {
             Cpu::Aarch64
         };
-        findings.push(finding.origin(source).choose(Setting::Target(other)));
+        let fix = if source.is_from_this_run() {
+            Setting::Target(other)
+        } else {
+            Setting::Auto(key)
+        };
+        findings.push(finding.origin(source).choose(fix));
     }
     findings
 }

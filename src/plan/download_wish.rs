@@ -56,7 +56,7 @@ impl DownloadWish {
     }
 
     pub fn refuse_if_impossible(&self, component: Component) -> Result<()> {
-        let title = component.title();
+        let title = component.title_in_sentence();
         if !component.can_be_downloaded() {
             let others = listed(
                 Component::all().filter(|other| other.can_be_downloaded() && !other.is_core()),

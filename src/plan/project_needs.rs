@@ -53,7 +53,7 @@ pub(super) fn cuda_findings(
             let error = |what: String| {
                 Finding::error(
                     FindingId::RequiredLibraryMissing,
-                    format!("{} is required, but {what}", component.title()),
+                    format!("{} is required, but {what}", component.title_in_sentence()),
                 )
                 .origin(&with.source)
             };
@@ -81,7 +81,7 @@ pub(super) fn cuda_findings(
         {
             let summary = format!(
                 "this project uses {}, which the configuration lacks",
-                component.title()
+                component.title_in_sentence()
             );
             let warning = Finding::warning(FindingId::ProjectNeedsLibrary, summary).origin(source);
             findings.push((Step::Toolkit, with_fix(warning, component)));

@@ -235,6 +235,7 @@ fn build_defs(plan: &Plan, cuda: Option<&LocalCuda>, dialect: &Dialect) -> Strin
         "rules_cc": dialect.rules_cc,
         "cc_common": dialect.cc_common,
         "configured": cuda.is_some(),
+        "archs": cuda.map_or(&[][..], |cuda| &cuda.archs),
         "keeps_toolchain": cuda.is_some_and(LocalCuda::keeps_toolchain),
         "static_runtime": is_static(Library::CUDART),
         "version": cuda.map_or("0.0".into(), |cuda| cuda.version.release().to_string()),

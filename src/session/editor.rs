@@ -87,13 +87,9 @@ impl EditorCommands {
             "build",
             &[&prerequisites[..], &patterns].concat(),
         )?;
-        let quoted: Vec<_> = targets
-            .iter()
-            .map(|target| format!("\"{target}\""))
-            .collect();
         let query = format!(
             "mnemonic(\"CppCompile|CudaCompile\", deps({}))",
-            quoted.join(" + ")
+            as_query(targets)
         );
         let options = [
             "--keep_going",
@@ -146,6 +142,16 @@ impl EditorCommands {
     pub fn write(&self, changes: &ChangeSet, lock: &Lock) -> Result<()> {
         commit(&self.root, std::slice::from_ref(changes), false, lock)
     }
+}
+
+/// The same targets as a query expression. On a command line, a leading dash takes a pattern out.
+fn as_query(patterns: &[String]) -> String {
+    patterns.iter().fold("set()".into(), |query, pattern| {
+        match pattern.strip_prefix('-') {
+            Some(excluded) => format!("{query} - \"{excluded}\""),
+            None => format!("{query} + \"{pattern}\""),
+        }
+    })
 }
 
 fn changes(root: &Path, text: String) -> Result<ChangeSet> {

@@ -1,11 +1,17 @@
 //! Names what a removal leaves in the user's files.
 
+use std::path::Path;
+
 use crate::{
     apply::diff::ChangeSet,
-    base::{Finding, FindingId, text::split_comment, text_file::decode},
+    base::{
+        Finding, FindingId,
+        text::{listed, split_comment},
+        text_file::decode,
+    },
     workspace::{
         Workspace,
-        layout::{FOLDER, TAKEN_CONFIGS},
+        layout::{FOLDER, LOCK_FILE, TAKEN_CONFIGS, image_file},
     },
 };
 
@@ -43,6 +49,22 @@ pub fn findings(workspace: &Workspace, changes: &ChangeSet, profiles: &[String])
         findings.push(Finding::note(FindingId::EditLeftInPlace, summary));
     }
     findings
+}
+
+/// The files that are there to be committed, which one member's removal must not take from the team.
+pub fn teams_files(root: &Path, changes: &ChangeSet, profiles: &[String]) -> Option<Finding> {
+    let of_all = [LOCK_FILE.into(), image_file(None)]
+        .into_iter()
+        .filter(|_| changes.removes_everything());
+    let mut files: Vec<_> = of_all
+        .chain(profiles.iter().map(|name| image_file(Some(name))))
+        .collect();
+    files.retain(|file| root.join(file).exists());
+    let names = listed(files.iter().map(|file| file.display()));
+    let summary = format!("the team's files are left in place: {names}");
+    (!files.is_empty()).then(|| {
+        Finding::note(FindingId::EditLeftInPlace, summary).advice("delete them if nobody uses them")
+    })
 }
 
 fn lines_that_name_our_folder(changes: &ChangeSet) -> Option<Finding> {

@@ -32,7 +32,15 @@ impl Session {
             .find(|name| self.host.which(name).is_some());
         let remote = self.layers.wishes().is_remote().then_some("remote");
         let config = self.profile.as_deref().or(remote);
-        let config = config.map(|name| format!(" --config={name}"));
+        let farm = remote
+            .and(config)
+            .and_then(|config| workspace.config_to_reach_farm(config));
+        // The farm's config comes first, so that the image's platform wins over any that it sets.
+        let configs: String = farm
+            .into_iter()
+            .chain(config)
+            .map(|name| format!(" --config={}", shell_word(name)))
+            .collect();
         let profile = self.profile.as_ref();
         let profile = profile.map(|name| format!(" --profile {}", shell_word(name)));
         let is_new = workspace.project.is_plain() && cuda_major.is_some();
@@ -54,7 +62,7 @@ impl Session {
             build: format!(
                 "{} {verb}{} {}",
                 bazel.unwrap_or("bazel"),
-                config.unwrap_or_default(),
+                configs,
                 self.main_targets(cuda_major)
             ),
             verify: (is_new && !workspace.survey.has_packages)

@@ -71,6 +71,32 @@ impl Session {
         is_asked_for.then_some(image)
     }
 
+    /// The commands that would ask a farm about each image that a check of this session takes on trust.
+    pub fn checks_of_images(&self) -> Vec<String> {
+        let own = self
+            .image_to_ask_about(Occasion::Checking)
+            .is_none()
+            .then_some(self);
+        let has_image = |session: &&Self| {
+            plan::image_to_record(&self.workspace, &session.layers.wishes()).is_some()
+        };
+        let command = |session: &Self| {
+            let profile = session
+                .profile
+                .as_ref()
+                .map(|name| format!(" --profile {name}"));
+            format!(
+                "cudaconf generate --check --remote{}",
+                profile.unwrap_or_default()
+            )
+        };
+        own.into_iter()
+            .chain(&self.team_profiles)
+            .filter(has_image)
+            .map(command)
+            .collect()
+    }
+
     /// Asks the farm what `image` has. The answer serves the next scan, and is written with the configuration.
     pub fn record_image(
         &mut self,
@@ -85,9 +111,12 @@ impl Session {
             return Err(no_cuda(&title, &image, &inventory).into());
         }
         inventory.image = Some(image);
-        if !self
-            .recorded_inventory()
-            .is_some_and(|recorded| recorded.is_same_image(&inventory))
+        let own_file = self
+            .workspace
+            .require_root()?
+            .join(layout::image_file(self.profile.as_deref()));
+        if !machine::read_machine_file(&own_file)
+            .is_ok_and(|recorded| recorded.is_same_image(&inventory))
         {
             let text =
                 serde_json::to_string_pretty(&inventory).map_err(anyhow::Error::from)? + "\n";

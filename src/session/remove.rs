@@ -71,13 +71,15 @@ impl Removal {
             }
         }
         let mut changes = diff::changes(disk, &trees, &possible)?;
-        diff::remove_compile_commands(&mut changes);
+        diff::remove_compile_commands(&mut changes, request.profile.as_deref());
         let profiles = request
             .profile
             .clone()
             .map_or_else(|| read::written_profiles(&root), |name| vec![name]);
+        let mut findings = leftovers::findings(&workspace, &changes, &profiles);
+        findings.extend(leftovers::teams_files(&root, &changes, &profiles));
         Ok(Self {
-            findings: leftovers::findings(&workspace, &changes, &profiles),
+            findings,
             changes,
             root,
             lock,

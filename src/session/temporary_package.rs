@@ -64,7 +64,7 @@ impl TemporaryPackage {
         {
             let finding = Finding::error(
                 FindingId::VerifyFolderTaken,
-                "another `cudaconf verify`, or a question to the farm, is running in this workspace",
+                "another `cudaconf verify` is running in this workspace, or cudaconf is asking the farm",
             );
             return Err(finding.advice("wait for it to finish").into());
         }

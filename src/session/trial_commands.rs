@@ -1,8 +1,8 @@
 //! Runs a trial's commands in the environment that Bazel gives tools.
 
-use std::{path::Path, time::Duration};
+use std::{path::Path, sync::LazyLock, time::Duration};
 
-use anstream::adapter::strip_str;
+use regex::Regex;
 
 use crate::{
     base::{
@@ -36,10 +36,7 @@ pub fn run(root: &Path, part: &TrialPart) -> Result<(), CommandFailure> {
         }
         let (output, is_noexec) = match process::run(&mut command, LIMIT) {
             Ok(output) if output.succeeded() => continue,
-            Ok(output) => (
-                strip_str(&(output.stderr + &output.stdout)).to_string(),
-                false,
-            ),
+            Ok(output) => (without_colours(&(output.stderr + &output.stdout)), false),
             Err(error) => {
                 let denied = matches!(&error, RunError::Start(cause) if cause.kind() == std::io::ErrorKind::PermissionDenied);
                 (format!("error: {} {error}", step.program.display()), denied)
@@ -57,4 +54,11 @@ pub fn run(root: &Path, part: &TrialPart) -> Result<(), CommandFailure> {
         });
     }
     Ok(())
+}
+
+/// clang colours some errors even in a pipe.
+fn without_colours(text: &str) -> String {
+    static COLOUR: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"\x1b\[[0-9;]*m").unwrap_or_else(|error| panic!("{error}")));
+    COLOUR.replace_all(text, "").into_owned()
 }

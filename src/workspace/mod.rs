@@ -193,6 +193,19 @@ impl Workspace {
         lines.map(|line| line.config.as_deref()).collect()
     }
 
+    /// The further `--config` that a build with `config` needs to reach the farm, if the rc files leave no doubt.
+    pub fn config_to_reach_farm(&self, config: &str) -> Option<&str> {
+        let with_executor = self.configs_with_remote_executor();
+        let mut options = rc::build_options(&self.rc);
+        options.extend(rc::config_options(&self.rc, Some(config)));
+        let is_reached = options
+            .iter()
+            .any(|(_, option)| option.name == "remote_executor");
+        *with_executor
+            .first()
+            .filter(|_| !is_reached && with_executor.len() == 1)?
+    }
+
     /// The value that the project's rc files give repository rules for `variable`, under this `--config`.
     pub fn variable(&self, config: Option<&str>, variable: &str) -> Option<String> {
         let mut options = rc::build_options(&self.rc);

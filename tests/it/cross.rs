@@ -250,6 +250,8 @@ fn a_sysroot_gives_the_boards_cuda_once_its_links_stay_inside_it() {
         .succeeds()
         .says("the sysroot has them");
     assert!(runtime_of(&site).starts_with(board.to_str().unwrap()));
+    site.refuses(&["--target", "auto", "--host-compiler", "auto"], 1)
+        .says("--sysroot auto");
 }
 
 #[test]

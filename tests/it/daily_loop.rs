@@ -7,7 +7,7 @@ use crate::{
     support::{
         Scratch, Site,
         bazel::Bazel,
-        binary::{images, readelf, start},
+        binary::{images, needs, readelf, start},
         lab, run, tree,
     },
 };
@@ -36,6 +36,13 @@ fn builds_every_rule(scratch: &Scratch, bazel: &Bazel) {
         assert_eq!(images(bazel.output(linked)), ["sm_80", "sm_90"], "{linked}");
     }
     start(bazel.output("linked_once")).succeeds();
+    start(bazel.output("unusual/only_prebuilt")).succeeds();
+    assert!(needs(bazel.output("unusual/only_prebuilt"), "libcudart"));
+    assert!(!needs(bazel.output("unusual/static_runtime"), "libcudart"));
+    bazel.fails(
+        "build //unusual:archive_lacks_gpu",
+        "liblaunch.a has no device code for sm_75",
+    );
     assert_eq!(
         images(bazel.output("fill_fatbin.fatbin")),
         ["ptx_90", "sm_80", "sm_90"]
@@ -80,7 +87,14 @@ fn has_debug_information_on_request(bazel: &Bazel) {
 }
 
 fn clangd_reads_every_file(scratch: &Scratch, bazel: &Bazel) {
-    run(bazel.command(env!("CARGO_BIN_EXE_cudaconf")).arg("editor")).succeeds();
+    run(bazel.command(env!("CARGO_BIN_EXE_cudaconf")).args([
+        "editor",
+        "--",
+        "//...",
+        "-//unusual/...",
+    ]))
+    .succeeds();
+    assert!(!scratch.read(DATABASE).contains("unusual"));
     for file in [
         "sum_test.cu",
         "check.cuh",
@@ -183,7 +197,10 @@ cc_library(name = 'host', srcs = ['host.cc'])
 cc_library(name = 'plain', srcs = ['host.cc'], copts = cuda_default_copts())
 cuda_binary(name = 'other', archs = ['T4'], deps = ['//more:kernel'])
 load('@local_config_cuda//cuda:build_defs.bzl', 'cuda_library')
-cuda_library(name = 'kernel', srcs = ['host.cc'], rdc = True)",
+cuda_library(name = 'kernel', srcs = ['host.cc'], rdc = True)
+load('@local_config_cuda//cuda:build_defs.bzl', 'cuda_device_link')
+[cuda_device_link(name = name, deps = [':kernel']) for name in ['one', 'two']]
+cuda_binary(name = 'twice', deps = [':one', ':two'])",
     );
     let bazel = Bazel::new(&scratch, "7-bzlmod");
     let compile = |target: &str, flags: &[&str]| {
@@ -228,6 +245,8 @@ cuda_library(name = 'kernel', srcs = ['host.cc'], rdc = True)",
     };
     assert_eq!(action_key(&flags), action_key(&[]));
     compile("//more:plain", &flags).says("cannot reach a target that uses cuda_default_copts()");
+    compile("//more:twice", &[])
+        .says("//more:kernel is in two device links, //more:one and //more:two");
     compile("//more:other", &[]).says("//more:kernel is built only for sm_80, sm_90");
     compile("//:sum_test", &["--@local_config_cuda//:archs=sm_35"])
         .says("CUDA 12.8 with nvcc cannot build for sm_35");

@@ -223,3 +223,24 @@ fn a_client_with_no_toolkit_and_no_machine_file_builds_a_kernel() {
     assert_eq!(images(bazel.output("kernel")), ["sm_86"]);
     generate(&["--check"]).succeeds().says("Asking the farm");
 }
+
+#[test]
+fn the_next_command_reaches_the_farm_and_remove_leaves_the_teams_file() {
+    let site = client();
+    let_farm_have(&site, &Site::with(&["12.8.93"]));
+    site.write(".bazelrc", "build:rbe --remote_executor=grpc://farm.test\n");
+    site.generate(&ASK)
+        .succeeds()
+        .says("bazel build --config=rbe --config=remote //...");
+
+    site.write(
+        ".bazelrc",
+        site.read(".bazelrc") + "build:same --config=rbe\n",
+    );
+    site.generate(&[&ASK[..], &["--profile", "same"]].concat())
+        .succeeds()
+        .says("bazel build --config=same //...");
+    site.cudaconf(&["remove"])
+        .succeeds()
+        .says("left in place: cudaconf-image.json, cudaconf-image.same.json");
+}

@@ -7,7 +7,7 @@ use super::{ChangeSet, Disk, folder, manifest::Owner};
 use crate::{
     base::{Finding, FindingId, Result, text::sha256},
     render::{Entry, editor_files},
-    workspace::layout::COMPILE_COMMANDS,
+    workspace::layout::{COMPILE_COMMANDS, configuration_folder},
 };
 
 const DIGEST_FILE: &str = "compile_commands.sha256";
@@ -51,9 +51,18 @@ pub fn with_compile_commands(disk: Disk, text: String) -> Result<ChangeSet> {
     Ok(changes)
 }
 
-/// Adds the file to a removal of everything, unless it has become the user's.
-pub fn remove_compile_commands(changes: &mut ChangeSet) {
-    if changes.removes_everything() && !is_users(&changes.before) {
+/// Adds the file to the removal of everything, or of the profile that it points into, unless it has become the user's.
+pub fn remove_compile_commands(changes: &mut ChangeSet, profile: Option<&str>) {
+    let text = changes
+        .before
+        .user_files
+        .get(Path::new(COMPILE_COMMANDS))
+        .and_then(Option::as_deref);
+    let points_into_profile = profile.zip(text).is_some_and(|(name, text)| {
+        let folder = format!("{}/", configuration_folder(Some(name)).display());
+        String::from_utf8_lossy(text).contains(&folder)
+    });
+    if (changes.removes_everything() || points_into_profile) && !is_users(&changes.before) {
         changes.replace_user_file(COMPILE_COMMANDS.into(), None);
     }
 }

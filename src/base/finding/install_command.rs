@@ -216,7 +216,7 @@ impl ComponentInstall {
         };
         Some(format!(
             "add {} for CUDA {cuda} on {cpu} to {place}",
-            self.component.title().replace("The ", "the ")
+            self.component.title_in_sentence()
         ))
     }
 
@@ -479,7 +479,7 @@ impl fmt::Display for Install {
                             ""
                         };
                         let (name, cuda) = (
-                            install.component.title().replace("The ", "the "),
+                            install.component.title_in_sentence(),
                             &install.installer.cuda,
                         );
                         write!(

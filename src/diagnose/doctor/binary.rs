@@ -112,7 +112,12 @@ pub fn examine(session: &Session, given: &Path) -> Result<DoctorReport> {
     }
     let scanned = session.with_inventory(inventory);
     for finding in checks.iter_mut().flat_map(|check| &mut check.findings) {
-        *finding = scanned.with_tried_fix(finding.clone());
+        // A cross-compiled program is not built on that machine, so the planner can't try a fix there.
+        *finding = if loader.is_for(&process.elf) {
+            scanned.with_tried_fix(finding.clone())
+        } else {
+            finding.clone()
+        };
     }
     Ok(DoctorReport {
         checks,

@@ -66,10 +66,11 @@ pub fn run(host: &Host, args: &Args) -> Result<ExitCode> {
     };
     if farm::ask_if_due(host, &mut session, occasion)? {
         end_on_signals()?;
-    } else if args.check && session.layers.wishes().needs_recorded_image() {
-        output::progress(
-            "The farm was not asked whether its image has changed. Add --remote to ask it.",
-        );
+    }
+    for command in session.checks_of_images().iter().filter(|_| args.check) {
+        output::progress(&format!(
+            "The farm was not asked whether its image has changed. To ask it: {command}"
+        ));
     }
     session.scan()?;
     let Some(turn) = turn else {

@@ -98,6 +98,11 @@ impl Component {
         &self.row().title
     }
 
+    /// The title for any place but the start of a sentence.
+    pub fn title_in_sentence(self) -> String {
+        self.title().replace("The ", "the ")
+    }
+
     pub fn row(self) -> &'static ComponentRow {
         &TABLE.components[self.position()]
     }

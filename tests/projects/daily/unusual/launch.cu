@@ -1,0 +1,3 @@
+__global__ void from_archive() {}
+
+void launch() { from_archive<<<1, 1>>>(); }

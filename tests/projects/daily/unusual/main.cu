@@ -1,0 +1,8 @@
+#include <cstdio>
+
+void launch();
+
+int main() {
+  launch();
+  std::puts(cudaGetErrorName(cudaDeviceSynchronize()));
+}
