@@ -168,7 +168,25 @@ fn a_program_links_and_starts_against_each_real_wheel() {
         "nccl",
         "nvcomp",
         "nvshmem",
+        "nvshmem_put",
     ] {
         start(bazel.output(name)).succeeds().prints("version ");
     }
+}
+
+#[test]
+fn a_new_subfolder_of_nvshmems_is_exposed_unless_the_folder_is_shared() {
+    let site = Site::with(&["12.8.93"]);
+    let (include, lib) = (site.path("nvshmem/include"), site.path("nvshmem/lib"));
+    ADDONS[2].write(&include, &lib);
+    fake::write(include.join("next_api/tensor.hpp"), "");
+    let is_exposed = || {
+        site.generate(&["--nvshmem", site.path("nvshmem").to_str().unwrap()])
+            .succeeds();
+        let view = ".cudaconf/local_config_cuda/cuda/third_party/gpus/nvshmem";
+        site.workspace.join(view).join("next_api").exists()
+    };
+    assert!(is_exposed());
+    fake::write(include.join("zlib.h"), "");
+    assert!(!is_exposed());
 }

@@ -1,7 +1,10 @@
 //! Pairs each library in one place with the headers of its version. Unpaired libraries and headers
 //! become incomplete installs.
 
-use std::{collections::BTreeMap, path::PathBuf};
+use std::{
+    collections::BTreeMap,
+    path::{Path, PathBuf},
+};
 
 use super::{built_for, health::AddonCheck, locate::AddonFolders};
 use crate::{
@@ -88,6 +91,20 @@ pub fn installs_at(
     installs
 }
 
+/// The names of such an add-on's subfolders change between releases. Where no other header lies beside
+/// its own, every subfolder is its own too.
+fn has_folder_to_itself(addon: Addon, folder: &Path) -> bool {
+    let has_main_header = addon
+        .header
+        .as_ref()
+        .is_some_and(|header| folder.join(header).is_file());
+    let is_anothers =
+        |name: &str| !Glob::any_matches(&addon.header_globs, name) && folder.join(name).is_file();
+    !addon.facts().other_headers.is_empty()
+        && has_main_header
+        && headers::entries(folder, is_anothers).is_empty()
+}
+
 /// Debian's packages give each major version's headers a suffix, and link the plain names to one of them.
 fn header_sets(context: &ProbeContext, addon: Addon, place: &AddonFolders) -> Vec<HeaderSet> {
     let suffix_of = |file: &str| {
@@ -100,9 +117,11 @@ fn header_sets(context: &ProbeContext, addon: Addon, place: &AddonFolders) -> Ve
     let mut sets: Vec<HeaderSet> = Vec::new();
     for wants_plain in [true, false] {
         for folder in &place.includes {
+            let is_all_its_own = has_folder_to_itself(addon, folder);
             let all = headers::entries(folder, |name| {
-                Glob::any_matches(&addon.header_globs, name)
-                    && !Glob::any_matches(&addon.facts().foreign_headers, name)
+                is_all_its_own
+                    || Glob::any_matches(&addon.header_globs, name)
+                        && !Glob::any_matches(&addon.facts().foreign_headers, name)
                     || addon.facts().other_headers.iter().any(|own| own == name)
             });
             for suffix in files::distinct(all.iter().map(|file| suffix_of(file))) {
