@@ -407,7 +407,7 @@ impl Pairing<'_> {
         .evidence("to use a board's own, give a copy of its root file system with --sysroot");
         if cpu == Cpu::Aarch64 {
             let suffix = release.to_string().replace('.', "-");
-            let for_jetson = releases::has_separate_jetson_build(release).then(|| format!(", or cuda-cross-aarch64-{suffix} for a Jetson (which is `--target jetson` in the command below)"));
+            let for_jetson = releases::has_separate_jetson_build(release).then(|| format!(", or cuda-cross-aarch64-{suffix} for a Jetson, whose download needs `--target jetson`"));
             finding = finding.evidence(format!(
                 "NVIDIA's cross package has them too: cuda-cross-sbsa-{suffix}{}",
                 for_jetson.unwrap_or_default()

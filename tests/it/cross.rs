@@ -9,8 +9,13 @@ use crate::{
         Ran, Scratch, Site,
         bazel::Bazel,
         binary::{images, needs, readelf},
-        fake, lab, run,
+        fake,
+        journey::OVERVIEW,
+        lab,
+        pty::ENTER,
+        run,
     },
+    wizard::wizard,
 };
 
 const CROSS_GCC: &str = "arm-gcc/bin/aarch64-conda-linux-gnu-gcc";
@@ -105,6 +110,15 @@ fn clang_builds_for_arm_with_the_cross_gccs_libraries() {
     );
     builds_and_starts(&bazel);
     assert!(needs(bazel.output("kernel"), "libcudart"));
+}
+
+#[test]
+#[ignore = "slow: needs Bazel 9, and its modules from a registry"]
+fn bazel_9_builds_for_arm() {
+    let scratch = project_with_cross_gcc();
+    let bazel = Bazel::new(&scratch, "9-bzlmod");
+    configure(&bazel, &["--target-cuda", &lab::path("arm-wheels")]);
+    builds_and_starts(&bazel);
 }
 
 #[test]
@@ -308,4 +322,26 @@ fn doctor_judges_a_cross_compiled_program_against_the_board() {
     judge("13.0.88", "3.4.30")
         .exits(1)
         .says("needs GLIBCXX 3.4.32, but that machine has only 3.4.30");
+}
+
+#[test]
+fn the_wizard_starts_a_cross_build_and_has_a_way_back() {
+    let site = Site::with(&["13.0.88"]);
+    let mut pty = wizard(&site, &[]);
+    pty.open("Architectures")
+        .choose("A Jetson or an Arm server")
+        .shows("GPUs to build for")
+        .send("Thor")
+        .send(ENTER)
+        .shows("cudaconf install 13.0 --target aarch64")
+        .send(ENTER)
+        .shows("The board's root file system")
+        .choose("This machine's CPU")
+        .shows("GPUs to build for")
+        .send("H100")
+        .send(ENTER)
+        .shows(OVERVIEW)
+        .finish();
+    assert_eq!(site.resolved(".cudaconf/choices.toml", "arch"), "sm_90");
+    assert!(!site.read(".cudaconf/cuda.bazelrc").contains("aarch64"));
 }

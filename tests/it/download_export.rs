@@ -200,7 +200,7 @@ fn a_worker_with_no_cuda_compiles_the_kernel() {
         .passes(&downloading(
             &scratch,
             &format!(
-                "--digest_function=sha256 build //:saxpy_test {executor} --spawn_strategy=remote"
+                "--digest_function=sha256 build //:saxpy_test {executor} --spawn_strategy=remote --dynamic_mode=off"
             ),
         ))
         .says(" remote");

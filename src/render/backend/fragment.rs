@@ -122,6 +122,9 @@ fn platform_section(plan: &Plan) -> Option<Section> {
     if oldest < 9 {
         flags.push(format!("--cpu={}", crosstool::bazel_cpu(&system.cpu)));
     }
+    if system.cross.is_some() {
+        flags.extend(own_crosstool_top(workspace, "host_crosstool_top"));
+    }
     if oldest < 7 || workspace.switch(RESOLUTION) == Some(false) {
         flags.push(format!("--{RESOLUTION}"));
     }
@@ -238,7 +241,7 @@ pub fn switch_on(plan: &Plan) -> Vec<String> {
     {
         // A profile comes on top of the default configuration, which may have the generated toolchain.
         if plan.profile.is_some() {
-            flags.extend(own_crosstool_top(workspace));
+            flags.extend(own_crosstool_top(workspace, "crosstool_top"));
             flags.push(own_dynamic_mode(workspace));
         }
         return flags;
@@ -309,21 +312,21 @@ fn switch_off(plan: &Plan) -> Vec<String> {
         .into_iter()
         .chain(defines)
         .collect();
-    flags.extend(own_crosstool_top(&plan.workspace));
+    flags.extend(own_crosstool_top(&plan.workspace, "crosstool_top"));
     if forbids_dynamic_mode(plan) {
         flags.push(own_dynamic_mode(&plan.workspace));
     }
     flags
 }
 
-fn own_crosstool_top(workspace: &Workspace) -> Option<String> {
+fn own_crosstool_top(workspace: &Workspace, flag: &str) -> Option<String> {
     let own = workspace
         .last_value("crosstool_top")
         .filter(|label| !label.contains(CROSSTOOL));
     let label = own
         .as_deref()
         .unwrap_or("@bazel_tools//tools/cpp:toolchain");
-    may_use_crosstool_top(workspace).then(|| format!("--crosstool_top={label}"))
+    may_use_crosstool_top(workspace).then(|| format!("--{flag}={label}"))
 }
 
 /// Bazel 6 picks the toolchain by `--crosstool_top`. So does Bazel 7 if toolchain resolution is turned off.

@@ -106,7 +106,7 @@ pub fn presets(menu: &MenuBuilder) -> Vec<MenuItem> {
 }
 
 /// The item that starts or ends a cross build.
-fn other_cpu(menu: &MenuBuilder) -> Option<MenuItem> {
+pub(super) fn other_cpu(menu: &MenuBuilder) -> Option<MenuItem> {
     let session = &menu.now.session;
     let system = &session.inventory.system;
     let (label, target) = match &system.cross {

@@ -74,7 +74,7 @@ fn pinned_toolkit(menu: &MenuBuilder) -> Vec<MenuItem> {
         vec![Setting::Cuda(InstallWish::Download(None))],
         is_pinned,
     )
-    .note("pinned for the team; needs no root")
+    .note("pinned for the team")
     .detail(
         "Effect",
         format!("{ASKS_FIRST}. {LOCK_FILE} then gives everyone the same files"),

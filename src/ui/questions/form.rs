@@ -158,6 +158,10 @@ impl Field {
                 return (format!("Path to {}", addon.title()), ANY_PART.into());
             }
             Self::Setting(Key::NcclPath) => ("Path to NCCL", ANY_PART),
+            Self::Setting(Key::Sysroot) => (
+                "Path to the board's files",
+                "Give the folder that holds a copy of its usr and lib.",
+            ),
             Self::Setting(Key::TensorrtPath) => ("Path to TensorRT", ANY_PART),
             Self::Setting(Key::HostCompiler | Key::CpuCompiler) => (
                 "Path to gcc or clang",
@@ -169,7 +173,7 @@ impl Field {
             ),
             Self::Setting(Key::Arch) => (
                 "GPUs to build for",
-                "Separate them with commas, as in: A100, RTX 4090, sm_90, 8.6",
+                "Separate them with commas, as in: A100, RTX 4090, Orin, sm_90, 8.6",
             ),
             Self::Setting(Key::With) => (
                 "Libraries to add",

@@ -1,6 +1,7 @@
 //! The menu of the Toolkit step, which is also the screen for a machine with no CUDA.
 
 use super::{
+    archs,
     builder::{MenuBuilder, usable_first},
     detail::{Detail, Tone},
     downloads,
@@ -62,6 +63,11 @@ pub fn items(menu: &MenuBuilder) -> Vec<MenuItem> {
         ));
     }
     items.push(menu.typed_item("Another path...", &[Key::Cuda], &[]));
+    // A cross build that lacks its libraries never gets as far as the step that started it.
+    if session.inventory.system.cross.is_some() {
+        items.push(menu.typed_item("The board's root file system...", &[Key::Sysroot], &[]));
+        items.extend(archs::other_cpu(menu));
+    }
     items.push(
         menu.item("No CUDA", Setting::Cuda(InstallWish::Off), |state| {
             state.resolution.cuda == CudaState::Off
