@@ -12,7 +12,7 @@ use crate::{
         fake,
         journey::OVERVIEW,
         lab,
-        pty::ENTER,
+        pty::{CTRL_U, ENTER},
         run,
     },
     wizard::wizard,
@@ -338,6 +338,7 @@ fn the_wizard_starts_a_cross_build_and_has_a_way_back() {
         .shows("The board's root file system")
         .choose("This machine's CPU")
         .shows("GPUs to build for")
+        .send(CTRL_U)
         .send("H100")
         .send(ENTER)
         .shows(OVERVIEW)

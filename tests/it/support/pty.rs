@@ -19,6 +19,7 @@ pub const PAGE_DOWN: &str = "\x1b[6~";
 /// A bare escape would fuse with the key after it. This is the spelling that can't.
 pub const ESC: &str = "\x1b[27u";
 pub const CTRL_C: &str = "\x03";
+pub const CTRL_U: &str = "\x15";
 
 /// Only a test that has failed waits this long.
 const PATIENCE: Duration = Duration::from_secs(120);
