@@ -300,7 +300,7 @@ fn a_pasted_error_or_a_log_is_explained_and_its_setting_applied_with_enter() {
     pty.send("d")
         .choose("Read a log file")
         .send("absent.log\r")
-        .shows("can't be read");
+        .shows("name a saved log");
     pty.send("\x15run.log\r")
         .shows("The cause of this error")
         .send(ESC);

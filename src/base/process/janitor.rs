@@ -67,7 +67,7 @@ pub fn clean_up() {
         for child in std::mem::take(&mut janitor.children) {
             signal(child, Signal::KILL);
         }
-        janitor.tell_shell();
+        janitor.send_line("finished");
         // Waiting closes the shell's input, and it then removes the folder.
         if let Some(mut shell) = janitor.shell.take() {
             let _ = shell.wait();
@@ -132,8 +132,12 @@ impl Janitor {
             .iter()
             .map(|child| format!("{child} "))
             .collect();
+        self.send_line(&list);
+    }
+
+    fn send_line(&mut self, line: &str) {
         if let Some(input) = self.shell.as_mut().and_then(|shell| shell.stdin.as_mut()) {
-            let _ = input.write_all((list + "\n").as_bytes());
+            let _ = input.write_all(format!("{line}\n").as_bytes());
         }
     }
 }
