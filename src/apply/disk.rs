@@ -71,7 +71,7 @@ pub fn read_disk(
                 let text = read_bytes(&item.path(), TEXT_LIMIT)
                     .ok()
                     .flatten()
-                    .and_then(|bytes| String::from_utf8(bytes).ok());
+                    .and_then(|bytes| Some(String::from_utf8(bytes).ok()?.into()));
                 let executable = item.metadata()?.mode() & 0o100 != 0;
                 disk.folder
                     .insert(path, text.map(|text| Entry::File { text, executable }));

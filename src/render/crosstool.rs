@@ -296,15 +296,7 @@ impl ToolchainPackage<'_> {
         ];
         let files = SCRIPTS.into_iter().zip(texts);
         Ok(files
-            .map(|((_, name), text)| {
-                (
-                    name.into(),
-                    Entry::File {
-                        text,
-                        executable: true,
-                    },
-                )
-            })
+            .map(|((_, name), text)| (name.into(), Entry::script(text)))
             .collect())
     }
 

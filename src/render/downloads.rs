@@ -111,7 +111,7 @@ fn links<'a>(package: &'a Tree, downloads: &'a BazelDownloads) -> Result<Links<'
                     .is_some_and(|end| end == "h" || end == "profile") =>
             {
                 let other_name = |(alias, folder): (&PathBuf, &PathBuf)| {
-                    Some((alias.join(path.strip_prefix(folder).ok()?), text.as_str()))
+                    Some((alias.join(path.strip_prefix(folder).ok()?), &**text))
                 };
                 links
                     .texts

@@ -38,7 +38,7 @@ pub fn repositories(plan: &Plan, cuda: &LocalCuda) -> Result<Tree> {
                 "BUILD.bazel".into(),
                 Entry::Link(Path::new(&"../".repeat(depth)).join(path)),
             ),
-            BuildFile::Content(text) => ("BUILD.bazel".into(), Entry::text(text)),
+            BuildFile::Content(text) => ("BUILD.bazel".into(), Entry::text(text.as_str())),
         }));
         tree.extend(as_repository(&folder, files)?);
     }

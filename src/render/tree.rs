@@ -3,6 +3,7 @@
 use std::{
     collections::{BTreeMap, BTreeSet},
     path::{Path, PathBuf},
+    sync::Arc,
 };
 
 /// Files and links by relative path. Folders are implied.
@@ -10,7 +11,11 @@ pub type Tree = BTreeMap<PathBuf, Entry>;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Entry {
-    File { text: String, executable: bool },
+    /// The text is shared, because the disk's state, the preview and the write each hold the same file.
+    File {
+        text: Arc<str>,
+        executable: bool,
+    },
     Link(PathBuf),
 }
 
@@ -82,10 +87,17 @@ pub fn aliases(package: &Tree) -> BTreeMap<PathBuf, PathBuf> {
 }
 
 impl Entry {
-    pub fn text(text: impl Into<String>) -> Self {
+    pub fn text(text: impl Into<Arc<str>>) -> Self {
         Self::File {
             text: text.into(),
             executable: false,
+        }
+    }
+
+    pub fn script(text: impl Into<Arc<str>>) -> Self {
+        Self::File {
+            text: text.into(),
+            executable: true,
         }
     }
 

@@ -96,10 +96,7 @@ pub fn script(plan: &Plan, cuda: &LocalCuda) -> Result<Entry> {
         "translate": translate,
         "tool_links": in_image.then(|| image_tools::tool_links(cuda)).transpose()?,
     });
-    Ok(Entry::File {
-        text,
-        executable: true,
-    })
+    Ok(Entry::script(text))
 }
 
 /// A clang that is newer than the table knows its own PTX versions.

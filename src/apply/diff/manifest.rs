@@ -109,7 +109,7 @@ impl Manifest {
 /// The digest ignores the executable bit, because losing that bit is not an edit worth backing up.
 pub(super) fn digest(entry: &Entry) -> String {
     let mut digest = match entry {
-        Entry::File { text, .. } => sha256(text),
+        Entry::File { text, .. } => sha256(text.as_bytes()),
         Entry::Link(target) => sha256([b"\0link ", target.as_os_str().as_encoded_bytes()].concat()),
     };
     digest.truncate(16);
