@@ -47,6 +47,18 @@ const LOGS: &[(&str, &str, &[&str], &[&str])] = &[
         &["-rdc"],
     ),
     (
+        "nvlink error   : Undefined reference to '_Z5twicei' in 'bazel-out/k8-fastbuild/bin/0_main.o'\nERROR: Build did NOT complete successfully",
+        "device-link-missing",
+        &["_Z5twicei", "rdc = True", "cuda_device_link"],
+        &[],
+    ),
+    (
+        "nvlink error   : Undefined reference to '_Z5twicei' in 'main.o'\nmake: *** [Makefile:4: main] Error 255",
+        "device-link-missing",
+        &["_Z5twicei", "-rdc=true"],
+        &["cuda_device_link"],
+    ),
+    (
         "undefined reference to `cuMemAlloc_v2'",
         "symbol-not-linked",
         &["cuda:cuda_driver", "-lcuda "],
