@@ -52,9 +52,11 @@ impl ArchiveServer {
         static NAME: LazyLock<Regex> = LazyLock::new(|| {
             Regex::new(r"redistrib_([0-9.]+)\.json").unwrap_or_else(|error| panic!("{error}"))
         });
+        let url = self.url(&format!("{product}/redist/"));
         let (_, listing) = self
             .client
-            .text(&self.url(&format!("{product}/redist/")), "text/html")?;
+            .text(&url, "text/html")
+            .map_err(|failure| failure.as_finding(&url))?;
         let mut versions: Vec<Version> = NAME
             .captures_iter(&listing)
             .filter_map(|name| name[1].parse().ok())
@@ -66,7 +68,10 @@ impl ArchiveServer {
 
     pub fn manifest(&self, product: &'static str, version: &Version) -> Result<Manifest, Finding> {
         let url = self.url(&format!("{product}/redist/redistrib_{version}.json"));
-        let (_, text) = self.client.text(&url, "application/json")?;
+        let (_, text) = self
+            .client
+            .text(&url, "application/json")
+            .map_err(|failure| failure.as_finding(&url))?;
         let entries = serde_json::from_str(&text).map_err(|error| {
             Finding::error(
                 FindingId::DownloadIncomplete,

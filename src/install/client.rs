@@ -48,6 +48,10 @@ impl Failure {
         }
     }
 
+    pub fn is_not_found(&self) -> bool {
+        matches!(self, Self::Network(ureq::Error::StatusCode(404)))
+    }
+
     fn may_pass(&self) -> bool {
         match self {
             Self::Network(ureq::Error::StatusCode(status)) => {
@@ -106,13 +110,13 @@ impl Client {
     }
 
     /// The text at `url`, and the address that it came from after any redirect.
-    pub fn text(&self, url: &Url, accept: &str) -> Result<(Url, String), Finding> {
+    pub fn text(&self, url: &Url, accept: &str) -> Result<(Url, String), Failure> {
         let read = |_: &mut dyn FnMut()| {
             let mut response = self.get(url, ("Accept", accept))?;
             let address = Url::parse(&response.get_uri().to_string()).unwrap_or(url.clone());
             Ok((address, response.body_mut().read_to_string()?))
         };
-        with_retries(read).map_err(|failure| failure.as_finding(url))
+        with_retries(read)
     }
 
     pub(super) fn get(&self, url: &Url, header: (&str, &str)) -> Result<Response<Body>, Failure> {

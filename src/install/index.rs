@@ -10,8 +10,8 @@ use regex::Regex;
 use serde::Deserialize;
 use url::Url;
 
-use super::client::{Client, Failure, with_retries};
-use crate::base::{Finding, PackageFile, Version, text::sha256};
+use super::client::{Client, Failure, shown, with_retries};
+use crate::base::{Finding, FindingId, PackageFile, Version, text::sha256};
 
 const ACCEPT: &str = "application/vnd.pypi.simple.v1+json, text/html;q=0.1";
 
@@ -69,7 +69,13 @@ impl Index {
         }
         let mut url = self.address.clone();
         url.set_path(&format!("{}{project}/", self.address.path()));
-        let (base, text) = self.client.text(&url, ACCEPT)?;
+        let (base, text) =
+            self.client
+                .text(&url, ACCEPT)
+                .map_err(|failure| match failure.is_not_found() {
+                    true => self.lacks(project),
+                    false => failure.as_finding(&url),
+                })?;
         let entries =
             serde_json::from_str(&text).map_or_else(|_| links_in(&text), |page: Page| page.files);
         let mut wheels: Vec<_> = entries
@@ -94,6 +100,17 @@ impl Index {
         });
         pages().insert(project.into(), wheels.clone());
         Ok(wheels)
+    }
+
+    /// An index answers alike for a package that was never published, one that it does not mirror, and a wrong address.
+    fn lacks(&self, project: &str) -> Finding {
+        let summary = format!(
+            "the index {} has no package {project}",
+            shown(&self.address)
+        );
+        Finding::error(FindingId::DownloadUnavailable, summary).advice(
+            "check that this package exists for the CUDA release that you named; if it does, set CUDACONF_INDEX_URL to an index that has it",
+        )
     }
 
     /// The METADATA file of a small wheel.

@@ -137,6 +137,20 @@ fn a_download_that_keeps_failing_names_the_cause_and_leaves_no_toolkit() {
 }
 
 #[test]
+fn a_library_that_has_no_package_for_the_release_is_not_called_a_broken_download() {
+    let mut setup = Setup::new();
+    let with_password = setup.index.url.replace("://", "://user:secret@");
+    setup.site.set("CUDACONF_INDEX_URL", with_password);
+    setup
+        .install(&["10", "--with", "cudnn", "--no-toolkit"])
+        .exits(1)
+        .says("has no package nvidia-cudnn-cu10")
+        .says("[download-unavailable]")
+        .never_says("secret");
+    setup.has_no_toolkit();
+}
+
+#[test]
 fn a_killed_run_leaves_no_toolkit_and_the_next_one_resumes() {
     let setup = Setup::new();
     setup.index.spoil(NVCC, Fault::Stall);

@@ -197,7 +197,8 @@ impl State {
             .map(|(_, fault)| *fault)
     }
 
-    fn page(&self, project: &str) -> String {
+    /// None for a project with no files, for which a real index answers 404.
+    fn page(&self, project: &str) -> Option<String> {
         let start = project.replace('-', "_") + "-";
         let entry = |(name, File { bytes, hash }): (&String, &File)| {
             let is_yanked = self.fault_of(name) == Some(Fault::Yanked);
@@ -215,11 +216,12 @@ impl State {
             .filter(|(name, _)| name.starts_with(&start))
             .map(entry)
             .collect();
-        if self.speaks_html {
+        let page = if self.speaks_html {
             entries.join("\n")
         } else {
             format!("{{\"files\": [{}]}}", entries.join(","))
-        }
+        };
+        (!entries.is_empty()).then_some(page)
     }
 }
 
@@ -243,7 +245,7 @@ fn answer(mut stream: TcpStream, state: &Mutex<State>) {
     let name = path.trim_end_matches('/').rsplit('/').next().unwrap();
     let mut state = state.lock().unwrap();
     let page = if path.starts_with("/simple/") {
-        Some(state.page(name))
+        state.page(name)
     } else {
         state.archive_page(path)
     };
