@@ -360,3 +360,16 @@ fn the_fix_works_in_a_project_that_uses_the_toolkit_of_anothers_lock_file() {
     site.generate(&["--cuda", "download", "--with", "cublas", "--yes"])
         .succeeds();
 }
+
+#[test]
+fn a_library_named_in_with_is_pinned_again_until_that_choice_is_removed() {
+    let setup = pinned(&["--with", "cublas"]);
+    for (flags, is_pinned) in [(&[][..], true), (&["--with", "auto"], false)] {
+        fs::remove_file(setup.site.workspace.join(LOCK)).unwrap();
+        setup
+            .site
+            .generate(&[&["--cuda", "download", "--yes"], flags].concat())
+            .succeeds();
+        assert_eq!(setup.site.read(LOCK).contains("cublas"), is_pinned);
+    }
+}
