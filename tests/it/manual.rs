@@ -117,3 +117,32 @@ fn a_likely_guess_is_pointed_to_what_exists() {
         scratch.cudaconf(arguments).exits(2).reports(hint);
     }
 }
+
+/// `cargo install --git` looks at every package in the repository, and refuses if two have a binary.
+#[test]
+fn only_cudaconf_has_a_binary_so_that_a_git_address_is_enough_to_install_it() {
+    let manifests = walkdir::WalkDir::new(env!("CARGO_MANIFEST_DIR"))
+        .into_iter()
+        .filter_entry(|entry| entry.file_name() != "target")
+        .map(|entry| entry.unwrap().into_path())
+        .filter(|path| path.ends_with("Cargo.toml"));
+    let mut binaries = Vec::new();
+    for manifest in manifests {
+        let output = std::process::Command::new(env!("CARGO"))
+            .args([
+                "metadata",
+                "--no-deps",
+                "--offline",
+                "--format-version=1",
+                "--manifest-path",
+            ])
+            .arg(manifest)
+            .output()
+            .unwrap();
+        let metadata: serde_json::Value = serde_json::from_slice(&output.stdout).unwrap();
+        let targets = metadata["packages"][0]["targets"].as_array().unwrap();
+        let own = targets.iter().filter(|target| target["kind"][0] == "bin");
+        binaries.extend(own.map(|target| target["name"].clone()));
+    }
+    assert_eq!(binaries, ["cudaconf"]);
+}
