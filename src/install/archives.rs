@@ -47,16 +47,20 @@ impl ArchiveServer {
         url
     }
 
+    fn text(&self, url: &Url, accept: &str) -> Result<String, Finding> {
+        let (_, text) = self
+            .client
+            .text(url, accept)
+            .map_err(|failure| failure.as_finding(url))?;
+        Ok(text)
+    }
+
     /// The versions that the product's folder has a manifest for, newest first.
     pub fn versions(&self, product: &str) -> Result<Vec<Version>, Finding> {
         static NAME: LazyLock<Regex> = LazyLock::new(|| {
             Regex::new(r"redistrib_([0-9.]+)\.json").unwrap_or_else(|error| panic!("{error}"))
         });
-        let url = self.url(&format!("{product}/redist/"));
-        let (_, listing) = self
-            .client
-            .text(&url, "text/html")
-            .map_err(|failure| failure.as_finding(&url))?;
+        let listing = self.text(&self.url(&format!("{product}/redist/")), "text/html")?;
         let mut versions: Vec<Version> = NAME
             .captures_iter(&listing)
             .filter_map(|name| name[1].parse().ok())
@@ -68,10 +72,7 @@ impl ArchiveServer {
 
     pub fn manifest(&self, product: &'static str, version: &Version) -> Result<Manifest, Finding> {
         let url = self.url(&format!("{product}/redist/redistrib_{version}.json"));
-        let (_, text) = self
-            .client
-            .text(&url, "application/json")
-            .map_err(|failure| failure.as_finding(&url))?;
+        let text = self.text(&url, "application/json")?;
         let entries = serde_json::from_str(&text).map_err(|error| {
             Finding::error(
                 FindingId::DownloadIncomplete,

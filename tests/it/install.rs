@@ -119,9 +119,7 @@ fn a_download_that_keeps_failing_names_the_cause_and_leaves_no_toolkit() {
         (Fault::CutAfter(0), "broke", 4),
     ];
     for (fault, cause, attempts) in faults {
-        let mut setup = Setup::new();
-        let with_password = setup.index.url.replace("://", "://user:secret@");
-        setup.site.set("CUDACONF_INDEX_URL", with_password);
+        let setup = Setup::with_password("secret");
         setup.index.spoil(NVCC, fault);
         setup
             .install(&["--with", "cublas"])
@@ -138,9 +136,7 @@ fn a_download_that_keeps_failing_names_the_cause_and_leaves_no_toolkit() {
 
 #[test]
 fn a_library_that_has_no_package_for_the_release_is_not_called_a_broken_download() {
-    let mut setup = Setup::new();
-    let with_password = setup.index.url.replace("://", "://user:secret@");
-    setup.site.set("CUDACONF_INDEX_URL", with_password);
+    let setup = Setup::with_password("secret");
     setup
         .install(&["10", "--with", "cudnn", "--no-toolkit"])
         .exits(1)

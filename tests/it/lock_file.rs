@@ -77,9 +77,7 @@ fn real_wheels_take_a_user_without_root_from_a_bare_machine_to_a_passing_test() 
 
 #[test]
 fn a_teammate_gets_the_same_files_and_then_needs_no_server() {
-    let mut setup = Setup::new();
-    let private = setup.index.url.replace("://", "://user:secret@");
-    setup.site.set("CUDACONF_INDEX_URL", private);
+    let setup = Setup::with_password("secret");
     setup
         .site
         .generate(&["--cuda", "download", "--with", "cublas", "--yes"])

@@ -1,6 +1,8 @@
 //! Help, completions, the man page and the schema.
 
-use crate::support::Scratch;
+use std::process::Command;
+
+use crate::support::{Scratch, run};
 
 fn commands(scratch: &Scratch) -> Vec<String> {
     let help = scratch.cudaconf(&["--help"]).succeeds().stdout;
@@ -128,18 +130,11 @@ fn only_cudaconf_has_a_binary_so_that_a_git_address_is_enough_to_install_it() {
         .filter(|path| path.ends_with("Cargo.toml"));
     let mut binaries = Vec::new();
     for manifest in manifests {
-        let output = std::process::Command::new(env!("CARGO"))
-            .args([
-                "metadata",
-                "--no-deps",
-                "--offline",
-                "--format-version=1",
-                "--manifest-path",
-            ])
-            .arg(manifest)
-            .output()
-            .unwrap();
-        let metadata: serde_json::Value = serde_json::from_slice(&output.stdout).unwrap();
+        let mut cargo = Command::new(env!("CARGO"));
+        cargo.args(["metadata", "--no-deps", "--offline", "--format-version=1"]);
+        let metadata = run(cargo.arg("--manifest-path").arg(manifest))
+            .succeeds()
+            .json();
         let targets = metadata["packages"][0]["targets"].as_array().unwrap();
         let own = targets.iter().filter(|target| target["kind"][0] == "bin");
         binaries.extend(own.map(|target| target["name"].clone()));

@@ -43,6 +43,17 @@ impl Setup {
         setup
     }
 
+    /// The index's address holds this password, which nothing may print or save.
+    pub fn with_password(password: &str) -> Self {
+        let mut setup = Self::new();
+        let address = setup
+            .index
+            .url
+            .replace("://", &format!("://user:{password}@"));
+        setup.site.set("CUDACONF_INDEX_URL", address);
+        setup
+    }
+
     pub fn add_wheels(&self, release: &str, version: &str) {
         let mut pins = String::new();
         for (project, extra, parts) in [
